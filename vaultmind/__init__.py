@@ -1,0 +1,1 @@
+"""Git-native memory and hand-off for coding agents."""

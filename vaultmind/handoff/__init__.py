@@ -1,0 +1,1 @@
+"""The brief, the anchor files and the signed hand-off."""

@@ -1,0 +1,1 @@
+"""The disposable SQLite view of the vault. The only package that speaks SQL."""

@@ -1,0 +1,1 @@
+"""Turns, nodes, links and their Markdown form. No I/O."""

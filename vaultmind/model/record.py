@@ -1,0 +1,92 @@
+"""A turn as a node: labelled segments that no content can break out of."""
+
+import re
+from typing import cast, get_args
+
+from vaultmind.model.identity import node_path, turn_id
+from vaultmind.model.kinds import CUT_OFF, POST_COMPACTION
+from vaultmind.model.node import Node
+from vaultmind.model.text import shorten
+from vaultmind.model.times import format_time, parse_time
+from vaultmind.model.turn import Ending, Segment, SegmentLabel, Turn
+
+_OPENING = re.compile(r"^## (user|agent|pasted)\n+(`{3,})text\n", re.MULTILINE)
+_BACKTICKS = re.compile(r"`{3,}")
+_TITLE_LENGTH = 80
+
+
+def render_segments(segments: tuple[Segment, ...]) -> str:
+    """Each segment sits in a fence longer than any inside it, so it stays text in every Markdown viewer."""
+    blocks = []
+    for segment in segments:
+        fence = "`" * (max(map(len, _BACKTICKS.findall(segment.text)), default=2) + 1)
+        blocks.append(f"## {segment.label}\n\n{fence}text\n{segment.text}\n{fence}")
+    return "\n\n".join(blocks)
+
+
+def parse_segments(body: str) -> tuple[Segment, ...]:
+    segments = []
+    position = 0
+    while opening := _OPENING.search(body, position):
+        closing = f"\n{opening[2]}"
+        end = body.find(closing, opening.end() - 1)
+        end = len(body) if end < 0 else end
+        segments.append(Segment(cast(SegmentLabel, opening[1]), body[opening.end() : end]))
+        position = end + len(closing)
+    return tuple(segments)
+
+
+def record_of(turn: Turn, *, author: str = "", worktree: str = "") -> Node:
+    """The turn's record. `worktree` names the code worktree; the machine's paths are not stored."""
+    identifier = turn_id(turn.client, turn.key, turn.started)
+    details = {
+        "key": turn.key,
+        "ordinal": str(turn.ordinal),
+        "previous_key": turn.previous_key,
+        "ended": format_time(turn.ended) if turn.ended else "",
+        "ending": turn.ending,
+        "branch": turn.branch,
+        "code_commit": turn.code_commit,
+        "worktree": worktree,
+        "forked_from": turn.forked_from,
+        "compacted_at": format_time(turn.compacted_at) if turn.compacted_at else "",
+    }
+    flags = {POST_COMPACTION: turn.compacted_at is not None, CUT_OFF: turn.ending != "complete"}
+    return Node(
+        id=identifier,
+        path=node_path("turn", identifier, turn.started),
+        type="turn",
+        title=shorten(turn.said_by("user") or turn.final_reply or "Pasted material", _TITLE_LENGTH),
+        text=render_segments(turn.segments),
+        created=turn.started,
+        author=author,
+        client=turn.client,
+        session=turn.session,
+        files=turn.files,
+        flags=tuple(flag for flag, holds in flags.items() if holds),
+        extra={key: value for key, value in details.items() if value},
+    )
+
+
+def turn_of(record: Node) -> Turn:
+    """The turn that a record holds."""
+
+    def detail(key: str) -> str:
+        return str(record.extra.get(key, ""))
+
+    return Turn(
+        client=record.client,
+        session=record.session,
+        key=detail("key"),
+        started=record.created,
+        segments=parse_segments(record.text),
+        ordinal=int(detail("ordinal")) if detail("ordinal").isdecimal() else 0,
+        previous_key=detail("previous_key"),
+        ended=parse_time(detail("ended")),
+        ending=cast(Ending, detail("ending")) if detail("ending") in get_args(Ending) else "complete",
+        files=record.files,
+        branch=detail("branch"),
+        code_commit=detail("code_commit"),
+        forked_from=detail("forked_from"),
+        compacted_at=parse_time(detail("compacted_at")),
+    )

@@ -1,0 +1,49 @@
+"""One prompt and everything that answered it, whichever client it came from."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+Speaker = Literal["user", "agent"]
+SegmentLabel = Literal["user", "agent", "pasted"]
+Ending = Literal["complete", "open", "interrupted", "limit", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A run of text from one source. `pasted` is material in a prompt that the person did not write."""
+
+    label: SegmentLabel
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn:
+    client: str
+    session: str
+    key: str  # the client's own id for the turn, the same in every copy; else "<session>:<ordinal>"
+    started: datetime
+    segments: tuple[Segment, ...]  # in the order spoken
+    ordinal: int = 0  # position in its transcript, from 0
+    previous_key: str = ""  # the turn before it in the transcript
+    ended: datetime | None = None
+    ending: Ending = "complete"  # "open": the transcript stops before the reply does
+    files: tuple[str, ...] = ()  # written or edited
+    cwd: str = ""
+    branch: str = ""
+    code_commit: str = ""
+    forked_from: str = ""  # the session that this one branched off
+    compacted_at: datetime | None = None  # the latest compaction before the turn's end
+
+    def said_by(self, label: SegmentLabel) -> str:
+        return "\n\n".join(segment.text for segment in self.segments if segment.label == label)
+
+    @property
+    def final_reply(self) -> str:
+        """The agent's last message; the earlier ones are mostly narration between tool calls."""
+        return next((segment.text for segment in reversed(self.segments) if segment.label == "agent"), "")
+
+    def holds_quote(self, quote: str, speaker: Speaker) -> bool:
+        return bool(quote.strip()) and any(
+            segment.label == speaker and quote in segment.text for segment in self.segments
+        )

@@ -1,0 +1,1 @@
+"""The way a turn travels: scrub, Scribe, Note Creator, commit, Connector."""

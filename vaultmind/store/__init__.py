@@ -1,0 +1,1 @@
+"""The vault as git holds it. The only package that speaks git."""

@@ -1,0 +1,1 @@
+"""Set-up, the watcher and the vault's health."""
