@@ -1,0 +1,34 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.project import Project
+
+# What package installers need to reach their registries; everything else in the environment is dropped.
+_KEPT = ("PIP_", "NPM_CONFIG_", "npm_config_", "HF_HUB_", "SSL_CERT_", "REQUESTS_CA_", "PYTEST_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A scratch HOME with a git identity, and none of the caller's environment."""
+    folder = tmp_path_factory.mktemp("home").resolve()
+    (folder / ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
+    for name in list(os.environ):
+        if name not in ("PATH", "CI") and not name.startswith(_KEPT):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    settings = {"HOME": folder, "LANG": "C.UTF-8", "NO_COLOR": 1, "GIT_CONFIG_NOSYSTEM": 1, "GIT_EDITOR": "false"}
+    for name, value in settings.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def project(home, monkeypatch):
+    """A code repository with one commit, as the working directory."""
+    made = Project.create(home / "project")
+    monkeypatch.chdir(made.path)
+    return made

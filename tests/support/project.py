@@ -1,0 +1,86 @@
+import json
+import re
+import subprocess
+import uuid
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+START = datetime(2026, 3, 2, 9, tzinfo=UTC)
+
+
+class Project:
+    """A code repository, driven as a user would."""
+
+    def __init__(self, path):
+        self.path = path
+        self.vault_dir = path / "vault"
+        self.clock = START
+
+    @classmethod
+    def create(cls, path, *init_options):
+        path.mkdir(parents=True)
+        project = cls(path)
+        project.git("init", "-q", *init_options)
+        project.commit("app.py", "def get(key):\n    return None\n")
+        return project
+
+    def run(self, *command, check=True, stdin="", cwd=None):
+        done = subprocess.run(
+            [str(part) for part in command],
+            cwd=cwd or self.path,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=300,
+        )
+        assert not check or done.returncode == 0, f"{command}: exit {done.returncode}\n{done.stdout}{done.stderr}"
+        return done
+
+    def git(self, *arguments, **options):
+        return self.run("git", *arguments, **options).stdout.strip()
+
+    def cli(self, *arguments, **options):
+        return self.run("git", "vault", *arguments, **options)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.cli(*arguments, "--json", **options).stdout)
+
+    def commit(self, name, content, message="Change the code"):
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.path / name).write_text(content)
+        self.git("add", name)
+        self.git("commit", "-qm", message)
+        return self.git("rev-parse", "HEAD")
+
+    def stored_text(self):
+        """Every git object, reachable or not, and every file of the project."""
+        files = (path.read_text(errors="replace") for path in self.path.rglob("*") if path.is_file())
+        return self.git("cat-file", "--batch-all-objects", "--batch") + "".join(files)
+
+    def session(self, *turns, append_to=None):
+        """Save (prompt, reply) pairs where Claude Code would. A reply of None leaves its turn open."""
+        folder = Path.home() / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(self.path))
+        folder.mkdir(parents=True, exist_ok=True)
+        path = append_to or folder / f"{uuid.uuid4()}.jsonl"
+        with path.open("a") as transcript:
+            for prompt, reply in turns:
+                if prompt is not None:
+                    transcript.write(self._record(path, "user", {"content": prompt}))
+                if reply is not None:
+                    message = {"content": [{"type": "text", "text": reply}], "stop_reason": "end_turn"}
+                    transcript.write(self._record(path, "assistant", message))
+        return path
+
+    def _record(self, path, role, message):
+        self.clock += timedelta(minutes=1)
+        record = {
+            "type": role,
+            "uuid": str(uuid.uuid4()),
+            "sessionId": path.stem,
+            "cwd": str(self.path),
+            "gitBranch": self.git("branch", "--show-current") if role == "user" else "",
+            "timestamp": self.clock.isoformat(),
+            "message": {"role": role, **message},
+        }
+        return json.dumps(record) + "\n"
