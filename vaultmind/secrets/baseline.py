@@ -1,0 +1,32 @@
+"""Fingerprints of false alarms, in the form that detect-secrets keeps in `.secrets.baseline`."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+
+from vaultmind.model.errors import FormatError
+
+
+def fingerprint(secret: str) -> str:
+    return hashlib.sha1(secret.encode("utf-8", "surrogatepass"), usedforsecurity=False).hexdigest()
+
+
+def baseline_fingerprints(baseline_text: str) -> Mapping[str, frozenset[str]]:
+    """What a baseline allows in each file: every entry but those audited as real secrets."""
+    try:
+        results = json.loads(baseline_text.removeprefix("\ufeff"))["results"]
+        return {_portable(path): _allowed(entries) for path, entries in results.items()}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise FormatError(
+            ".secrets.baseline is not a detect-secrets baseline: "
+            "make it again with `detect-secrets scan > .secrets.baseline`."
+        ) from error
+
+
+def _portable(path: str) -> str:
+    return path.replace("\\", "/").removeprefix("./")
+
+
+def _allowed(entries: list[dict[str, str]]) -> frozenset[str]:
+    listed = frozenset(entry["hashed_secret"].lower() for entry in entries)
+    return listed - {entry["hashed_secret"].lower() for entry in entries if entry.get("is_secret")}

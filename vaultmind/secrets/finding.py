@@ -1,0 +1,14 @@
+"""Where a secret is, and the mark that takes its place."""
+
+from dataclasses import dataclass
+
+REDACTION_MARK = "[REDACTED:"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """`content[start:end]` is a whole secret."""
+
+    start: int
+    end: int
+    rule: str

@@ -1,0 +1,116 @@
+"""What callers do with findings: report them, replace them, or vouch that there are none."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from vaultmind.model.text import ScannedBytes, Scrubbed, printable
+from vaultmind.secrets.baseline import fingerprint
+from vaultmind.secrets.decoding import as_text
+from vaultmind.secrets.finding import REDACTION_MARK, Finding
+from vaultmind.secrets.personal import without_personal_details
+from vaultmind.secrets.scan import scan_for_secrets
+
+_COMMENT = r"(?:#|//|/\*|--|;|'|%)[ \t]*+pragma: ?"
+_PRAGMA = re.compile(_COMMENT + r"(?:allow|white)list[ -]secret")
+_NEXT_LINE_PRAGMA = re.compile(r"[ \t]*+(?:<!)?" + _COMMENT + r"allowlist[ -]nextline[ -]secret")
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A secret's place in a file, counted from 1. Safe to print: it does not hold the secret."""
+
+    path: str
+    line: int
+    column: int
+    rule: str
+    fingerprint: str
+
+
+class Scanner:
+    """`scan_for_secrets`, less the false alarms whose fingerprints are `allowed`."""
+
+    def __init__(self, allowed: frozenset[str] = frozenset()) -> None:
+        self.allowed = allowed
+
+    def locate(
+        self,
+        content: str | bytes,
+        path: str,
+        *,
+        code: bool = False,
+        baseline: Mapping[str, frozenset[str]] | None = None,
+    ) -> list[Hit]:
+        """The secrets in a file. Pragmas count only in `code`; `baseline` comes from `baseline_fingerprints`."""
+        text = content if isinstance(content, str) else as_text(content)
+        findings = self._findings(text)
+        if not findings:
+            return []
+        listed = baseline.get(path) if baseline else None
+        if listed:
+            findings = [finding for finding in findings if fingerprint(text[finding.start : finding.end]) not in listed]
+        excused = _excused_lines(text) if code else set()
+        return [hit for hit in _hits(text, path, findings) if hit.line not in excused]
+
+    def redact(self, text: str) -> Scrubbed:
+        """The text with a mark in place of each secret."""
+        # A mark gives its neighbours a new context, so look again until nothing is left.
+        while findings := self._findings(text):
+            text = _marked(text, findings)
+        return Scrubbed(text)
+
+    def scrub(self, text: str) -> Scrubbed:
+        """Printable text without secrets, e-mail addresses or home-directory names."""
+        text = printable(text)
+        while True:
+            redacted = self.redact(text)
+            text = without_personal_details(redacted)
+            if text == redacted:
+                return redacted
+
+    def certify(self, content: str) -> Scrubbed | None:
+        """The content unchanged, or None if it holds a secret."""
+        return None if self._findings(content) else Scrubbed(content)
+
+    def certify_bytes(self, content: bytes) -> ScannedBytes | None:
+        return None if self._findings(as_text(content)) else ScannedBytes(content)
+
+    def _findings(self, text: str) -> list[Finding]:
+        findings = scan_for_secrets(text)
+        if not self.allowed:
+            return findings
+        return [finding for finding in findings if fingerprint(text[finding.start : finding.end]) not in self.allowed]
+
+
+def _marked(text: str, findings: list[Finding]) -> str:
+    pieces = []
+    position = 0
+    for finding in findings:
+        pieces += [text[position : finding.start], REDACTION_MARK, finding.rule, "]"]
+        position = finding.end
+    return "".join(pieces) + text[position:]
+
+
+def _hits(text: str, path: str, findings: list[Finding]) -> list[Hit]:
+    hits = []
+    line, line_start, position = 1, 0, 0
+    for finding in findings:
+        if breaks := text.count("\n", position, finding.start):
+            line += breaks
+            line_start = text.rindex("\n", position, finding.start) + 1
+        position = finding.start
+        secret = text[finding.start : finding.end]
+        hits.append(Hit(path, line, finding.start - line_start + 1, finding.rule, fingerprint(secret)))
+    return hits
+
+
+def _excused_lines(text: str) -> set[int]:
+    excused = set()
+    for number, line in enumerate(text.split("\n"), 1):
+        if "pragma:" not in line:
+            continue
+        if _PRAGMA.search(line):
+            excused.add(number)
+        if _NEXT_LINE_PRAGMA.match(line):
+            excused.add(number + 1)
+    return excused
