@@ -1,1 +1,18 @@
-"""What is known about each coding client."""
+"""What is known about each coding client: where its transcripts lie, how to read them and how to start it."""
+
+from vaultmind.clients.client import Client
+from vaultmind.clients.discovery import Found, all_transcripts, find_transcripts
+from vaultmind.clients.position import Position
+from vaultmind.clients.reading import Reading, read_transcript
+from vaultmind.clients.registry import CLIENTS
+
+__all__ = [
+    "CLIENTS",
+    "Client",
+    "Found",
+    "Position",
+    "Reading",
+    "all_transcripts",
+    "find_transcripts",
+    "read_transcript",
+]

@@ -1,0 +1,282 @@
+"""Codex: `~/.codex/sessions/YYYY/MM/DD/rollout-<time>-<thread>.jsonl`.
+
+Events say what the person and the agent said. Response items are the model's view, which repeats them among much
+client text, so they are read only for what no event tells, and in the earliest format, which has no events.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultmind.clients.client import NOT_A_SESSION, Client, configured_folder
+from vaultmind.clients.draft import Draft, Mark
+from vaultmind.clients.fields import Record, as_list, as_name, as_record, as_records, as_text, as_time, joined_text
+from vaultmind.clients.injected import element, without_elements
+from vaultmind.clients.parser import Parser, failure_ending
+from vaultmind.clients.position import Context
+from vaultmind.clients.source import Source, decode_object, first_records
+from vaultmind.model.times import format_time
+
+_WITHOUT_EVENTS = "without-events"
+_RECORD_TYPES = ("session_meta", "event_msg", "response_item", "turn_context", "compacted")
+_NOISE = re.compile(
+    rb'\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":"\w+","payload":\{"type":'
+    rb'"(?:reasoning|token_count|exec_command_end|agent_reasoning|web_search_\w+|additional_tools)"'
+)
+_CLIENT_ELEMENTS = (
+    "environment_context",
+    "user_instructions",
+    "turn_aborted",
+    "user_shell_command",
+    "subagent_notification",
+    "user_action",
+    "hook_prompt",
+    "skill",
+    "image",
+)
+_CLIENT_TEXT = re.compile(
+    r"# AGENTS\.md instructions for |Review the (?:current code changes \(staged|code changes against the base branch '"
+    r"|code changes introduced by commit )|Generate a file named AGENTS\.md that serves as a contributor guide"
+)
+_EDITOR_CONTEXT = (
+    "# Context from my IDE setup",
+    "# Files mentioned by the user",
+    "# In app browser",
+    "# Selected text",
+)
+_REQUEST = re.compile(r"(?m)^#+ My request(?: for Codex)?:")
+_PLAN = "PLEASE IMPLEMENT THIS PLAN:"
+_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
+
+
+class _Task(NamedTuple):
+    """A task that has begun. It makes a turn only if it has a prompt: `/compact` has none."""
+
+    mark: Mark
+    key: str
+    time: datetime | None
+
+
+class CodexParser(Parser):
+    format = client = "codex"
+
+    def __init__(self, source: Source, context: Context) -> None:
+        super().__init__(source, context)
+        self._task: _Task | None = None
+        self._in_task = False
+        self._questions: dict[str, list[Record]] = {}  # by call id
+        self._last_message = ("", "")  # its event's type and its text: some versions write it as two events
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return (record.get("type") in _RECORD_TYPES and "payload" in record) or _is_earliest_header(record)
+
+    @staticmethod
+    def is_noise(line: bytes) -> bool:
+        return bool(_NOISE.match(line)) and line.count(b'"payload"') == 1
+
+    def feed(self, record: Record) -> None:
+        kind, payload, time = record.get("type"), as_record(record.get("payload")), as_time(record.get("timestamp"))
+        if kind == "event_msg":
+            self._event(payload, time)
+        elif kind == "response_item":
+            self._response_item(payload, time)
+        elif kind == "session_meta":
+            self._session(payload)
+        elif kind == "turn_context":
+            self.context.cwd = as_name(payload.get("cwd")) or self.context.cwd
+        elif kind == "compacted":
+            self.note_compaction(time)
+        elif _is_earliest_header(record):
+            self._session(record)
+            self.context.dialect = _WITHOUT_EVENTS
+            self.context.file_time = format_time(time) if time else self.context.file_time
+        elif self.context.dialect == _WITHOUT_EVENTS:
+            self._response_item(record, time)
+
+    def _session(self, meta: Record) -> None:
+        context, session = self.context, as_name(meta.get("id"))
+        if not context.session:
+            context.session, context.forked_from = session, as_name(meta.get("forked_from_id"))
+            self.is_subagent = _is_subagent(meta)
+        if session == context.session:  # and not the header of copied history
+            git = as_record(meta.get("git"))
+            context.cwd = as_name(meta.get("cwd")) or context.cwd
+            context.branch, context.code_commit = as_name(git.get("branch")), as_name(git.get("commit_hash"))
+
+    def _event(self, event: Record, time: datetime | None) -> None:
+        kind = event.get("type")
+        if kind in ("task_started", "turn_started"):
+            self._task, self._in_task = _Task(self.mark(), as_name(event.get("turn_id")), time), True
+        elif kind == "user_message":
+            self._prompt(kind, as_text(event.get("message")), time)
+        elif kind == "agent_message":
+            self._reply(kind, as_text(event.get("message")), event.get("phase"), time)
+        elif kind == "item_completed":
+            self._item(as_record(event.get("item")), time)
+        elif kind == "patch_apply_end":
+            self._patched(as_name(event.get("call_id")), event, succeeded=event.get("success") is not False)
+        elif kind in ("task_complete", "turn_complete", "turn_aborted", "error"):
+            self._end(event, time)
+
+    def _item(self, item: Record, time: datetime | None) -> None:
+        kind = item.get("type")
+        if kind == "UserMessage":
+            self._prompt(kind, joined_text(item.get("content")), time)
+        elif kind == "AgentMessage":
+            self._reply(kind, joined_text(item.get("content")), item.get("phase"), time)
+        elif kind == "Plan":
+            self._reply(kind, as_text(item.get("text")), None, time)
+        elif kind == "FileChange":
+            self._patched(as_name(item.get("id")), item, succeeded=item.get("status") not in ("failed", "declined"))
+
+    def _is_echo(self, kind: str, text: str) -> bool:
+        last_kind, last_text = self._last_message
+        echo = last_kind not in ("", kind) and last_text == text and last_kind[0].lower() == kind[0].lower()
+        self._last_message = ("", "") if echo else (kind, text)
+        return echo
+
+    def _prompt(self, kind: str, text: str, time: datetime | None) -> None:
+        if not self._task and self._is_echo(kind, text):
+            return
+        self._last_message = (kind, text)
+        words = without_elements(text, _CLIENT_ELEMENTS).strip()
+        if (text.strip() and not words) or _CLIENT_TEXT.match(words):
+            if self._task and _CLIENT_TEXT.match(words):  # the person asked for it, though not in these words
+                self._open(time)
+            return
+        draft = self.draft if self.draft and self._in_task and not self._task else self._open(time)
+        if words.startswith(_EDITOR_CONTEXT):
+            words = _REQUEST.split(words, maxsplit=1)[-1]
+        if words.startswith(_PLAN):
+            draft.add_reply(words.removeprefix(_PLAN))
+        else:
+            draft.add_typed(words)
+        self.advance(time, "open")
+
+    def _open(self, time: datetime | None) -> Draft:
+        task, self._task, self._questions = self._task, None, {}
+        return self.begin(task.key, task.time or time, task.mark) if task else self.begin("", time)
+
+    def _reply(self, kind: str, text: str, phase: object, time: datetime | None) -> None:
+        if self._is_echo(kind, text):
+            return
+        # A task that the client started extends the turn before it, if this file has one.
+        if draft := self.draft or (self._open(time) if self._task else None):
+            draft.add_reply(without_elements(text, ("oai-mem-citation",)))
+            # Without tasks and phases, any message may be the last.
+            final = phase == "final_answer" or not (self._in_task or phase)
+            self.advance(time, "complete" if final else "open")
+        self.saw_conversation = True
+
+    def _end(self, event: Record, time: datetime | None) -> None:
+        kind, draft = event["type"], self.draft
+        unprompted = self._task is not None
+        if kind != "error":
+            self._task, self._in_task = None, False
+        if not draft or (unprompted and draft.ending != "open"):
+            return
+        if kind == "turn_aborted":
+            self.advance(time, "interrupted")
+        elif error := event if kind == "error" else event.get("error"):
+            details = [error] if isinstance(error, str) else as_record(error).values()
+            self.advance(time, failure_ending(" ".join(map(as_text, details))))
+        elif draft.ending in ("open", "complete"):
+            # The end of a task follows its final answer, and must not change a turn that was read in between.
+            self.advance(time if draft.ending == "open" else None, "complete")
+
+    def _patched(self, call: str, change: Record, *, succeeded: bool) -> None:
+        if not self.draft:
+            return
+        if not succeeded:
+            self.draft.edits.pop(f"proposed {call}", None)
+            return
+        for path, how in as_record(change.get("changes")).items():
+            self.draft.edits.pop(f"proposed {call}", None)
+            self.draft.add_edit(call, path)
+            self.draft.add_edit(call, as_record(how).get("move_path"))
+
+    def _response_item(self, item: Record, time: datetime | None) -> None:
+        kind, call = item.get("type"), as_name(item.get("call_id"))
+        if kind == "message":
+            self._model_message(item, time)
+        elif not (draft := self.draft):
+            return
+        elif kind in ("function_call", "custom_tool_call"):
+            self._call(draft, call, item)
+            if not self._task:
+                self.advance(time, "open")
+        elif call in self._questions:
+            given = as_record(decode_object(item.get("output")).get("answers"))
+            for question in self._questions.pop(call):
+                chosen = as_list(as_record(given.get(as_text(question.get("id")))).get("answers"))
+                answer = "\n".join(as_text(each).removeprefix("user_note: ") for each in chosen)
+                draft.add_answer(as_text(question.get("question")), answer)
+        elif as_text(item.get("output")).startswith(("apply_patch verification failed", "patch rejected")):
+            draft.edits.pop(f"proposed {call}", None)
+
+    def _call(self, draft: Draft, call: str, item: Record) -> None:
+        arguments = item.get("arguments")
+        if item.get("name") == "request_user_input":
+            self._questions[call] = as_records(decode_object(arguments).get("questions"))
+            return
+        patches = [item.get("input")] if item.get("name") == "apply_patch" else []
+        if "*** Begin Patch" in as_text(arguments):  # older versions patch through the shell
+            patches += [part for value in decode_object(arguments).values() for part in as_list(value)]
+        for patch in patches:
+            for path in _PATCHED_FILE.findall(as_text(patch)):
+                draft.add_edit(f"proposed {call}", path)
+
+    def _model_message(self, message: Record, time: datetime | None) -> None:
+        role = message.get("role")
+        if self.context.dialect != _WITHOUT_EVENTS:
+            self.saw_conversation |= role == "assistant" and not self.context.forked_from
+        elif role == "user":
+            text = joined_text(message.get("content"))
+            self.context.cwd = _environment_cwd(text) or self.context.cwd
+            self._prompt("user", text, time)
+        elif role == "assistant":
+            self._reply("assistant", joined_text(message.get("content")), None, time)
+
+
+def _is_earliest_header(record: Record) -> bool:
+    return "instructions" in record and "id" in record and "timestamp" in record and "type" not in record
+
+
+def _is_subagent(meta: Record) -> bool:
+    return meta.get("thread_source") == "subagent" or "subagent" in as_record(meta.get("source"))
+
+
+def _environment_cwd(text: str) -> str:
+    found = re.search(r"(?:<cwd>|Current working directory: )([^<\n]+)", element(text, "environment_context"))
+    return as_name(found[1]) if found else ""
+
+
+def _history(_worktrees: Sequence[Path] | None) -> Iterator[str]:
+    home = configured_folder("CODEX_HOME", ".codex")
+    for top in ("sessions", "archived_sessions"):
+        for folder, _, names in os.walk(home / top):
+            yield from (f"{folder}/{name}" for name in names if name.endswith(".jsonl"))
+
+
+def _started_in(path: Path) -> str | None:
+    for record in first_records(path, 10):
+        if record.get("type") == "session_meta":
+            meta = as_record(record.get("payload"))
+            return NOT_A_SESSION if _is_subagent(meta) else as_name(meta.get("cwd")) or None
+        if cwd := _environment_cwd(joined_text(record.get("content"))):
+            return cwd
+    return None
+
+
+CODEX = Client(
+    name="codex",
+    title="Codex",
+    program="codex",
+    parsers=(CodexParser,),
+    history=_history,
+    started_in=_started_in,
+)

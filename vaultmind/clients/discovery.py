@@ -1,0 +1,76 @@
+"""Finding transcripts in the clients' own history folders."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from vaultmind.clients.client import NOT_A_SESSION, Client
+from vaultmind.clients.registry import CLIENTS
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    path: Path
+    worktree: Path
+
+
+def find_transcripts(worktrees: Sequence[Path], known: dict[str, str] | None = None) -> list[Found]:
+    """The main sessions that started in one of `worktrees`, newest first.
+
+    `known` remembers where each transcript started, so that none is opened twice; the caller keeps it between runs.
+    """
+    known = {} if known is None else known
+    spellings = {spelling: worktree for worktree in worktrees for spelling in (worktree, worktree.resolve())}
+    owner = cache(lambda cwd: _worktree_of(cwd, spellings))
+    dated: list[tuple[int, str, Path]] = []
+    listed = set()
+    for client in CLIENTS.values():
+        for path in client.history(list(spellings)):
+            listed.add(path)
+            if path not in known and (cwd := _started_in(client, path)) is not None:
+                known[path] = cwd
+            if (worktree := owner(known.get(path, ""))) and (modified := _modified(path)) is not None:
+                dated.append((modified, path, worktree))
+    for path in known.keys() - listed:
+        if not os.path.exists(path):
+            del known[path]
+    return [Found(Path(path), worktree) for _, path, worktree in sorted(dated, reverse=True)]
+
+
+def all_transcripts() -> Iterator[tuple[Path, Path | None]]:
+    """Every project's main sessions, each with the folder that it started in if that is known."""
+    for client in CLIENTS.values():
+        for path in client.history(None):
+            if (cwd := _started_in(client, path)) != NOT_A_SESSION:
+                yield Path(path), Path(cwd) if cwd else None
+
+
+def _started_in(client: Client, path: str) -> str | None:
+    try:
+        return client.started_in(Path(path)) if os.path.isfile(path) else NOT_A_SESSION
+    except OSError:
+        return None
+
+
+def _modified(path: str) -> int | None:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return None
+
+
+def _worktree_of(cwd: str, spellings: dict[Path, Path]) -> Path | None:
+    """The worktree that holds `cwd`, unless another repository lies between them."""
+    if not os.path.isabs(cwd):
+        return None
+    start = Path(os.path.realpath(cwd))
+    if not any(start.is_relative_to(worktree) for worktree in spellings):
+        return None
+    for folder in (start, *start.parents):
+        if folder in spellings:
+            return spellings[folder]
+        if os.path.lexists(folder / ".git"):
+            break
+    return None

@@ -1,0 +1,110 @@
+"""What every format's parser shares: opening and closing turns so that reading can resume at any of them."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from copy import copy
+from datetime import datetime, timedelta
+from typing import ClassVar
+
+from vaultmind.clients.draft import Draft, Mark
+from vaultmind.clients.fields import Record, as_name
+from vaultmind.clients.position import Context
+from vaultmind.clients.source import Place, Source
+from vaultmind.model.times import EPOCH, format_time, parse_time
+from vaultmind.model.turn import Ending, Turn
+
+_LIMIT = re.compile(r"(?i)\b429\b|quota|(?:rate|usage|hour|weekly|session|spend)[ _-]?limit|your limit|credit balance")
+
+
+def failure_ending(description: str) -> Ending:
+    return "limit" if _LIMIT.search(description) else "error"
+
+
+class Parser(ABC):
+    """Folds one format's records into turns.
+
+    Reading resumes by feeding a new parser from a turn's mark, so whatever must outlive a turn belongs in `context`.
+    """
+
+    format: ClassVar[str]
+    client: str
+
+    def __init__(self, source: Source, context: Context) -> None:
+        self.source = source
+        self.context = context
+        self.draft: Draft | None = None
+        self.closed: list[Draft] = []  # for the caller to take
+        self.saw_conversation = False
+        self.is_subagent = False  # the rest of the file is of no interest
+
+    @staticmethod
+    def recognises_head(head: str) -> bool:
+        """For a format that is not JSON lines: whether a file that starts so is in it."""
+        return False
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        """Whether only this format has such a record."""
+        return False
+
+    @staticmethod
+    def is_noise(line: bytes) -> bool:
+        """Whether a line is sure to be of no use, judged without parsing it."""
+        return False
+
+    def records(self, start: Place) -> Iterator[Record]:
+        return self.source.records(start, self.is_noise)
+
+    @abstractmethod
+    def feed(self, record: Record) -> None: ...
+
+    def flush(self) -> None:  # noqa: B027 - most parsers hold nothing back
+        """Settle whatever was waiting for a later record, since the file ends here."""
+
+    def mark(self) -> Mark:
+        return Mark(self.source.place, copy(self.context))
+
+    def begin(self, key: str, time: datetime | None, mark: Mark | None = None) -> Draft:
+        """Open a turn at the current record, or at an earlier `mark`. A turn still open was interrupted."""
+        if self.draft:
+            if self.draft.ending == "open":
+                self.draft.ending = "interrupted"
+            self.closed.append(self.draft)
+        mark = mark or self.mark()
+        context = self.context
+        session = context.session or as_name(self.source.path.stem)
+        opening = Turn(
+            client=self.client,
+            session=session,
+            key=key or f"{session}:{context.ordinal}",
+            started=time or self.next_start(),
+            segments=(),
+            ordinal=context.ordinal,
+            previous_key=context.previous_key,
+            cwd=context.cwd,
+            branch=context.branch,
+            code_commit=context.code_commit,
+            forked_from=context.forked_from,
+        )
+        context.ordinal += 1
+        context.previous_key, context.previous_start = opening.key, format_time(opening.started)
+        self.draft = Draft(mark, opening, compacted_at=context.compacted_at)
+        return self.draft
+
+    def next_start(self) -> datetime:
+        """A time for a turn that has none: just after the turn before."""
+        if previous := parse_time(self.context.previous_start):
+            return previous + timedelta(seconds=1)
+        return parse_time(self.context.file_time) or EPOCH
+
+    def advance(self, time: datetime | None, ending: Ending) -> None:
+        """The open turn went on until `time`, and would end so if nothing followed."""
+        if draft := self.draft:
+            draft.ending = ending
+            draft.compacted_at = self.context.compacted_at
+            if time:
+                draft.ended = max(time, draft.ended or draft.opening.started)
+
+    def note_compaction(self, time: datetime | None) -> None:
+        self.context.compacted_at = format_time(time or self.next_start())
