@@ -243,11 +243,11 @@ def _edits(record: Record) -> Iterator[tuple[str, object]]:
             yield as_name(block.get("id")), arguments.get("file_path") or arguments.get("notebook_path")
 
 
-def _history(worktrees: Sequence[Path] | None) -> Iterator[str]:
+def _history(worktrees: Sequence[Path] | None) -> Iterator[tuple[str, None]]:
     for folder in project_folders(configured_folder("CLAUDE_CONFIG_DIR", ".claude") / "projects", worktrees):
         for entry in entries(folder):
             if entry.name.endswith(".jsonl") and not entry.name.startswith("agent-"):
-                yield entry.path
+                yield entry.path, None
 
 
 def _started_in(path: Path) -> str | None:

@@ -20,8 +20,9 @@ class Client:
     program: str
     parsers: tuple[type[Parser], ...]
     prompt_arguments: Callable[[str], list[str]] = lambda prompt: ["--", prompt]
-    # Its transcripts' paths. Given worktrees, it may leave out those that cannot be theirs.
-    history: Callable[[Sequence[Path] | None], Iterator[str]]
+    # Its transcripts' paths, each with its starting folder where the listing alone tells it.
+    # Given worktrees, it may leave out those that cannot be theirs.
+    history: Callable[[Sequence[Path] | None], Iterator[tuple[str, str | None]]]
     # The folder that a session started in: None if that is not known, NOT_A_SESSION for a subagent's file.
     started_in: Callable[[Path], str | None]
 
@@ -50,6 +51,14 @@ def entries(folder: str | Path) -> list[os.DirEntry[str]]:
             return list(listing)
     except OSError:
         return []
+
+
+def read_small_file(path: Path) -> str:
+    """A client's note about a project; empty if there is none."""
+    try:
+        return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+    except OSError:
+        return ""
 
 
 def path_slug(path: str | Path) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultmind.clients.client import NOT_A_SESSION, Client, configured_folder
-from vaultmind.clients.draft import Draft, Mark
+from vaultmind.clients.draft import Draft, Mark, patched_files
 from vaultmind.clients.fields import Record, as_list, as_name, as_record, as_records, as_text, as_time, joined_text
 from vaultmind.clients.injected import element, without_elements
 from vaultmind.clients.parser import Parser, failure_ending
@@ -49,7 +49,6 @@ _EDITOR_CONTEXT = (
 )
 _REQUEST = re.compile(r"(?m)^#+ My request(?: for Codex)?:")
 _PLAN = "PLEASE IMPLEMENT THIS PLAN:"
-_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
 
 
 class _Task(NamedTuple):
@@ -227,7 +226,7 @@ class CodexParser(Parser):
         if "*** Begin Patch" in as_text(arguments):  # older versions patch through the shell
             patches += [part for value in decode_object(arguments).values() for part in as_list(value)]
         for patch in patches:
-            for path in _PATCHED_FILE.findall(as_text(patch)):
+            for path in patched_files(as_text(patch)):
                 draft.add_edit(f"proposed {call}", path)
 
     def _model_message(self, message: Record, time: datetime | None) -> None:
@@ -255,11 +254,11 @@ def _environment_cwd(text: str) -> str:
     return as_name(found[1]) if found else ""
 
 
-def _history(_worktrees: Sequence[Path] | None) -> Iterator[str]:
+def _history(_worktrees: Sequence[Path] | None) -> Iterator[tuple[str, None]]:
     home = configured_folder("CODEX_HOME", ".codex")
     for top in ("sessions", "archived_sessions"):
         for folder, _, names in os.walk(home / top):
-            yield from (f"{folder}/{name}" for name in names if name.endswith(".jsonl"))
+            yield from ((f"{folder}/{name}", None) for name in names if name.endswith(".jsonl"))
 
 
 def _started_in(path: Path) -> str | None:

@@ -27,9 +27,9 @@ def find_transcripts(worktrees: Sequence[Path], known: dict[str, str] | None = N
     dated: list[tuple[int, str, Path]] = []
     listed = set()
     for client in CLIENTS.values():
-        for path in client.history(list(spellings)):
+        for path, listed_cwd in client.history(list(spellings)):
             listed.add(path)
-            if path not in known and (cwd := _started_in(client, path)) is not None:
+            if path not in known and (cwd := listed_cwd or _started_in(client, path)) is not None:
                 known[path] = cwd
             if (worktree := owner(known.get(path, ""))) and (modified := _modified(path)) is not None:
                 dated.append((modified, path, worktree))
@@ -42,8 +42,8 @@ def find_transcripts(worktrees: Sequence[Path], known: dict[str, str] | None = N
 def all_transcripts() -> Iterator[tuple[Path, Path | None]]:
     """Every project's main sessions, each with the folder that it started in if that is known."""
     for client in CLIENTS.values():
-        for path in client.history(None):
-            if (cwd := _started_in(client, path)) != NOT_A_SESSION:
+        for path, listed_cwd in client.history(None):
+            if (cwd := listed_cwd or _started_in(client, path)) != NOT_A_SESSION:
                 yield Path(path), Path(cwd) if cwd else None
 
 

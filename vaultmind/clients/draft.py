@@ -1,5 +1,6 @@
 """A turn while its records are still arriving."""
 
+import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -12,6 +13,11 @@ from vaultmind.clients.source import Place
 from vaultmind.model.text import printable
 from vaultmind.model.times import parse_time
 from vaultmind.model.turn import Ending, Segment, SegmentLabel, Turn
+
+
+def patched_files(patch: str) -> list[str]:
+    """The paths in a patch of the `*** Begin Patch` kind."""
+    return re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", patch)
 
 
 class Mark(NamedTuple):

@@ -1,0 +1,225 @@
+"""Gemini CLI: `~/.gemini/tmp/<project>/chats/session-*.jsonl`, and before 0.39 one JSON document.
+
+The file is a log of changes to the model's history. Removals are ignored, since what was said stays said, and so
+are the copies of recent messages that a compression writes under new ids.
+"""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultmind.clients.client import Client, configured_folder, entries, read_small_file
+from vaultmind.clients.draft import Draft, Mark
+from vaultmind.clients.fields import Record, as_name, as_record, as_records, as_text, as_time, joined_text, text_blocks
+from vaultmind.clients.injected import without_elements
+from vaultmind.clients.parser import Parser, failure_ending
+from vaultmind.clients.position import Context
+from vaultmind.clients.source import Place, Source, decode_object
+from vaultmind.model.errors import FormatError
+
+_LARGEST_DOCUMENT = 64 * 2**20
+_DOCUMENT = re.compile(r'\{\s*"\w+"\s*:(?:[^{}]*,)?\s*"messages"\s*:\s*\[|\{\s*"messages"\s*:\s*\[')
+_CLIENT_ELEMENTS = ("session_context", "hook_context", "system_reminder", "system-reminder")
+_CLIENT_TEXT = re.compile(
+    r"(?:System: )?Please continue\.\Z|This is the Gemini CLI\. We are setting up|Here is the user's editor context"
+    r"|Here is a summary of changes in the user's editor context|I ran the following shell command:|<hook_context>"
+)
+_CLIENT_COMMAND = re.compile(
+    r"/(?:about|auth|chat|clear|compress|copy|exit|help|mcp|memory|model|quit|resume|settings|stats|theme|tools)"
+    r"(?: [\w.-]+){0,2}\Z"
+)
+_REFERENCED_FILES = "--- Content from referenced files ---"
+_SUMMARY = re.compile(r"<(?:state_snapshot|scratchpad)>|<summary>.*</summary>\Z", re.DOTALL)
+_SUMMARY_RECEIPT = "Got it. Thanks for the additional context!"
+_PLACEHOLDER = "[The previous response was interrupted"
+_COPYING_TIME = timedelta(seconds=1)
+_EDIT_TOOLS = ("write_file", "replace", "edit")
+
+
+class _Prompt(NamedTuple):
+    """Held until the next message shows that it was no compression summary, which has no marker of its own."""
+
+    mark: Mark
+    key: str
+    time: datetime | None
+    words: str
+
+
+class GeminiParser(Parser):
+    format = client = "gemini"
+
+    def __init__(self, source: Source, context: Context) -> None:
+        super().__init__(source, context)
+        self._prompt: _Prompt | None = None
+        self._copying_since: datetime | None = None
+        self._replies: dict[str, int] = {}  # each message's segment, which a repeat of its id replaces
+        self._answered: set[str] = set()
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return ("sessionId" in record and "projectHash" in record) or record.get("type") == "gemini"
+
+    def feed(self, record: Record) -> None:
+        kind, time = record.get("type"), as_time(record.get("timestamp"))
+        if "projectHash" in record or "startTime" in record:
+            self._header(record)
+        elif "$patch" in record or "messages" in as_record(record.get("$set")):
+            self._copying_since = None
+        elif kind is None or self._is_copy(record, time):
+            return
+        elif kind == "user":
+            self._user(record, time)
+        elif kind == "gemini":
+            self._model(record, time)
+        elif kind in ("error", "info"):
+            self._notice(kind, joined_text(record.get("content")), time)
+
+    def flush(self) -> None:
+        if prompt := self._prompt:
+            self._prompt, self._replies, self._answered = None, {}, set()
+            self.begin(prompt.key, prompt.time, prompt.mark).add_typed(prompt.words)
+
+    def _header(self, header: Record) -> None:
+        self.context.session = self.context.session or as_name(header.get("sessionId"))
+        self.context.cwd = self.context.cwd or _started_in(self.source.path) or ""
+        self.is_subagent = header.get("kind") == "subagent"
+
+    def _is_copy(self, message: Record, time: datetime | None) -> bool:
+        """A compression writes its copies in one burst, and never with a plain string for content."""
+        if self._copying_since is None:
+            return False
+        if isinstance(message.get("content"), str) or not time or time - self._copying_since > _COPYING_TIME:
+            self._copying_since = None
+        return self._copying_since is not None
+
+    def _compression(self, time: datetime | None) -> None:
+        self.note_compaction(time)
+        self._copying_since = time
+
+    def _user(self, message: Record, time: datetime | None) -> None:
+        key = as_name(message.get("id"))
+        text = joined_text(message.get("displayContent")) or joined_text(message.get("content"))
+        words = without_elements(text.partition(_REFERENCED_FILES)[0], _CLIENT_ELEMENTS).strip()
+        if not words or _CLIENT_TEXT.match(words) or _CLIENT_COMMAND.match(words):
+            return
+        self.flush()
+        if _SUMMARY.match(words):
+            self._compression(time)
+        elif not key or key != self.context.previous_key:
+            self._prompt = _Prompt(self.mark(), key, time, words)
+
+    def _model(self, message: Record, time: datetime | None) -> None:
+        text = "".join(text_blocks(message.get("content")))
+        if text == _SUMMARY_RECEIPT:
+            self._prompt = None
+            self._compression(time)
+            return
+        self.flush()
+        self.saw_conversation = True
+        draft = self.draft
+        if not draft or text.startswith(_PLACEHOLDER) or (time and time < draft.opening.started - _COPYING_TIME):
+            return
+        self._put_reply(draft, as_name(message.get("id")), text)
+        calls = as_records(message.get("toolCalls"))
+        for call in calls:
+            self._tool_call(draft, call)
+        if calls and all(call.get("status") == "cancelled" for call in calls):
+            self.advance(time, "interrupted")
+        else:
+            self.advance(time, "complete" if text.strip() and not calls else "open")
+
+    def _put_reply(self, draft: Draft, identifier: str, text: str) -> None:
+        count = len(draft.segments)
+        draft.add_reply(text)
+        if identifier and len(draft.segments) > count and self._replies.setdefault(identifier, count) != count:
+            draft.segments[self._replies[identifier]] = draft.segments.pop()
+
+    def _tool_call(self, draft: Draft, call: Record) -> None:
+        identifier, arguments = as_name(call.get("id")), as_record(call.get("args"))
+        if call.get("name") in _EDIT_TOOLS and call.get("status") in ("success", None):
+            draft.add_edit(identifier, arguments.get("file_path"))
+        elif call.get("name") == "ask_user" and call.get("status") == "success" and identifier not in self._answered:
+            self._answered.add(identifier)
+            for part in as_records(call.get("result")):
+                output = as_record(as_record(part.get("functionResponse")).get("response")).get("output")
+                given = as_record(decode_object(output).get("answers"))
+                for number, question in enumerate(as_records(arguments.get("questions"))):
+                    draft.add_answer(as_text(question.get("question")), as_text(given.get(str(number))))
+
+    def _notice(self, kind: str, text: str, time: datetime | None) -> None:
+        self.flush()
+        if self.draft and self.draft.ending == "open":
+            if kind == "error":
+                self.advance(time, failure_ending(text))
+            elif text.startswith("Request cancelled"):
+                self.advance(time, "interrupted")
+
+
+class GeminiDocumentParser(GeminiParser):
+    """The whole file is rewritten at every message, and so is read again each time."""
+
+    format = "gemini-document"
+
+    @staticmethod
+    def recognises_head(head: str) -> bool:
+        return bool(_DOCUMENT.match(head)) and ('"sessionId"' in head or '"gemini"' in head)
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return False
+
+    def records(self, start: Place) -> Iterator[Record]:
+        path = self.source.path
+        if os.fstat(self.source.descriptor).st_size > _LARGEST_DOCUMENT:
+            raise FormatError(f"{path} is one JSON document of over 64 MB: resume it in a current Gemini CLI first.")
+        document = decode_object(self.source.whole_text())
+        if not document:
+            raise FormatError(f"{path} is not a whole JSON document: repair it, or retry once Gemini CLI has exited.")
+        for item, record in enumerate([document, *as_records(document.get("messages"))]):
+            self.source.place = Place(0, item)
+            if item >= start.item:
+                yield record
+
+
+def _history(worktrees: Sequence[Path] | None) -> Iterator[tuple[str, str | None]]:
+    home = configured_folder("GEMINI_CLI_HOME", "") / ".gemini"
+    named = _registered_folders(home) | _hashed_folders(worktrees or ())
+    for project in entries(home / "tmp"):
+        chats = entries(f"{project.path}/chats")
+        names = {chat.name for chat in chats}
+        for chat in chats:
+            # Resuming an old document converts it and leaves it behind.
+            if chat.name.endswith((".jsonl", ".json")) and f"{chat.name}l" not in names:
+                yield chat.path, named.get(project.name)
+
+
+def _registered_folders(home: Path) -> dict[str, str]:
+    projects = as_record(decode_object(read_small_file(home / "projects.json")).get("projects"))
+    return {name: as_name(folder) for folder, name in projects.items() if isinstance(name, str)}
+
+
+def _hashed_folders(worktrees: Sequence[Path]) -> dict[str, str]:
+    """Older versions name a project by a hash of its path, which can only be matched against guesses."""
+    guesses = [str(worktree) for worktree in worktrees]
+    guesses += [entry.path for worktree in worktrees for entry in entries(worktree)]
+    return {hashlib.sha256(os.fsencode(guess)).hexdigest(): guess for guess in guesses}
+
+
+def _started_in(path: Path) -> str | None:
+    return as_name(read_small_file(path.parent.parent / ".project_root").strip()) or None
+
+
+GEMINI = Client(
+    name="gemini",
+    title="Gemini CLI",
+    program="gemini",
+    parsers=(GeminiParser, GeminiDocumentParser),
+    # An unescaped `@path` would send that file along.
+    prompt_arguments=lambda prompt: ["--prompt-interactive", re.sub(r"(?<![\w\\])@", r"\\@", prompt)],
+    history=_history,
+    started_in=_started_in,
+)
