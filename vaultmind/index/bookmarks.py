@@ -1,0 +1,38 @@
+"""How far each transcript has been read. Losing a bookmark costs a re-read, which changes nothing."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from vaultmind.index.nodes import Index
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bookmark:
+    worktree: str  # whose turns these are
+    position: str = ""
+    stamp: str = ""  # size and time of the file when it had been read to its end
+    session: str = ""
+    is_open: bool = False  # its last turn is still being answered
+    damaged_lines: int = 0
+    problem: str = ""  # why it could not be read
+
+
+def load(index: Index) -> dict[Path, Bookmark]:
+    found = index.connection.execute("SELECT path, bookmark FROM bookmarks")
+    return {Path(os.fsdecode(path)): Bookmark(**json.loads(bookmark)) for path, bookmark in found}
+
+
+def get(index: Index, path: Path) -> Bookmark | None:
+    found = index.connection.execute("SELECT bookmark FROM bookmarks WHERE path = ?", (os.fsencode(path),)).fetchone()
+    return Bookmark(**json.loads(found[0])) if found else None
+
+
+def save(index: Index, path: Path, bookmark: Bookmark) -> None:
+    row = (os.fsencode(path), json.dumps(asdict(bookmark)))
+    index.connection.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", row)
+
+
+def drop(index: Index, path: Path) -> None:
+    index.connection.execute("DELETE FROM bookmarks WHERE path = ?", (os.fsencode(path),))

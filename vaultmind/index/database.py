@@ -1,0 +1,102 @@
+"""Opening the index. It is a cache of git: one that is outdated or damaged is thrown away."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vaultmind.index import passages
+from vaultmind.model.errors import VaultError
+from vaultmind.model.identity import digest
+
+FILE_NAME = "index.sqlite"
+_SCHEMA = f"""
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE nodes (
+    row INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, id TEXT NOT NULL, hash TEXT NOT NULL, type TEXT NOT NULL,
+    status TEXT NOT NULL, state TEXT NOT NULL, session TEXT NOT NULL, turn TEXT NOT NULL, author TEXT NOT NULL,
+    speaker TEXT NOT NULL, worktree TEXT NOT NULL, created TEXT NOT NULL, ordinal INTEGER NOT NULL,
+    importance INTEGER NOT NULL, handwritten INTEGER NOT NULL, node TEXT NOT NULL
+);
+CREATE INDEX nodes_by_id ON nodes (id);
+CREATE INDEX nodes_by_hash ON nodes (hash);
+CREATE INDEX nodes_by_time ON nodes (created, ordinal);
+CREATE INDEX nodes_by_type ON nodes (type, created, ordinal, status, state);
+CREATE INDEX nodes_by_session ON nodes (session, created, ordinal);
+CREATE INDEX nodes_by_turn ON nodes (turn) WHERE turn != '';
+CREATE INDEX nodes_handwritten ON nodes (created, ordinal) WHERE handwritten;
+CREATE INDEX nodes_withheld ON nodes (turn) WHERE status IN ('pending', 'rejected');
+CREATE TABLE links (source INTEGER NOT NULL, kind TEXT NOT NULL, target TEXT NOT NULL,
+    PRIMARY KEY (source, kind, target)) WITHOUT ROWID;
+CREATE INDEX links_by_target ON links (target);
+CREATE TABLE files (node INTEGER NOT NULL, file TEXT NOT NULL, PRIMARY KEY (node, file)) WITHOUT ROWID;
+CREATE INDEX files_by_name ON files (file);
+CREATE TABLE unreadable (path TEXT PRIMARY KEY, reason TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE bookmarks (path BLOB PRIMARY KEY, bookmark TEXT NOT NULL) WITHOUT ROWID;
+{passages.SCHEMA}
+"""
+_VERSION = int(digest(_SCHEMA)[:7], 16)
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+DatabaseError = sqlite3.DatabaseError
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    # Servers call in from worker threads, one at a time.
+    connection = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
+    try:
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA secure_delete = ON")
+    except sqlite3.DatabaseError:
+        connection.close()
+        raise
+    return connection
+
+
+def open_current(path: Path) -> sqlite3.Connection | None:
+    """None if the index is missing, damaged or of another version."""
+    if not path.exists():
+        return None
+    try:
+        connection = connect(path)
+    except sqlite3.DatabaseError as error:
+        if is_damage(error):
+            return None
+        raise
+    if connection.execute("PRAGMA user_version").fetchone()[0] == _VERSION:
+        return connection
+    connection.close()
+    return None
+
+
+def create(path: Path) -> sqlite3.Connection:
+    discard(path)
+    connection = connect(path)
+    connection.execute("PRAGMA journal_mode = WAL")
+    try:
+        connection.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {_VERSION}; COMMIT;")
+    except sqlite3.OperationalError as error:
+        if "fts5" in str(error):
+            raise VaultError("This Python's SQLite lacks FTS5; install VaultMind with another Python.") from error
+        raise
+    return connection
+
+
+def discard(path: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+
+
+def is_damage(error: BaseException) -> bool:
+    return isinstance(error, sqlite3.DatabaseError) and getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")

@@ -1,0 +1,116 @@
+"""The index of nodes: a `Catalogue` that can be written to."""
+
+import sqlite3
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from vaultmind.index import database, passages, rows, search
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.kinds import CLAIM_TYPES
+from vaultmind.model.node import Node
+
+
+class Tally(NamedTuple):
+    type: str
+    status: str
+    nodes: int
+
+
+class Index:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return database.transaction(self.connection)
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def remembered(self, key: str) -> str:
+        """A value that is worth keeping, but can be worked out again."""
+        found = self.connection.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        return found[0] if found else ""
+
+    def remember(self, key: str, value: str) -> None:
+        self.connection.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    def put(self, node: Node) -> None:
+        self.remove(node.path)
+        columns = rows.columns_of(node)
+        statement = f"INSERT INTO nodes ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        row = self.connection.execute(statement, list(columns.values())).lastrowid or 0
+        links = [(row, kind, target) for kind, targets in node.links.items() for target in targets]
+        self.connection.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", links)
+        self.connection.executemany("INSERT OR IGNORE INTO files VALUES (?, ?)", [(row, file) for file in node.files])
+        passages.add(self.connection, row, node)
+
+    def remove(self, path: str) -> None:
+        self.connection.execute("DELETE FROM unreadable WHERE path = ?", (path,))
+        for (row,) in self.connection.execute("SELECT row FROM nodes WHERE path = ?", (path,)).fetchall():
+            passages.remove(self.connection, row)
+            self.connection.execute("DELETE FROM links WHERE source = ?", (row,))
+            self.connection.execute("DELETE FROM files WHERE node = ?", (row,))
+            self.connection.execute("DELETE FROM nodes WHERE row = ?", (row,))
+
+    def mark_unreadable(self, path: str, reason: str) -> None:
+        self.remove(path)
+        self.connection.execute("INSERT INTO unreadable VALUES (?, ?)", (path, reason))
+
+    def unreadable(self) -> dict[str, str]:
+        """Committed files that are no valid node, each with the reason."""
+        return dict(self.connection.execute("SELECT path, reason FROM unreadable"))
+
+    def paths(self) -> list[str]:
+        return [path for (path,) in self.connection.execute("SELECT path FROM nodes UNION SELECT path FROM unreadable")]
+
+    def get(self, identifier: str) -> Node | None:
+        return next(iter(self._select("id = ? ORDER BY path LIMIT 1", identifier)), None)
+
+    def at(self, path: str) -> Node | None:
+        return next(iter(self._select("path = ?", path)), None)
+
+    def with_hash(self, node_hash: str) -> Node | None:
+        return next(iter(self._select("hash = ? ORDER BY path LIMIT 1", node_hash)), None)
+
+    def named(self, name: str, *, limit: int) -> list[Node]:
+        """The nodes that a person may mean: by id or path, else by the start of a hash or id."""
+        return self._select("id = ?1 OR path = ?1 OR path = ?1 || '.md' LIMIT ?2", name, limit) or self._select(
+            "(hash >= ?1 AND hash < ?2) OR (id >= ?1 AND id < ?2) LIMIT ?3", name, f"{name}\U0010ffff", limit
+        )
+
+    def nodes(self, wanted: NodeFilter, *, newest: int | None = None) -> list[Node]:
+        condition, parameters = rows.where(wanted)
+        # Rows are picked before any is read, so a sort never carries whole nodes.
+        picked = f"SELECT row FROM nodes WHERE {condition} ORDER BY created DESC, ordinal DESC, id DESC LIMIT ?"
+        limit = -1 if newest is None else newest
+        return self._select(f"row IN ({picked}) ORDER BY created, ordinal, id", *parameters, limit)
+
+    def count(self, wanted: NodeFilter) -> int:
+        condition, parameters = rows.where(wanted)
+        return int(self.connection.execute(f"SELECT count(*) FROM nodes WHERE {condition}", parameters).fetchone()[0])
+
+    def tallies(self) -> list[Tally]:
+        return [
+            Tally(*row) for row in self.connection.execute("SELECT type, status, count(*) FROM nodes GROUP BY 1, 2")
+        ]
+
+    def sessions(self, prefix: str) -> list[str]:
+        found = self.connection.execute(
+            "SELECT DISTINCT session FROM nodes WHERE session >= ? AND session < ?", (prefix, f"{prefix}\U0010ffff")
+        )
+        return [session for (session,) in found if session]
+
+    def similar(self, text: str, wanted: NodeFilter, *, limit: int) -> list[Node]:
+        return search.similar(self.connection, text, replace(wanted, types=wanted.types or CLAIM_TYPES), limit=limit)
+
+    def backlinks(self, identifier: str) -> list[tuple[str, Node]]:
+        found = self.connection.execute(
+            "SELECT kind, node FROM links JOIN nodes ON row = source WHERE target = ? ORDER BY created, id, kind",
+            (identifier,),
+        )
+        return [(kind, rows.decode(node)) for kind, node in found]
+
+    def _select(self, condition: str, *parameters: Any) -> list[Node]:
+        found = self.connection.execute(f"SELECT node FROM nodes WHERE {condition}", parameters)
+        return [rows.decode(node) for (node,) in found]

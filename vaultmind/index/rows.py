@@ -1,0 +1,97 @@
+"""Nodes to and from the `nodes` table, and filters to SQL."""
+
+import json
+from dataclasses import fields
+from datetime import datetime
+from typing import Any
+
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.frontmatter import Bare
+from vaultmind.model.node import Node
+from vaultmind.model.times import format_time
+
+IS_WITHHELD_TURN = (
+    "EXISTS (SELECT 1 FROM nodes AS claim INDEXED BY nodes_withheld "
+    "WHERE claim.turn = nodes.id AND claim.status IN ('pending', 'rejected'))"
+)
+_FIELDS = tuple(field.name for field in fields(Node))
+_TUPLES = ("entities", "files", "tags", "flags")
+_BARE = "\0"  # marks a Bare scalar; stored text holds no NUL
+
+
+def columns_of(node: Node) -> dict[str, Any]:
+    ordinal = str(node.extra.get("ordinal", ""))
+    plain = ("path", "id", "hash", "type", "status", "state", "session", "turn", "author", "speaker", "importance")
+    return {name: getattr(node, name) for name in plain} | {
+        "worktree": str(node.extra.get("worktree", "")),
+        "created": format_time(node.created),
+        "ordinal": int(ordinal[:9]) if ordinal.isdecimal() else 0,
+        "handwritten": node.type != "turn" and not node.is_machine_made,
+        "node": _encode(node),
+    }
+
+
+def decode(text: str) -> Node:
+    values = json.loads(text)
+    for name in ("created", "updated"):
+        if name in values:
+            values[name] = datetime.fromisoformat(values[name])
+    for name in _TUPLES:
+        values[name] = tuple(values.get(name, ()))
+    values["links"] = {kind: tuple(targets) for kind, targets in values.get("links", {}).items()}
+    if "\\u0000" in text:
+        values["extra"] = _map_scalars(values.get("extra", {}), _unmark)
+    return Node(**{"title": "", "text": ""} | values)
+
+
+def where(wanted: NodeFilter) -> tuple[str, list[Any]]:
+    """A condition on the table `nodes`, and its parameters."""
+    conditions: list[tuple[str, list[Any]]] = []
+    among = {"type": wanted.types, "status": wanted.statuses, "state": wanted.states, "session": wanted.sessions}
+    # One session or turn is far fewer rows than one type; the plus sign keeps SQLite off the wider index.
+    narrow = "+" if wanted.sessions or wanted.turn or wanted.handwritten else ""
+    for column, values in among.items():
+        if values:
+            name = f"{narrow if column == 'type' else ''}nodes.{column}"
+            conditions.append((f"{name} IN ({', '.join('?' * len(values))})", list(values)))
+    single = {
+        "nodes.turn = ? AND nodes.turn != ''": wanted.turn,
+        "nodes.author = ? COLLATE NOCASE": wanted.author,
+        "nodes.speaker = ?": wanted.speaker,
+        "nodes.worktree = ?": wanted.worktree,
+        "nodes.created >= ?": wanted.since and format_time(wanted.since),
+        "nodes.created <= ?": wanted.until and format_time(wanted.until),
+        "nodes.importance >= ?": wanted.min_importance,
+    }
+    conditions += [(condition, [value]) for condition, value in single.items() if value]
+    if file := wanted.file.rstrip("/"):
+        in_folder = "nodes.row IN (SELECT node FROM files WHERE file = ? OR (file > ? AND file < ?))"
+        conditions.append((in_folder, [file, f"{file}/", f"{file}0"]))  # "0" follows "/"
+    if wanted.handwritten:
+        conditions.append(("nodes.handwritten", []))
+    if wanted.for_agent:
+        conditions.append((f"nodes.status NOT IN ('pending', 'rejected') AND NOT {IS_WITHHELD_TURN}", []))
+    return " AND ".join(sql for sql, _ in conditions) or "1", [value for _, values in conditions for value in values]
+
+
+def _encode(node: Node) -> str:
+    values = {name: value for name in _FIELDS if (value := getattr(node, name))}
+    if node.extra:
+        values["extra"] = _map_scalars(dict(node.extra), _mark)
+    return json.dumps(values, ensure_ascii=False, separators=(",", ":"), default=format_time)
+
+
+def _map_scalars(value: Any, change: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _map_scalars(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_map_scalars(item, change) for item in value]
+    return change(value)
+
+
+def _mark(scalar: Any) -> Any:
+    return _BARE + scalar if isinstance(scalar, Bare) else scalar
+
+
+def _unmark(scalar: Any) -> Any:
+    return Bare(scalar[1:]) if isinstance(scalar, str) and scalar.startswith(_BARE) else scalar

@@ -1,0 +1,122 @@
+"""This clone's vault branch, kept in step with its folder through crashes and concurrent writers."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from vaultmind.model.errors import VaultError
+from vaultmind.model.layout import FORMAT_FILE, FORMAT_VERSION
+from vaultmind.store import clone
+from vaultmind.store.checkout import Checkout
+from vaultmind.store.commits import Commit, write_commits
+from vaultmind.store.files import locked, text_if_present, write_atomically
+from vaultmind.store.objects import read_object
+from vaultmind.store.repository import Repository
+
+_COMMITS_PER_PACK = 200
+_LOCK_PATIENCE_SECONDS = 2
+_LOCK_ABANDONED_SECONDS = 600
+
+
+def has_vault(repository: Repository) -> bool:
+    return bool(repository.config.text(clone.BRANCH_SETTING))
+
+
+class VaultBranch:
+    """Opening it makes the vault if there is none. Every method that writes needs `lock()` held."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.git = repository.git
+        self._journal = repository.state_dir / "checkout-from"
+        if not clone.is_own_branch(repository):
+            repository.identity()  # fail before anything is made
+            with self.lock():
+                repository.config.reload()
+                clone.claim_branch(repository)
+        self.name = repository.config.text(clone.BRANCH_SETTING)
+        self.ref = f"refs/heads/{self.name}"
+        self.clone_id = self.name.rpartition("-")[2]
+        self.checkout = Checkout(repository, clone.vault_folder(repository), self.name)
+
+    def lock(self) -> AbstractContextManager[None]:
+        return locked(self.repository.state_dir / "lock")
+
+    def tip(self) -> str:
+        if tip := self.git.resolve(f"{self.ref}^{{commit}}"):
+            return tip
+        raise VaultError(
+            f"The vault branch {self.name} is gone; restore it with `git branch {self.name} COMMIT`, "
+            f"or start a new one with `git config --unset {clone.BRANCH_SETTING}`."
+        )
+
+    def needs_recovery(self) -> bool:
+        return self._journal.exists() or not self.checkout.is_sound()
+
+    def recover(self) -> None:
+        """Finish what a killed process began, and mend the folder after a move, a copy or a deletion."""
+        if not self.checkout.is_sound():
+            if not clone.is_free_for_vault(self.checkout.folder):
+                raise VaultError(
+                    f"{self.checkout.folder} holds other files; choose another folder with `git config vault.dir NAME`."
+                )
+            self._clear_locks(ours=True)
+            self.checkout.repair(self.tip())
+        if self._journal.exists():
+            self._clear_locks(ours=True)
+            self.checkout.update(self.git.resolve(f"{text_if_present(self._journal)}^{{commit}}"), self.tip())
+            self._journal.unlink()
+
+    def is_writable(self) -> bool:
+        """False for a vault in a newer format."""
+        version = text_if_present(self.checkout.folder / FORMAT_FILE).strip()
+        if version != str(FORMAT_VERSION):
+            version = (read_object(self.git, f"{self.ref}:{FORMAT_FILE}") or b"").decode(errors="replace").strip()
+        return version in ("", str(FORMAT_VERSION))
+
+    def append(
+        self, commits: Sequence[Commit], *, onto: str, picked_up: Mapping[str, bytes | None] | None = None
+    ) -> str:
+        tip = write_commits(self.repository, commits, base=onto)
+        self.move(onto, tip, picked_up)
+        self._pack_when_due(len(commits))
+        return tip
+
+    def move(self, old: str, new: str, picked_up: Mapping[str, bytes | None] | None = None) -> None:
+        """Point the branch at `new`, if it is still at `old`, and bring the folder along."""
+        self._clear_locks(ours=False)
+        write_atomically(self._journal, old)
+        self.git.run("update-ref", "-m", "vault", self.ref, new, old)
+        self.checkout.update(old, new, picked_up)
+        self._journal.unlink()
+
+    def _clear_locks(self, *, ours: bool) -> None:
+        """Remove the git locks that a killed process left. One that a person's git may hold is waited for."""
+        admin = self.repository.vault_admin_dir()
+        locks = [self.repository.common_dir / f"{self.ref}.lock"]
+        locks += [admin / "index.lock", admin / "HEAD.lock"] if admin else []
+        deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
+        for lock in locks:
+            while _age(lock) < _LOCK_PATIENCE_SECONDS and time.monotonic() < deadline:
+                time.sleep(0.02)
+            # Only the index stays locked for long, while a person writes a commit message.
+            if lock.name == "index.lock" and not ours and _age(lock) < _LOCK_ABANDONED_SECONDS:
+                raise VaultError(f"Another git command is at work in the vault; finish it, or delete {lock}.")
+            lock.unlink(missing_ok=True)
+
+    def _pack_when_due(self, written: int) -> None:
+        # libgit2 never packs, and loose objects take thirty times the room.
+        counter = self.repository.state_dir / "unpacked-commits"
+        counted = text_if_present(counter)
+        count = written + (int(counted) if counted.isdecimal() else 0)
+        if count >= _COMMITS_PER_PACK:
+            self.git.attempt("repack", "-d", "-q", "--geometric=2", "--no-write-bitmap-index")
+        write_atomically(counter, str(count if count < _COMMITS_PER_PACK else 0))
+
+
+def _age(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except (FileNotFoundError, NotADirectoryError):
+        return float("inf")

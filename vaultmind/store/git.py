@@ -1,0 +1,84 @@
+"""Running the git program, with its quirks in one place."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from vaultmind.model.errors import VaultError
+from vaultmind.model.text import printable
+
+# Git sets these for its hooks. Inherited, they would aim our commands at the code's index or worktree.
+_REPOSITORY_VARIABLES = (
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+)
+
+
+class GitError(VaultError):
+    def __init__(self, command: str, stderr: bytes) -> None:
+        self.stderr = printable(stderr.decode(errors="replace")).strip()
+        lines = self.stderr.splitlines()
+        cause = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1] if lines else "")
+        super().__init__(f"git {command} failed ({cause.rstrip('.')}); mend that and run the command again.")
+
+
+@dataclass(frozen=True)
+class Git:
+    """The git program, run in one folder."""
+
+    folder: Path
+    settings: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    def configured(self, settings: Mapping[str, str]) -> "Git":
+        return replace(self, settings={**self.settings, **settings})
+
+    def with_variables(self, **variables: str) -> "Git":
+        return replace(self, variables={**self.variables, **variables})
+
+    def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        """Run a command whose failure is an answer."""
+        environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+        environment |= {"LANGUAGE": "en", "GIT_OPTIONAL_LOCKS": "0", **self.variables}
+        options = [part for key, value in self.settings.items() for part in ("-c", f"{key}={value}")]
+        command = ["git", "-C", str(self.folder), *options, *arguments]
+        try:
+            return subprocess.run(command, input=stdin, capture_output=True, env=environment)
+        except FileNotFoundError as error:
+            raise VaultError("The git program is not on PATH; install git.") from error
+
+    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        done = self.attempt(*arguments, stdin=stdin)
+        if done.returncode:
+            raise GitError(arguments[0], done.stderr)
+        return done.stdout
+
+    def text(self, *arguments: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.run(*arguments, stdin=stdin)).removesuffix("\n")
+
+    def fields(self, *arguments: str, stdin: bytes = b"") -> list[str]:
+        """The NUL-terminated fields of a command run with -z."""
+        return os.fsdecode(self.run(*arguments, stdin=stdin)).split("\0")[:-1]
+
+    def succeeds(self, *arguments: str) -> bool:
+        return self.attempt(*arguments).returncode == 0
+
+    def resolve(self, revision: str) -> str:
+        """The object id, or "" if there is no such object."""
+        done = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
+        return done.stdout.decode().strip() if done.returncode == 0 else ""
+
+
+def nul_terminated(items: list[str]) -> bytes:
+    return b"".join(os.fsencode(item) + b"\0" for item in items)
