@@ -32,7 +32,7 @@ class Client:
         if len(prompt.encode()) > _LONGEST_ARGUMENT:
             raise UsageError(f"A first prompt for {self.title} holds at most {_LONGEST_ARGUMENT:,} bytes: shorten it.")
         if re.match(r"\s*(?:[-/!#]|[\w-]*\s*\Z)", prompt):  # it would be taken for an option or a command
-            prompt = f"> {prompt}"
+            prompt = f"Request: {prompt}"
         return [self.program, *self.prompt_arguments(prompt)]
 
 

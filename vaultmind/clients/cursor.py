@@ -50,7 +50,7 @@ class CursorParser(Parser):
     @staticmethod
     def recognises(record: Record) -> bool:
         if "type" in record:
-            return record["type"] == "turn_ended"
+            return record.get("type") == "turn_ended"
         return record.get("role") in ("user", "assistant") and "content" in as_record(record.get("message"))
 
     def feed(self, record: Record) -> None:

@@ -15,7 +15,5 @@ CLIENTS: dict[str, Client] = {
     "cursor": CURSOR,
 }
 
-# By format. The plain format comes last, being the least particular.
-PARSERS: dict[str, type[Parser]] = {
-    parser.format: parser for parser in (*(each for client in CLIENTS.values() for each in client.parsers), PlainParser)
-}
+PARSERS: dict[str, type[Parser]] = {parser.format: parser for client in CLIENTS.values() for parser in client.parsers}
+PARSERS[PlainParser.format] = PlainParser  # last, being the least particular
