@@ -5,6 +5,8 @@ import json
 from collections.abc import Mapping
 
 from vaultmind.model.errors import FormatError
+from vaultmind.secrets.finding import Finding
+from vaultmind.secrets.plugins import as_detect_secrets_reports
 
 
 def fingerprint(secret: str) -> str:
@@ -21,6 +23,13 @@ def baseline_fingerprints(baseline_text: str) -> Mapping[str, frozenset[str]]:
             ".secrets.baseline is not a detect-secrets baseline: "
             "make it again with `detect-secrets scan > .secrets.baseline`."
         ) from error
+
+
+def is_listed(listed: frozenset[str], text: str, finding: Finding, path: str) -> bool:
+    """Whether a file's entries in a baseline name this secret, whole or in the part that detect-secrets hashes."""
+    if fingerprint(text[finding.start : finding.end]) in listed:
+        return True
+    return not listed.isdisjoint(map(fingerprint, as_detect_secrets_reports(text, finding, path)))
 
 
 def _portable(path: str) -> str:

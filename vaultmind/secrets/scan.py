@@ -1,16 +1,28 @@
 """Find the secrets in a text."""
 
-import re
-
+from vaultmind.secrets.assignments import assignment_findings
 from vaultmind.secrets.finding import Finding
+from vaultmind.secrets.key_blocks import key_block_findings
+from vaultmind.secrets.places import place_findings
+from vaultmind.secrets.tokens import token_findings
+from vaultmind.secrets.view import View
 
-RULES_VERSION = "0"
-
-_RULES = re.compile(
-    r"(?P<github_token>gh[pousr]_[A-Za-z0-9]{36,})|(?P<aws_access_key>AKIA[A-Z0-9]{16})"
-    r"|(?P<anthropic_key>sk-ant-[\w-]{30,})"
-)
+_SHORTEST_TELLING_TEXT = 8
 
 
 def scan_for_secrets(content: str) -> list[Finding]:
-    return [Finding(*match.span(), str(match.lastgroup).replace("_", "-")) for match in _RULES.finditer(content)]
+    """Sorted spans that do not overlap, each a whole secret without its quotes or its name."""
+    if len(content) < _SHORTEST_TELLING_TEXT:
+        return []
+    view = View(content)
+    found = [*key_block_findings(view), *token_findings(view), *place_findings(view), *assignment_findings(view)]
+    if not found:
+        return []
+    spans: list[Finding] = []
+    # The sort is stable: of two rules that start together, the more specific names the secret.
+    for finding in sorted(found, key=lambda finding: finding.start):
+        if not spans or finding.start >= spans[-1].end:
+            spans.append(finding)
+        elif finding.end > spans[-1].end:
+            spans[-1] = Finding(spans[-1].start, finding.end, spans[-1].rule)
+    return [view.in_content(span) for span in spans]

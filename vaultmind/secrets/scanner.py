@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from vaultmind.model.text import ScannedBytes, Scrubbed, printable
-from vaultmind.secrets.baseline import fingerprint
+from vaultmind.secrets.baseline import fingerprint, is_listed
 from vaultmind.secrets.decoding import as_text
 from vaultmind.secrets.finding import REDACTION_MARK, Finding
 from vaultmind.secrets.personal import without_personal_details
@@ -48,7 +48,7 @@ class Scanner:
             return []
         listed = baseline.get(path) if baseline else None
         if listed:
-            findings = [finding for finding in findings if fingerprint(text[finding.start : finding.end]) not in listed]
+            findings = [finding for finding in findings if not is_listed(listed, text, finding, path)]
         excused = _excused_lines(text) if code else set()
         return [hit for hit in _hits(text, path, findings) if hit.line not in excused]
 

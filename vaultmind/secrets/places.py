@@ -1,0 +1,135 @@
+"""Find secrets that their place gives away: in URLs, headers, cookies and the arguments of known programs."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from vaultmind.secrets import values
+from vaultmind.secrets.assignments import QUOTE, value_at, whole_end
+from vaultmind.secrets.finding import Finding
+from vaultmind.secrets.view import View, compiled
+
+
+class Place(NamedTuple):
+    """`rest` follows `trigger` in lower-case text. The secret is its group, or else the value after it."""
+
+    rule: str
+    trigger: str
+    rest: str
+    accepts: Callable[[str], bool]
+
+
+def _is_url_password(value: str) -> bool:
+    return values.could_be_password(value) or values.is_random(value, 8)
+
+
+def _is_header_value(value: str) -> bool:
+    return values.is_random(value, 12) and not values.is_code(value)
+
+
+def _is_long_and_random(value: str) -> bool:
+    return values.is_random(value, 20)
+
+
+_WORDS = r"(?:\s++[^\s|;&]++){0,24}?\s++"
+_USER = rf"(?:{QUOTE})?[^\s:\"'`]{{0,80}}+:"
+_TOKEN = r"([\w.~+/=%|:-]*[\w+/=-])"
+_URL_PASSWORD = r"[^\s:/?#\"'`]{0,100}+:(?!\d{1,5}[/?#,])([^\s\"'`/]{1,2000}|[^\s\"'`@]{1,100})@(?=[\w\[$<{\x01])"
+
+_LOGIN = r"\s++[\w.@-]{2,60}+(?::|\s++/\s++|/)"
+_AFTER_USER = rf"{QUOTE}[\w.@-]{{1,60}}+{QUOTE},\s*+(?={QUOTE})"
+_SCHEME = rf"(?:{QUOTE})?\]?\s*+[:=,]\s*+(?:{QUOTE})?[a-z-]{{3,12}}\s++"
+
+# Each search of the text costs time, so places are grouped under a literal that all of the group need.
+_PLACES = {
+    "@": (
+        Place("url-password", "://", _URL_PASSWORD, _is_url_password),
+        Place("url-token", "://", r"([\w-]{20,}+)(?::(?:x-oauth-basic)?)?@", _is_long_and_random),
+        Place("url-password", "jdbc:oracle:", r"\w{1,8}+:\w{1,60}+/([^\s@]{1,100}+)@", _is_url_password),
+    ),
+    "://": (
+        Place("url-signature", "sig", r"(?<=[?&;-]sig)(?:nature)?=([\w%+/=-]{20,}+)", _is_long_and_random),
+        Place("url-token", "code=", r"(?<=[?&]code=)([\w%/=-]{30,}+)", _is_long_and_random),
+        Place("slack-webhook", "hooks.slack.com/", r"[a-z]{8,9}/([\w/-]{20,}+)", _is_long_and_random),
+        Place("discord-webhook", "/api/webhooks/", r"\d{10,22}/([\w-]{30,}+)", _is_long_and_random),
+        Place("teams-webhook", "/incomingwebhook/", r"([\w/-]{32,}+)", _is_long_and_random),
+    ),
+    "auth": (
+        Place("authorization", "authorization", _SCHEME + _TOKEN, _is_header_value),
+        Place("password", "auth", rf"\s*+=?\s*+[(\[]{_AFTER_USER}", values.could_be_password),
+    ),
+    "bearer": (Place("authorization", "bearer", rf"\s++{_TOKEN}", _is_header_value),),
+    "login": (
+        Place("password", "login", rf"\({_AFTER_USER}", values.could_be_password),
+        Place("password", "login", rf"{_WORDS}-p\s++", values.is_unusual),
+        Place("password", "login", rf"(?:\s++(?:is|with|as)|:){_LOGIN}", values.is_unusual),
+    ),
+    "cred": (Place("password", "cred", rf"(?:ential)?s(?:\s++are:?|:){_LOGIN}", values.is_unusual),),
+    "curl": (
+        Place("password", "curl", rf"{_WORDS}(?:-[a-z]{{0,3}}u\s*+|--(?:proxy-)?user[\s=]++){_USER}", _is_url_password),
+        Place("password", "curl", rf"{_WORDS}(?:-u|--user)\s++(?:{QUOTE})?([\w-]{{20,}}+):", _is_long_and_random),
+    ),
+    "-p": (
+        Place("password", "mysql", rf"(?:dump|admin)?{_WORDS}-p(?=\S)", values.is_unusual),
+        Place("password", "mariadb", rf"{_WORDS}-p(?=\S)", values.is_unusual),
+        Place("password", "mongo", rf"(?:sh|dump|restore)?{_WORDS}-p\s++", values.is_unusual),
+        Place("password", "sqlcmd", rf"{_WORDS}-p\s++", values.is_unusual),
+        Place("password", "sshpass", r"\s++-p\s*+", values.could_be_password),
+    ),
+    "redis-cli": (Place("password", "redis-cli", rf"{_WORDS}-a\s++", values.could_be_password),),
+    "identified": (
+        Place("password", "identified", rf"\s++(?:with\s++\w++\s++)?by\s++(?={QUOTE})", values.could_be_password),
+    ),
+    "contrase": (
+        Place("password", "contrase", rf"[n?]a\w{{0,20}}+(?:{QUOTE})?(?:\s*+[:=]|\s++es\s)\s*+", values.is_unusual),
+    ),
+}
+# Chinese, Japanese, Korean and Russian words for a password. The folded text has no such letters.
+_FOREIGN_WORDS = ("密码", "密碼", "パスワード", "비밀번호", "ароль")
+_COOKIES = rf"(?:{QUOTE})?(?:\s*+[:=]\s*+|\s++)(?:{QUOTE})?((?:[\w.$-]{{1,80}}+=[^\s;\"'`\\]*+(?:;\s*+)?)++)"
+
+
+def place_findings(view: View) -> Iterator[Finding]:
+    folded = view.folded
+    for literal, places in _PLACES.items():
+        if literal in folded:
+            for place in places:
+                yield from _found_at(place, view)
+    if "=" in folded:
+        yield from _cookies(view)
+    if "@" in folded:
+        yield from _go_connection_strings(view)
+    if not view.text.isascii():
+        yield from _foreign_passwords(view)
+
+
+def _found_at(place: Place, view: View) -> Iterator[Finding]:
+    covered = 0
+    for match in view.matches(place.trigger, place.rest):
+        start, end = match.span(1) if match.lastindex else value_at(view, match.end())[:2]
+        if start >= covered and place.accepts(view.text[start:end][:200]):
+            covered = end if match.lastindex else whole_end(view, start, end)
+            yield Finding(start, covered, place.rule)
+
+
+def _cookies(view: View) -> Iterator[Finding]:
+    for header in view.matches("cookie", _COOKIES):
+        for pair in compiled(r"=([^\s;]{16,})").finditer(view.text, *header.span(1)):
+            value = pair[1].rstrip(".,)")
+            if values.is_random(value[:200]) and not values.is_code(value[:200]):
+                yield Finding(pair.start(1), pair.start(1) + len(value), "cookie")
+
+
+def _go_connection_strings(view: View) -> Iterator[Finding]:
+    for host in view.matches("@tcp(", ""):
+        login = compiled(r"\w:([^\s:\"'`]+)$").search(view.text, max(host.start() - 100, 0), host.start())
+        if login and _is_url_password(login[1]):
+            yield Finding(*login.span(1), "url-password")
+
+
+def _foreign_passwords(view: View) -> Iterator[Finding]:
+    for word in _FOREIGN_WORDS:
+        if word[0] in view.text and word in view.text:
+            for match in compiled(rf"{word}\s*+[:：=是为は는—]{{0,2}}+\s*+").finditer(view.text):
+                start, end, _ = value_at(view, match.end())
+                if values.is_unusual(view.text[start:end]):
+                    yield Finding(start, whole_end(view, start, end), "password")
