@@ -1,19 +1,64 @@
 """How two claims stand to each other."""
 
-import re
-
 from vaultmind.model.node import Node
+from vaultmind.pipeline.connector.position import Position, position_of
+from vaultmind.pipeline.scribe.sentences import plain
+from vaultmind.pipeline.scribe.words import likeness, share, word_set, words
 
-_DROPPED = re.compile(r"\b(?:drop|instead of|no longer use) (?:the )?(\w+)", re.I)
+_PADDING = word_set("a also an just please really that the")
+_LABELS = word_set("decision constraint rule note remember reminder again todo")
+_SIGNS = frozenset("<>=!+-*/%$€£#@&|~^")
 
 
 def same_claim(a: str, b: str) -> bool:
-    return re.findall(r"\w+", a.lower()) == re.findall(r"\w+", b.lower())
+    """A repeat, but for letter case, markup, punctuation and padding. Any other word, or another order, differs."""
+    wording = _wording(a)
+    return wording == _wording(b) and (bool(wording) or a.strip() == b.strip())
 
 
-def drops(new: Node, old: Node) -> bool:
-    return any(name.lower() in re.findall(r"\w+", old.text.lower()) for name in _DROPPED.findall(new.text))
+def _wording(text: str) -> list[str]:
+    found = []
+    for chunk in plain(text).replace("n’t", "n't").replace("n't", " not").split():
+        found += words(chunk) + [sign for sign in chunk.rstrip("!") if sign in _SIGNS]
+    while found and found[0] in _LABELS:
+        del found[0]
+    # A last "a" is a name, as in "use plan A".
+    return [word for word in found[:-1] if word not in _PADDING] + found[-1:]
 
 
 def contradicts(a: Node, b: Node) -> bool:
-    return drops(a, b) != drops(b, a)
+    """Whether they are linked as contradicting, or cannot both hold by their wording."""
+    if b.id in a.links.get("contradicts", ()) or a.id in b.links.get("contradicts", ()):
+        return True
+    first, second = position_of(a.text), position_of(b.text)
+    return clash(first, second) or drops_on_topic(first, second) or drops_on_topic(second, first)
+
+
+def names(new: Position, old: Position) -> bool:
+    """`new` names, as given up, something that `old` is for."""
+    return any(dropped <= old.affirmed for dropped in new.dropped)
+
+
+def drops_on_topic(new: Position, old: Position) -> bool:
+    """Giving up Redis for sessions says nothing of Redis for the queue."""
+    topic = new.affirmed.difference(*new.dropped)
+    is_all_of_it = any(share(old.affirmed, dropped) > 0.5 for dropped in new.dropped)
+    return names(new, old) and (bool(topic & old.affirmed) or is_all_of_it)
+
+
+def clash(a: Position, b: Position) -> bool:
+    """One denies what the other affirms, or they give one thing two values."""
+    return _denies(a, b) or _denies(b, a) or _differ_in_value(a, b)
+
+
+def _denies(a: Position, b: Position) -> bool:
+    return bool(a.denied) and a.denied <= b.affirmed and not b.denied and likeness(a.subject, b.subject) >= 0.6
+
+
+def _differ_in_value(a: Position, b: Position) -> bool:
+    if a.denied or b.denied:
+        return False
+    if a.end and b.end:
+        return a.end == b.end and bool(a.means and b.means) and not (a.means <= b.means or b.means <= a.means)
+    frames = a.affirmed - (a.values - b.values), b.affirmed - (b.values - a.values)
+    return bool(a.values - b.affirmed and b.values - a.affirmed) and likeness(*frames) >= 0.6

@@ -1,13 +1,21 @@
-"""Works out the changes that new nodes bring."""
+"""Works out the changes that a commit's new nodes bring."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from vaultmind.model.catalogue import Catalogue, NodeFilter
+from vaultmind.model.identity import turn_id
+from vaultmind.model.kinds import CLAIM_TYPES, LINK_KINDS
 from vaultmind.model.node import Node
 from vaultmind.model.proposal import Extraction
 from vaultmind.model.turn import Turn
-from vaultmind.pipeline.connector.claims import drops
+from vaultmind.pipeline.connector.closing import answers, settled_by_turn
+from vaultmind.pipeline.connector.kin import kin
+from vaultmind.pipeline.connector.reversals import reversals
+
+_NEIGHBOURS = 16
+_CLOSED_STATE = {"task": "done", "question": "answered"}
+_LINKED_TYPES = tuple(name for name in CLAIM_TYPES if name != "episodic")
 
 
 def connect(
@@ -18,13 +26,81 @@ def connect(
     extraction: Extraction | None = None,
     may_replace: Callable[[Node], bool],
 ) -> list[Node]:
-    changed: dict[str, Node] = {}
-    for node in new:
-        for old in catalogue.similar(node.text, NodeFilter(types=("decision",)), limit=8):
-            if old.created >= node.created or node.status != "active" or not drops(node, old):
+    """Changed copies of nodes: links on the new ones, and a status or state on older ones. Never a body.
+
+    `new` are already in the catalogue, in the order spoken. Where `may_replace` refuses, a link says `contradicts`.
+    """
+    changes = _Changes(catalogue, may_replace)
+    suggested = {proposal.quote: proposal.links for proposal in extraction.proposals} if extraction else {}
+    for index, node in enumerate(new):
+        if node.status not in ("active", "pending"):
+            continue
+        for kind, targets in suggested.get(node.quote, {}).items():
+            changes.link(node, ((kind, old) for old in changes.existing(targets) if kind in LINK_KINDS))
+        if node.type in _LINKED_TYPES:
+            _infer(node, {later.id for later in new[index:]}, catalogue, changes)
+        changes.carry_out(node)
+    # A turn with a node under review is withheld as a whole, so it settles nothing yet.
+    if turn and all(node.status != "pending" for node in new):
+        settled = [*settled_by_turn(turn, catalogue), *changes.existing(extraction.closes if extraction else ())]
+        for node in settled:
+            changes.close(node, by=turn_id(turn.client, turn.key, turn.started))
+    return changes.made()
+
+
+def _infer(node: Node, not_older: set[str], catalogue: Catalogue, changes: "_Changes") -> None:
+    # Superseded nodes stay in the query, so that a second run meets the same neighbours as the first.
+    wanted = NodeFilter(types=_LINKED_TYPES, statuses=("active", "superseded"), until=node.created)
+    neighbours = [old for old in catalogue.similar(node.text, wanted, limit=_NEIGHBOURS) if old.id not in not_older]
+
+    def unlinked() -> list[Node]:
+        linked = {target for targets in changes.current(node).links.values() for target in targets}
+        return [old for old in map(changes.current, neighbours) if old.status == "active" and old.id not in linked]
+
+    if not changes.current(node).links.keys() & {"supersedes", "contradicts"}:
+        changes.link(node, reversals(node, unlinked()))
+    if not changes.current(node).links.keys() & {"refines", "supports", "related"}:
+        changes.link(node, kin(node, unlinked()))
+    for old in neighbours:
+        if node.status == "active" and answers(node, old) and (old.turn != node.turn or not node.turn):
+            changes.close(old, by=node.id)
+
+
+class _Changes:
+    """The catalogue as it will be."""
+
+    def __init__(self, catalogue: Catalogue, may_replace: Callable[[Node], bool]) -> None:
+        self._catalogue = catalogue
+        self._may_replace = may_replace
+        self._stored: dict[str, Node] = {}
+        self._changed: dict[str, Node] = {}
+
+    def current(self, node: Node) -> Node:
+        if node.id not in self._stored:
+            self._stored[node.id] = self._catalogue.get(node.id) or node
+        return self._changed.get(node.id, self._stored[node.id])
+
+    def existing(self, identifiers: Iterable[str]) -> list[Node]:
+        return [self.current(node) for node in map(self._catalogue.get, identifiers) if node]
+
+    def link(self, node: Node, links: Iterable[tuple[str, Node]]) -> None:
+        for kind, old in links:
+            if old.id == node.id or (kind == "supersedes" and old.type == "turn"):
                 continue
-            kind = "supersedes" if may_replace(old) else "contradicts"
-            changed[node.id] = changed.get(node.id, node).linked(kind, old.id)
-            if kind == "supersedes":
-                changed[old.id] = replace(old, status="superseded", superseded_by=node.id)
-    return list(changed.values())
+            is_barred = kind == "supersedes" and not self._may_replace(old)
+            self._changed[node.id] = self.current(node).linked("contradicts" if is_barred else kind, old.id)
+
+    def carry_out(self, node: Node) -> None:
+        """Mark what the node supersedes, whoever wrote the link. One under review waits for its approval."""
+        node = self.current(node)
+        for old in self.existing(node.links.get("supersedes", ()) if node.status == "active" else ()):
+            if old.status == "active" and old.id != node.id and old.type != "turn" and self._may_replace(old):
+                self._changed[old.id] = replace(old, status="superseded", superseded_by=node.id)
+
+    def close(self, node: Node, *, by: str) -> None:
+        node = self.current(node)
+        if node.type in _CLOSED_STATE and node.is_live and self._may_replace(node):
+            self._changed[node.id] = replace(node, state=_CLOSED_STATE[node.type], superseded_by=by)
+
+    def made(self) -> list[Node]:
+        return [node for identifier, node in self._changed.items() if node != self._stored[identifier]]

@@ -1,26 +1,133 @@
-"""Reads one turn and proposes the claims whose type is beyond doubt."""
+"""Reads one turn and proposes the claims whose type is beyond doubt. The rest is left to the brief's timeline."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 from vaultmind.model.proposal import Extraction, Proposal
 from vaultmind.model.turn import Speaker, Turn
+from vaultmind.pipeline.scribe.answers import answer_to
+from vaultmind.pipeline.scribe.mentions import entities_in, files_in
+from vaultmind.pipeline.scribe.phrases import Cue
+from vaultmind.pipeline.scribe.rules import (
+    ACCEPTED_PROPOSAL,
+    CUT_OFF_RULES,
+    NARRATION_RULES,
+    OPENING_REQUEST,
+    REJECTED_APPROACH,
+    RULES,
+    Rule,
+    rule_for,
+)
+from vaultmind.pipeline.scribe.sentences import full_stop
+from vaultmind.pipeline.scribe.statements import Statement, statements
+from vaultmind.secrets.finding import REDACTION_MARK
 
 NAME = "builtin/1"
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
-_CUES: tuple[tuple[Speaker, str, re.Pattern[str]], ...] = (
-    ("user", "goal", re.compile(r"\b(goal|aim) is\b", re.I)),
-    ("user", "decision", re.compile(r"\b(instead|let's use|change of plan)\b", re.I)),
-    ("user", "constraint", re.compile(r"\b(must|never|always)\b", re.I)),
-    ("agent", "decision", re.compile(r"^decision:|\bI (decided|chose)\b", re.I)),
-    ("agent", "task", re.compile(r"^next,? I", re.I)),
+_MOST_CLAIMS = {"user": 24, "agent": 8}  # more than this is a document, not a conversation
+_CUT_OFF_MESSAGES = 3
+
+_CHOICE = re.compile(
+    r"(?:which|what(?!['’]s| is your)|where|how (?:long|many|much|often))\b(?! about)|should (?!i\b).*\bor\b", re.I
 )
 
 
 def extract(turn: Turn, previous: Turn | None) -> Extraction:
-    proposals: dict[str, Proposal] = {}
-    for speaker, node_type, cue in _CUES:
-        for sentence in _SENTENCE_END.split(turn.said_by(speaker)):
-            if cue.search(sentence):
-                proposals.setdefault(sentence, Proposal(type=node_type, text=sentence, quote=sentence, speaker=speaker))
-    return Extraction(scribe=NAME, proposals=tuple(proposals.values()))
+    said = [each for segment in turn.segments if segment.label == "user" for each in statements(segment.text)]
+    persons = list(_claims(said, "user", RULES["user"]))
+    if said and previous and (answer := _answer(said[0], previous)):
+        persons = [answer, *(claim for claim in persons if answer.quote not in claim.quote)]
+    if previous is None and turn.ordinal == 0 and all(claim.type != "goal" for claim in persons):
+        persons = [*_opening_request(said, persons), *persons]
+    kept = (*_strongest(persons, "user"), *_strongest(list(_agents_claims(turn)), "agent"))
+    return Extraction(
+        scribe=NAME,
+        proposals=tuple({claim.quote: _with_mentions(claim, turn) for claim in kept}.values()),
+        new_focus=next((each.quote for each in said if each.has(Cue.REFOCUS) and len(each.substance) > 1), ""),
+    )
+
+
+def _claims(spoken: list[Statement], speaker: Speaker, rules: tuple[Rule, ...]) -> Iterator[Proposal]:
+    ruled = [rule_for(statement, rules) for statement in spoken]
+    for index, (statement, rule) in enumerate(zip(spoken, ruled, strict=True)):
+        if rule is None or (rule.type == "decision" and REDACTION_MARK in statement.text):
+            continue
+        parts = [statement]
+        if statement.points_back and statement.before and not ruled[index - 1]:
+            parts.insert(0, statement.before)
+        after = spoken[index + 1] if index + 1 < len(spoken) and not ruled[index + 1] else None
+        if after and after.before is statement and _explains(after):
+            parts.append(after)
+        yield Proposal(
+            type=rule.type,
+            text=_joined(parts),
+            quote=statement.source[parts[0].start : parts[-1].end],
+            speaker=speaker,
+            importance=rule.importance,
+            confidence=4 if speaker == "user" else 3,
+            tags=rule.tags,
+        )
+
+
+def _explains(statement: Statement) -> bool:
+    return (statement.points_back or statement.has(Cue.REASON)) and not (statement.is_question or statement.introduces)
+
+
+def _joined(parts: list[Statement]) -> str:
+    return " ".join([*(full_stop(part.text) for part in parts[:-1]), parts[-1].text])
+
+
+def _agents_claims(turn: Turn) -> Iterator[Proposal]:
+    messages = [segment.text for segment in turn.segments if segment.label == "agent"]
+    for from_end, message in zip(range(len(messages), 0, -1), messages, strict=True):
+        rules = RULES["agent"] if from_end == 1 else NARRATION_RULES
+        if turn.ending in ("limit", "error", "open") and from_end <= _CUT_OFF_MESSAGES:
+            rules = CUT_OFF_RULES
+        spoken = statements(message)
+        yield from _claims(spoken, "agent", rules)
+        if from_end == 1 and spoken and _asks_for_a_choice(spoken[-1]):
+            yield Proposal(type="question", text=spoken[-1].text, quote=spoken[-1].quote, speaker="agent")
+
+
+def _asks_for_a_choice(closing: Statement) -> bool:
+    """A question that the work waits on, unlike an offer to do more."""
+    return closing.is_question and len(closing.substance) > 1 and _CHOICE.match(closing.text) is not None
+
+
+def _answer(said: Statement, previous: Turn) -> Proposal | None:
+    answer = answer_to(statements(previous.final_reply), said)
+    if answer is None:
+        return None
+    accepted = answer.stance == "accepts"
+    own_words = f" The answer: {said.text}" if len(said.substance) > 1 else ""
+    return Proposal(
+        type="decision",
+        text=f"{'Accepted' if accepted else 'Rejected'}: {answer.proposal}{own_words}",
+        quote=said.quote,
+        speaker="user",
+        importance=4,
+        tags=(ACCEPTED_PROPOSAL if accepted else REJECTED_APPROACH,),
+    )
+
+
+def _opening_request(said: list[Statement], claims: list[Proposal]) -> Iterator[Proposal]:
+    """What a session is first asked to do is its goal, unless those words already are a claim."""
+    for statement in said:
+        is_taken = any(statement.quote in claim.quote for claim in claims)
+        if statement.has(Cue.REQUEST) and len(statement.substance) > 1 and not is_taken:
+            text = statement.text.rstrip(":")
+            yield Proposal(type="goal", text=text, quote=statement.quote, speaker="user", tags=(OPENING_REQUEST,))
+            return
+
+
+def _strongest(claims: list[Proposal], speaker: Speaker) -> list[Proposal]:
+    """In their order. Among equals the later stay, so that a cut-off turn keeps its last decision."""
+    ranked = sorted(range(len(claims)), key=lambda index: (claims[index].importance, index))
+    return [claims[index] for index in sorted(ranked[-_MOST_CLAIMS[speaker] :])]
+
+
+def _with_mentions(claim: Proposal, turn: Turn) -> Proposal:
+    """A bare file name becomes the path of the file of that name that the turn touched."""
+    files = (next((path for path in turn.files if path.endswith(f"/{name}")), name) for name in files_in(claim.text))
+    return replace(claim, entities=entities_in(claim.text), files=tuple(dict.fromkeys(files)))

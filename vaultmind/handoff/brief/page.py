@@ -1,0 +1,80 @@
+"""The chosen pieces as text, with their exact size."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from vaultmind.handoff.brief.pieces import Piece, Row, Section, size_of
+from vaultmind.handoff.brief.shapes import BriefItem
+from vaultmind.model.identity import short_id
+from vaultmind.pipeline.scribe.sentences import full_stop
+
+_ORDER = {section: index for index, section in enumerate(Section)}
+
+
+class Page:
+    def __init__(self) -> None:
+        self.pieces: dict[Piece, None] = {}  # an ordered set
+        self.size = 0
+        self._rows: dict[Row, list[Piece]] = {}
+        self._sizes: dict[Row, int] = {}
+        self._sections: set[Section] = set()
+
+    def missing(self, piece: Piece) -> list[Piece]:
+        """The piece and what it needs, less what is here already."""
+        return [each for each in piece.with_needs() if each not in self.pieces]
+
+    def cost(self, pieces: Sequence[Piece]) -> int:
+        grown = sum(size_of(_line(row, held)) - self._sizes.get(row, 0) for row, held in self._with(pieces).items())
+        return grown + sum(size_of(_heading(new)) for new in {piece.row.section for piece in pieces} - self._sections)
+
+    def add(self, pieces: Sequence[Piece]) -> None:
+        self.size += self.cost(pieces)
+        for row, held in self._with(pieces).items():
+            self._rows[row], self._sizes[row] = held, size_of(_line(row, held))
+            self._sections.add(row.section)
+        self.pieces |= dict.fromkeys(pieces)
+
+    def held_in(self, row: Row) -> Sequence[Piece]:
+        return self._rows.get(row, ())
+
+    def items(self) -> list[BriefItem]:
+        rows = sorted(self._rows, key=lambda row: (_ORDER[row.section], row.created, row.sequence, row.id))
+        return [
+            BriefItem(id=row.id, section=row.section.value, text=_text(row, self._rows[row]), size=self._sizes[row])
+            for row in rows
+        ]
+
+    def render(self) -> str:
+        text, section = "", ""
+        for item in self.items():
+            text += _heading(Section(item.section)) if item.section != section else ""
+            text, section = f"{text}- {item.text} [{short_id(item.id)}]\n", item.section
+        return text
+
+    def _with(self, pieces: Iterable[Piece]) -> dict[Row, list[Piece]]:
+        rows: dict[Row, list[Piece]] = defaultdict(list)
+        for piece in pieces:
+            rows[piece.row].append(piece)
+        return {row: sorted((*self.held_in(row), *new), key=lambda piece: piece.place) for row, new in rows.items()}
+
+
+def _heading(section: Section) -> str:
+    return f"\n## {section.value}\n"
+
+
+def _line(row: Row, pieces: Sequence[Piece]) -> str:
+    return f"- {_text(row, pieces)} [{short_id(row.id)}]\n"
+
+
+def _text(row: Row, pieces: Sequence[Piece]) -> str:
+    parts = []
+    for before, piece, after in zip((None, *pieces), pieces, (*pieces[1:], None), strict=False):
+        if piece.speaker and (before is None or before.speaker != piece.speaker):
+            parts.append(f"{piece.speaker}:")
+        if after is not None and after.is_item and piece in after.needs:
+            parts.append(f"{piece.text.rstrip(':：.')}:")
+        elif after is not None and after.is_item and piece.is_item and full_stop(piece.text) != piece.text:
+            parts.append(f"{piece.text.rstrip(':：,;')};")
+        else:
+            parts.append(full_stop(piece.text))
+    return " ".join(parts) + (f" ({row.remark})" if row.remark else "")

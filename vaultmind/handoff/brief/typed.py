@@ -1,0 +1,87 @@
+"""The typed sections: one piece for each node."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from vaultmind.handoff.brief.gather import is_dropped
+from vaultmind.handoff.brief.pieces import Piece, Row, Section, clip, inert, speaker_label
+from vaultmind.handoff.brief.shapes import BriefRequest
+from vaultmind.model.kinds import CONFLICTED, STANDING_TYPES
+from vaultmind.model.node import Node
+from vaultmind.pipeline.connector import contradicts
+from vaultmind.pipeline.scribe.cues import cues_in
+from vaultmind.pipeline.scribe.phrases import Cue
+from vaultmind.pipeline.scribe.words import terms
+
+# The section of each type, and its worth on the scale of worth.py, where a plain remark of the person's is about 3.
+_PLACES = {
+    "intent": (Section.GOAL, 12.0),
+    "goal": (Section.GOAL, 6.0),
+    "constraint": (Section.RULES, 10.0),
+    "preference": (Section.RULES, 8.0),
+    "decision": (Section.DECISIONS, 7.0),
+    "correction": (Section.DECISIONS, 7.0),
+    "gotcha": (Section.KNOWLEDGE, 6.0),
+    "task": (Section.OPEN, 6.0),
+    "question": (Section.OPEN, 6.0),
+    "note": (Section.KNOWLEDGE, 1.0),
+}
+_OTHER_TYPES = (Section.KNOWLEDGE, 5.0)
+_BY_IMPORTANCE = {1: 0.4, 2: 0.6, 5: 2.0}
+_HANDWRITTEN = 1.5
+_FROM_ANOTHER_SESSION = 0.5
+_LONGEST_NODE = 520  # bytes
+_ORDER = list(Section)
+
+
+def node_pieces(nodes: Sequence[Node], request: BriefRequest) -> dict[str, Piece]:
+    """By node id. `nodes` are oldest first."""
+    personal = [node for node in request.personal if node.is_live and CONFLICTED not in node.flags]
+    everything = [*(node for node in personal if not is_dropped(node)), *nodes]
+    pieces = {node.id: _piece_of(node, index / len(everything), request) for index, node in enumerate(everything)}
+    for old, new in _disagreements(nodes):
+        _keep_together(pieces[old.id], pieces[new.id], old)
+    return pieces
+
+
+def _piece_of(node: Node, recency: float, request: BriefRequest) -> Piece:
+    section, worth = _PLACES.get(node.type, _OTHER_TYPES)
+    is_inherited = node.session not in request.sessions
+    worth *= _BY_IMPORTANCE.get(node.importance, 1.0)
+    if not node.is_machine_made:
+        worth *= _HANDWRITTEN
+    elif is_inherited and (node.type not in STANDING_TYPES or node.speaker == "agent"):
+        worth *= _FROM_ANOTHER_SESSION * (0.5 + recency / 2)
+    body = f"{node.title}: {node.summary or node.text}" if node.type == "note" else node.text or node.title
+    text = clip(inert(body[: 4 * _LONGEST_NODE]), _LONGEST_NODE)
+    remark = node.state if node.state in ("in-progress", "blocked", "backlog") else ""
+    return Piece(
+        row=Row(
+            section, node.created, 0, node.id, f"intent of {node.created:%Y-%m-%d}" if node.type == "intent" else remark
+        ),
+        speaker=speaker_label(node.speaker, node, request.author),
+        text=text,
+        terms=terms(text),
+        worth=worth,
+        denies=Cue.NEGATION in cues_in(text),
+        is_inherited=is_inherited,
+    )
+
+
+def _disagreements(nodes: Sequence[Node]) -> list[tuple[Node, Node]]:
+    """Pairs of an older node and a newer one. Two authors' clones may never have met, so no link joins theirs."""
+    by_id = {node.id: node for node in nodes}
+    linked = [(by_id[old], new) for new in nodes for old in new.links.get("contradicts", ()) if old in by_id]
+    decisions = [node for node in nodes if node.type == "decision"][-100:]
+    apart = [(a, b) for a, b in combinations(decisions, 2) if a.author != b.author and contradicts(a, b)]
+    return [(old, new) for old, new in (*linked, *apart) if old is not new]
+
+
+def _keep_together(old: Piece, new: Piece, doubted: Node) -> None:
+    old.needs.append(new)
+    new.needs.append(old)
+    new.row = new.row._replace(
+        section=max(old.row.section, new.row.section, key=_ORDER.index),
+        sequence=old.row.sequence + 1,
+        remark=f"may contradict {doubted.short_id}",
+    )

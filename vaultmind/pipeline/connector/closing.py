@@ -1,0 +1,59 @@
+"""Which open tasks and questions a turn, or a new claim, settles."""
+
+from collections.abc import Iterator
+
+from vaultmind.model.catalogue import Catalogue, NodeFilter
+from vaultmind.model.identity import hash_of, turn_hash
+from vaultmind.model.node import Node
+from vaultmind.model.turn import Turn
+from vaultmind.pipeline.scribe.answers import is_short_answer
+from vaultmind.pipeline.scribe.phrases import Cue
+from vaultmind.pipeline.scribe.statements import Statement, statements
+from vaultmind.pipeline.scribe.words import ROUTINE, share, terms
+
+OPEN = ("backlog", "todo", "in-progress", "blocked", "open")
+_MOST_OPEN = 40
+_NOT_DONE = (Cue.NEGATION, Cue.CAVEAT, Cue.NEXT_STEP, Cue.LATER, Cue.SUPPOSING, Cue.OFFER, Cue.HEDGE, Cue.UNFINISHED)
+_ASKING = ROUTINE | terms("create decide finish forget left pending question remain remind tbd todo write")
+_ANSWERING_TYPES = ("decision", "constraint", "fact", "correction", "preference")
+
+
+def settled_by_turn(turn: Turn, catalogue: Catalogue) -> Iterator[Node]:
+    waiting = NodeFilter(types=("task", "question"), states=OPEN, until=turn.started)
+    newest = catalogue.nodes(waiting, newest=_MOST_OPEN)
+    if not newest:
+        return
+    said = statements(turn.said_by("user"))
+    reports = [each for each in (*said, *statements(turn.final_reply)) if _reports_done(each)]
+    if reports and len(newest) == _MOST_OPEN:
+        newest += catalogue.similar(" ".join(each.text for each in reports), waiting, limit=_MOST_OPEN)
+    for node in newest:
+        if hash_of(node.turn) == turn_hash(turn.client, turn.key):
+            continue
+        if (node.type == "task" and any(_covers(each.terms, node, 0.66) for each in reports)) or (
+            node.type == "question" and _answers(said, node, turn)
+        ):
+            yield node
+
+
+def answers(claim: Node, question: Node) -> bool:
+    return claim.type in _ANSWERING_TYPES and question.type == "question" and _covers(terms(claim.text), question, 0.6)
+
+
+def _reports_done(statement: Statement) -> bool:
+    is_denied = statement.has(*_NOT_DONE) or (statement.lead_in is not None and statement.lead_in.has(*_NOT_DONE))
+    return statement.has(Cue.FINISHED) and not is_denied and not statement.is_question
+
+
+def _answers(said: list[Statement], question: Node, turn: Turn) -> bool:
+    """The person's next prompt answers a question that it so much as touches."""
+    if hash_of(question.turn) != turn_hash(turn.client, turn.previous_key) or question.speaker != "agent":
+        return False
+    asked = terms(question.text) - _ASKING
+    replies = [each for each in said if not each.is_question]
+    return any(each.terms & asked for each in replies) or any(is_short_answer(each.quote) for each in replies[:1])
+
+
+def _covers(said: frozenset[str], node: Node, enough: float) -> bool:
+    asked = terms(node.text)
+    return share(asked - _ASKING or asked, said) >= enough

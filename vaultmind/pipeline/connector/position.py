@@ -1,0 +1,78 @@
+"""What a claim is for, and what it is against."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from vaultmind.pipeline.scribe.cues import cues_in
+from vaultmind.pipeline.scribe.mentions import entities_in
+from vaultmind.pipeline.scribe.phrases import Cue
+from vaultmind.pipeline.scribe.words import ROUTINE, terms
+
+_LONGEST_CLAIM = 1000
+_REASON = re.compile(r"(?:\b(?:because|since|so that|due to)\b|因为|由于)[^.;。]*", re.IGNORECASE)
+_END = r"[,;:!?()，。—]|\.(?:\s|$)|$|\s-\s"
+_NAME_END = rf"{_END}|\s(?:and|but|for|in|on|as|at|with|to|by|from|instead|now|here|anymore|any more|entirely|we|it)\b"
+_DROP = re.compile(
+    r"(?P<denial>(?:\bnot|n['’]t|\bnever) )?"
+    r"(?:\b(?:drop(?:ping|ped)?|ditch(?:ing)?|scrap(?:ping)?|abandon(?:ing)?|forget(?: about)?|get(?:ting)? rid of|"
+    r"stop using|(?:no longer|don['’]t|do not|never|not) (?:use|using|need)|instead of|rather than|no more|"
+    r"(?:switch|move|migrate)(?:e?d|ing)? (?:away )?(?:from|off)|replac(?:e|ed|ing)|roll(?:ed)? back|revert(?:ed)?)\s"
+    r"|,\snot\s|不再使用|不再用|不要用|不用|放弃)"
+    rf"(?P<name>.{{1,60}}?)(?={_NAME_END}|[了改])",
+    re.IGNORECASE,
+)
+_REFUSED = re.compile(r"Rejected: (?P<name>.+?)(?=\.(?:\s|$)|$)")
+_DENIAL = re.compile(
+    rf"(?:\b(?:not|never|no longer|no|cannot|avoid)|n['’]t)\s(?P<name>.+?)(?={_END}|\sbut\b)", re.IGNORECASE
+)
+_PURPOSE = re.compile(rf"\bus(?:e|ing) (?P<means>.{{1,40}}?) (?:for|as) (?P<end>.{{1,60}}?)(?={_NAME_END})", re.I)
+_NUMBER = re.compile(r"\d[\w.]*")
+# Words that frame a claim without being its subject.
+_FRAME = ROUTINE | terms("accepted chose correction decided decision goal put rejected scratch stay store switch todo")
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    affirmed: frozenset[str]
+    dropped: tuple[frozenset[str], ...]  # each thing that it names as given up
+    denied: frozenset[str]
+    values: frozenset[str]  # its names and numbers
+    means: frozenset[str]  # X and Y of "use X for Y"
+    end: frozenset[str]
+    reason: frozenset[str]
+    turns_back: bool  # it says that it is a change of mind
+
+    @property
+    def subject(self) -> frozenset[str]:
+        return self.affirmed.union(self.denied, *self.dropped)
+
+
+@lru_cache(maxsize=1024)
+def position_of(text: str) -> Position:
+    text = text[:_LONGEST_CLAIM]
+    claim = _REASON.sub("", text)
+    drops = [match for match in _DROP.finditer(claim) if _is_meant(match)] + list(filter(None, [_REFUSED.match(claim)]))
+    rest = claim
+    for match in drops:
+        rest = rest.replace(match[0], " , ")
+    purpose = _PURPOSE.search(rest)
+    return Position(
+        affirmed=_subject(_DENIAL.sub(" ", rest)),
+        dropped=tuple(filter(None, (_subject(match["name"]) for match in drops))),
+        denied=_subject(" ".join(_DENIAL.findall(rest))),
+        values=_subject(" ".join((*entities_in(rest), *_NUMBER.findall(rest)))),
+        means=_subject(purpose["means"]) if purpose else frozenset(),
+        end=_subject(purpose["end"]) if purpose else frozenset(),
+        reason=_subject(" ".join(_REASON.findall(text))),
+        turns_back=Cue.REVERSAL in cues_in(text),
+    )
+
+
+def _is_meant(drop: re.Match[str]) -> bool:
+    """A rule never to drop the table drops nothing."""
+    return not drop["denial"]
+
+
+def _subject(text: str) -> frozenset[str]:
+    return terms(text) - _FRAME

@@ -1,0 +1,57 @@
+"""Which older claims a new one supersedes, and which it only puts in doubt."""
+
+from collections.abc import Iterator, Sequence
+
+from vaultmind.model.node import Node
+from vaultmind.pipeline.connector.claims import clash, drops_on_topic, names
+from vaultmind.pipeline.connector.position import position_of
+from vaultmind.pipeline.scribe.words import likeness, share
+
+_REVERSING = ("decision", "constraint", "preference", "correction", "goal")
+_REVERSIBLE = ("decision", "constraint", "preference", "correction", "pattern", "tool")
+_CORRECTABLE = (*_REVERSIBLE, "fact", "gotcha", "skill", "goal")
+_MOST_DOUBTS = 2
+
+
+def reversals(new: Node, older: Sequence[Node]) -> Iterator[tuple[str, Node]]:
+    """Each older node that `new` goes against, with the kind of link. `older` is best match first."""
+    if new.type == "fact":
+        facts = (old for old in older if old.type == "fact")
+        yield from (("contradicts", old) for old in facts if clash(position_of(new.text), position_of(old.text)))
+    if new.type not in _REVERSING:
+        return
+    open_to_it = [old for old in older if old.type in (_CORRECTABLE if new.type == "correction" else _REVERSIBLE)]
+    certain, doubtful = _sorted_out(new, open_to_it)
+    for old in certain:
+        yield ("supersedes" if _may_overrule(new, old) else "contradicts"), old
+    for old in doubtful[:_MOST_DOUBTS]:
+        yield "contradicts", old
+
+
+def _sorted_out(new: Node, older: Sequence[Node]) -> tuple[list[Node], list[Node]]:
+    """Those that it surely reverses, and those that it may."""
+    position = position_of(new.text)
+    named = [old for old in older if names(position, position_of(old.text))]
+    clashing = [old for old in older if old not in named and clash(position, position_of(old.text))]
+    if on_topic := [old for old in named if drops_on_topic(position, position_of(old.text))]:
+        return on_topic, clashing
+    # With no topic of its own, a bare "drop Redis" is clear only while Redis has one use.
+    if len(named) == 1 and len(position.affirmed - position.values) <= position.turns_back:
+        return named, clashing
+    if new.type == "correction":
+        alike = [old for old in older if likeness(position.subject, position_of(old.text).subject) >= 0.5]
+        if corrected := clashing or [old for old in alike if not position.subject <= position_of(old.text).subject]:
+            return corrected[:1], corrected[1:]
+    return [], named + clashing
+
+
+def _may_overrule(new: Node, old: Node) -> bool:
+    """An agent cannot undo what the person said, and a rule is not lifted in passing."""
+    if new.speaker == "agent" and old.speaker != "agent":
+        return False
+    if old.type != "constraint" or new.type == "correction":
+        return True
+    position, rule = position_of(new.text), position_of(old.text)
+    return any(share(rule.subject, dropped) >= 0.5 for dropped in position.dropped) or (
+        position.turns_back and share(rule.subject, position.subject) > 0.5
+    )

@@ -1,0 +1,177 @@
+"""The cues, as data: each is a list of phrases.
+
+`{a|b}` stands for either, and `^` for the start of a clause. Where phrases begin at the same word only the longest
+counts, so NOTHING can switch off an idiom ("never mind") that a shorter phrase ("never") would catch.
+"""
+
+from enum import Enum, auto
+
+
+class Cue(Enum):
+    NOTHING = auto()
+    # What the person wants
+    GOAL = auto()
+    REQUEST = auto()
+    REFOCUS = auto()
+    LASTING_RULE = auto()
+    RULE = auto()
+    CONDITION = auto()
+    PREFERENCE = auto()
+    CHOICE = auto()
+    USE = auto()
+    DROP = auto()
+    OPINION = auto()
+    REVERSAL = auto()
+    CORRECTION = auto()
+    NOTE = auto()
+    LATER = auto()
+    UNDECIDED = auto()
+    TEMPORARY = auto()
+    # What the agent found and did
+    DECIDED = auto()
+    INTENDS = auto()
+    RECOMMENDS = auto()
+    OFFER = auto()
+    NEXT_STEP = auto()
+    ROOT_CAUSE = auto()
+    FINDING = auto()
+    TRAP = auto()
+    TRIED = auto()
+    FAILED = auto()
+    CAVEAT = auto()
+    CHANGED = auto()
+    FINISHED = auto()
+    UNFINISHED = auto()
+    # How it is said
+    REASON = auto()
+    PURPOSE = auto()
+    CONTRAST = auto()
+    NEGATION = auto()
+    HEDGE = auto()
+    SUPPOSING = auto()
+    ALTERNATIVES = auto()
+    RECAP = auto()
+    NARRATION = auto()
+    POINTER = auto()
+    CHEER = auto()
+
+
+_PICK = "{use|go with|go for|stick with|stay with|stay on|keep|adopt|choose|pick|switch to|store|standardize on}"
+_DROP = "{drop|ditch|scrap|abandon|skip|defer|get rid of|stop using}"
+
+ENGLISH = {
+    Cue.NOTHING: """never mind, don't {worry|know|think|see|understand|get|care|mind|remember|have|bother},
+        do not {worry|know|think|see|understand}, {we|i} never {got|had|did|saw|said|asked|ran|made|finished},
+        {i|you} must have, must have been, i like {it|that|this}, keep {going|working|on}, let's keep going,
+        let's go, use {case|cases}, for example, no {problem|worries|idea}""",
+    Cue.GOAL: """{the|our|my} {|main|overall|end|new|real} {goal|aim|objective} {|here|now|today} is,
+        ^{goal|objective} :, {we're|we are|i'm|i am} {building|trying to build}, the task is to""",
+    Cue.REQUEST: """{can|could|would|will} {you|we}, ^please, let's, lets, {i|we} {want|need|would like},
+        {i'd|we'd} like, help me, ^{add|build|create|implement|write|make|fix|refactor|migrate|port|investigate|review},
+        ^{update|remove|rename|convert|design|debug|set up|upgrade|move|replace|change|find|raise|revise|extend}""",
+    Cue.REFOCUS: """let's {move on to|turn to|focus on|work on|switch gears|switch to working on}, ^moving on to,
+        ^{new|next|different|another|separate} {task|topic|goal|feature} {:|,}, {the|our|my} new {goal|aim|focus} is,
+        switching {gears|topics}, ^unrelated {:|,}, now i want to work on, ^change of {topic|focus}""",
+    Cue.LASTING_RULE: """^{always|never}, {should|must|to|we|please|shall} {always|never}, from now on, going forward,
+        under no circumstances, {don't|do not} ever, at all times, ^{rule|constraint|requirement|hard rule} :""",
+    Cue.RULE: """must, mustn't, ^{don't|do not|dont|avoid}, {is|are} {not allowed|forbidden|off limits},
+        {has|have|needs|need} to {stay|remain}, ^only {use|ever}, ^no new, {we|you} {can't|cannot|may not} {use|change},
+        {we|you} {should not|shouldn't}""",
+    Cue.CONDITION: """only, make sure, ensure, keep in mind, without, {should|shouldn't}, {has|have|needs} to, unless,
+        at {most|least}, omitting, except""",
+    Cue.PREFERENCE: """i {|really|actually|generally|strongly|greatly|much|always} {prefer|value|dislike|hate},
+        {i'd|i would} {rather|prefer}, my preference is, ^prefer""",
+    Cue.CHOICE: f"""{{let's|lets|we'll|we will}} {{|just}} {_PICK}, {{let's|lets|we'll|we will}} {{|just}} {_DROP},
+        {{we're|we are}} {{going with|switching to|dropping|getting rid of|sticking with}}, 
+        {{i|we|i've|we've|we have|i have}} {{decided|chose|chosen|agreed|settled on}}, ^decision :,
+        ^{{go with|stick with|switch to|switch from|switch back to|ditch|scrap|abandon|stop using}}""",
+    Cue.USE: "^use",
+    Cue.DROP: "^{drop|forget|replace|remove|switch|move|store|keep|put}",
+    Cue.OPINION: """i {think|feel|believe|guess|would}, i'd, we {should|could|can|need|don't need|probably}, let's,
+        {is|that's} {fine|acceptable|enough}, ideally, i {want|don't want|like|don't like}""",
+    Cue.REVERSAL: """change of plan, changed my mind, on second {thought|thoughts}, scratch that, after all,
+        {roll|rolled} back, {revert|reverted}, {add|added|switch|switched|go} back, ^actually""",
+    Cue.CORRECTION: """^correction :, {that's|that is|this is|it's} {wrong|incorrect|outdated|not right|not correct},
+        {that's|that is|this is} not {|fully|quite} true, you're {wrong|mistaken}, i was wrong, i misspoke, i meant""",
+    Cue.NOTE: "^{note|remember|keep in mind} that, ^{fyi|for the record|for context}, ^{remember|fact} :",
+    Cue.LATER: """^{todo|to do|task} :, remind me to, {we|you} {still|also still|will still} {need|have} to,
+        later we {need to|should|must}, {don't|do not} forget to, {we'll|we will} need to""",
+    Cue.UNDECIDED: """^open question :, {we|i} {|still} {need|have} to decide, yet to decide,
+        {haven't|have not} decided, still {undecided|open},
+        to be decided, tbd""",
+    Cue.TEMPORARY: """yet, for now, right now, this time, for the moment, today,
+        {don't|do not} {do|change|write|edit|code|implement|touch} {anything|any}""",
+    Cue.DECIDED: """^{decision|decided} :, {i|we|i've|we've|i have|we have} {decided|chose|chosen|opted|settled on},
+        {i|we} went with, {i'm|we're|i am|we are} going with, {i'll|we'll|i will|we will} go with""",
+    Cue.INTENDS: f"""{{i'll|we'll|i will|we will|i'm going to|let me}} {_PICK}, {{i|i've}} switched to,
+        {{^|i'm |i am }}switching to""",
+    Cue.RECOMMENDS: """{i|i'd|i would} {recommend|suggest|propose}, {my|the} recommendation, ^{recommendation|proposal},
+        {i'd|i would} {use|go with|keep|say|pick|choose|avoid|not}, the {|right|best|simplest|proper} {fix|solution} is,
+        the {right|best|better|simplest|cleanest} {approach|option|way}, ^{the fix|fix|the solution} :, recommended""",
+    Cue.OFFER: """want me to, {should|shall} {i|we}, would you like, do you want, if you {want|like|prefer},
+        if you'd like, let me know, want to {proceed|continue|start|tackle}, ^{how about|what about}, i can also""",
+    Cue.NEXT_STEP: """^next {|,} {i|i'll|we|we'll}, next {step|steps} {:|is|are}, ^{remaining|todo|to do|not done} :,
+        ^remaining {work|tasks|steps}, {still|left} to do, {i|we} still {need|have} to, {remains|is still} pending,
+        {remains|remain} to be, ^next :""",
+    Cue.ROOT_CAUSE: "root cause {is|was|:|identified}, {is|was|were|are} caused by, the culprit {is|was}",
+    Cue.FINDING: """the {|real|actual|underlying|key|main} {issue|problem|bug|cause|reason|catch|point} {is|was|:},
+        turns out, ^found, i found, this is the bug, mismatch, silently, that's why, which is why, ^confirmed,
+        {rejects|rejected|rejecting|refuses|ignores|ignored|drops|dropped|breaks|broke|disables|requires}""",
+    Cue.TRAP: "^{gotcha|pitfall|warning} :, ^{beware|watch out|be careful|careful :|heads up}",
+    Cue.TRIED: "{i|we|i've|we've|we already|i already} tried, ^tried",
+    Cue.FAILED: """{didn't|did not|doesn't|does not|won't} {work|help|scale}, failed, fails, too slow, deadlocked,
+        {crashed|hung|timed out}, dead end, made it worse""",
+    Cue.CAVEAT: """{i|we} {did not|didn't|haven't|have not|couldn't|could not|left}, not yet, caveat, limitation,
+        {not|never} {tested|verified|tracked|committed|pushed|implemented|supported|run}, untested, deferred, pending,
+        remaining, follow up, out of scope, {for|in the} future, separate {pr|effort|change}, workaround, on purpose,
+        {intentionally|deliberately}, despite, still {fails|failing|needs|open|broken}, blocked, temporary""",
+    Cue.CHANGED: """now, no longer, {is|are} gone, {added|removed|replaced|renamed|moved|changed|switched|created},
+        {fixed|implemented|raised|opened|merged|committed|deleted|excluded|disabled|enabled|split|wrote|updated}""",
+    Cue.FINISHED: """{done|finished|completed|complete|written|implemented|fixed|added|wrote|resolved|merged|created},
+        {updated|removed|deployed|released|migrated|renamed|landed|shipped|ran|in place}""",
+    Cue.UNFINISHED: """{will|i'll|we'll|going to|about to}, {half|partly|partially|almost|nearly},
+        ^{once|when|after|until}, {needs|need|has|have} to, {should|must} be, in progress""",
+    Cue.REASON: """because, since, so that, ^so, due to, otherwise, that way, ^{reason|why} :, the reason,
+        to {avoid|prevent|keep}, {avoids|prevents}, {as|given} {it|they|we|that}""",
+    Cue.PURPOSE: "for, everywhere, throughout",
+    Cue.CONTRAST: "instead, rather than, no longer, anymore, any more, ^not",
+    Cue.NEGATION: """{not|no|never|none|neither|nor|cannot|without|avoid|dont},
+        {don't|doesn't|didn't|isn't|aren't|wasn't|weren't|can't|won't|shouldn't|mustn't|couldn't|haven't|hasn't}""",
+    Cue.HEDGE: """{maybe|perhaps|might|probably|possibly|likely|apparently}, i {wonder|guess|suspect}, not sure,
+        {seems|appears}, {it|that|this|there|something} must be, {could|may} be""",
+    Cue.SUPPOSING: "^{if|suppose|imagine|say|what if|let's say|either}, would, could, you can, ^{pro|con|pros|cons} :",
+    Cue.ALTERNATIVES: """{option|options|alternative|alternatives|alternatively|scenario|scenarios|example|examples},
+        {approaches|workarounds|considerations|tradeoff|tradeoffs|potential|possible}""",
+    Cue.RECAP: """{summary|decisions|conclusion|recommendation|result|outcome|takeaway}, root cause, what changed,
+        bottom line, in short, tl ; dr, {added to|removed from}, key changes""",
+    Cue.NARRATION: """let me, ^now {let's|i'll|i need|i have|i see|i understand|i can see}, ^i see, ^looking at,
+        {i'm|i am} {|now|also} {checking|reading|looking|running|pulling|going|inspecting|starting|doing},
+        {i'll|i will} {|now|first|also} {check|look|read|start|run|inspect|take|begin|verify|retry|treat}""",
+    Cue.POINTER: """{here's|here is|here are|here it is}, {as follows|the following|like this|below|above},
+        ^{see|source|sources|docs|evidence|usage|references}, you can see, ^{run|try} {this|it|your}""",
+    Cue.CHEER: """{all|the} {tests|checks} {pass|passed|passing}, production ready, ready {for|to} {merge|review|go},
+        ^{verification|verified|validation}, successfully, {zero|no|0} {errors|warnings|issues}, all passing,
+        {passes|passing|succeeds|succeeded}, {good|great|fair} {question|questions|point|catch|call|instinct|challenge},
+        {you're|you are} {|absolutely} right, should {|now} {pass|work|be green}, working correctly""",
+}
+
+# Fewer cues, for the claims that must outlive a session. In scripts without spaces a phrase matches anywhere.
+OTHER_LANGUAGES = {
+    Cue.GOAL: """目标是, 目標是, 目的是, 目標は, 目的は, ゴールは, 목표는, {das|unser} ziel ist, el objetivo es,
+        l'objectif est, le but est, o objetivo é, наша цель, ^цель""",
+    Cue.LASTING_RULE: """永远不要, 绝对不要, 绝不, 一律, 始终要, 以后都, 絶対に, 必ず, 절대, 반드시, ^{niemals|immer},
+        ^{nunca|siempre|sempre}, ^{jamais|toujours}, никогда не, ^всегда""",
+    Cue.RULE: """必须, 必須, 不要用, 不要使用, 不要修改, 不要改, 不得, 禁止, 不允许, ないでください, なければならない,
+        てはいけ, 지 마, 해야 합니다, {darf|dürfen} {nicht|nie}, {muss|müssen}, {debe|deben|debemos}, no uses,
+        {doit|doivent|devons}, {deve|devem|devemos}, нельзя, {должен|должна|должны}""",
+    Cue.DECIDED: """决定用, 决定使用, 决定采用, 决定：, 決定：, 決定しました, ことにしま, を採用しま,
+        기로 했, 기로 결정,
+        ^{entscheidung|decisión|décision|decisão|решение} :, {decidimos|decidí}, avons décidé, мы решили""",
+    Cue.CHOICE: "改用, 改成, 换成, 我们用, を使いましょう, にしましょう, wir {nehmen|verwenden}, vamos a usar, usemos",
+    Cue.NEXT_STEP: """下一步, 接下来我, 次のステップ, 次は, 다음 단계, als nächstes, nächster schritt,
+        {siguiente|próximo} {paso|passo}, prochaine étape, следующий шаг""",
+    Cue.FINISHED: "已完成, 完成了, 写好了, 完了しました, 완료, erledigt, fertig, {terminado|terminé|concluído}, готово",
+    Cue.REASON: "因为, 因為, 由于, 原因, ため, 理由, 때문, weil, porque, parce que, потому что",
+    Cue.NEGATION: """不, 没, 禁止, ない, ません, 않, 지 마, {nicht|nie|niemals|kein|keine}, {nunca|não}, {pas|jamais},
+        {не|нет|нельзя}""",
+}

@@ -1,0 +1,92 @@
+"""Which cues, from which speaker, make a claim of which type. The first rule that fits wins."""
+
+from typing import NamedTuple
+
+from vaultmind.model.turn import Speaker
+from vaultmind.pipeline.scribe.phrases import Cue
+from vaultmind.pipeline.scribe.statements import Statement
+
+REJECTED_APPROACH = "rejected-approach"
+ACCEPTED_PROPOSAL = "accepted-proposal"
+OPENING_REQUEST = "opening-request"
+
+
+class Rule(NamedTuple):
+    type: str
+    importance: int
+    needs: tuple[Cue, ...]  # all of them
+    unless: tuple[Cue, ...] = ()
+    may_be_routine: bool = False  # "Always run the tests" is a rule, while "Next I will run the tests" is no task
+    tags: tuple[str, ...] = ()
+
+
+_UNSURE = (Cue.HEDGE, Cue.SUPPOSING)
+
+RULES: dict[Speaker, tuple[Rule, ...]] = {
+    "user": (
+        Rule("goal", 5, (Cue.GOAL,), may_be_routine=True),
+        Rule("question", 3, (Cue.UNDECIDED,)),
+        Rule("task", 4, (Cue.LATER,), _UNSURE, may_be_routine=True),
+        Rule("gotcha", 4, (Cue.TRIED, Cue.FAILED, Cue.REASON), tags=(REJECTED_APPROACH,)),
+        Rule("constraint", 5, (Cue.LASTING_RULE,), (Cue.HEDGE,), may_be_routine=True),
+        Rule("correction", 4, (Cue.CORRECTION,), (Cue.HEDGE,)),
+        Rule("decision", 4, (Cue.REVERSAL, Cue.CONTRAST), _UNSURE),
+        Rule("decision", 4, (Cue.DECIDED,), _UNSURE),
+        Rule("constraint", 4, (Cue.RULE,), (Cue.HEDGE, Cue.TEMPORARY)),
+        Rule("decision", 4, (Cue.CHOICE,), _UNSURE),
+        Rule("decision", 4, (Cue.USE, Cue.CONTRAST), _UNSURE),
+        Rule("decision", 4, (Cue.USE, Cue.REASON), _UNSURE),
+        Rule("decision", 4, (Cue.USE, Cue.PURPOSE), _UNSURE),
+        Rule("decision", 4, (Cue.DROP, Cue.CONTRAST), _UNSURE),
+        Rule("decision", 4, (Cue.DROP, Cue.REVERSAL), _UNSURE),
+        Rule("preference", 4, (Cue.PREFERENCE,), (Cue.HEDGE, Cue.TEMPORARY)),
+        Rule("gotcha", 4, (Cue.TRAP,)),
+        Rule("fact", 3, (Cue.NOTE,), _UNSURE),
+    ),
+    "agent": (
+        Rule("decision", 3, (Cue.DECIDED,), (Cue.HEDGE,)),
+        Rule("gotcha", 3, (Cue.TRIED, Cue.FAILED), tags=(REJECTED_APPROACH,)),
+        Rule("decision", 3, (Cue.INTENDS, Cue.REASON), (*_UNSURE, Cue.NARRATION)),
+        Rule("decision", 3, (Cue.INTENDS, Cue.CONTRAST), (*_UNSURE, Cue.NARRATION)),
+        Rule("gotcha", 3, (Cue.ROOT_CAUSE,), _UNSURE),
+        Rule("gotcha", 3, (Cue.TRAP,)),
+        Rule("question", 3, (Cue.UNDECIDED,)),
+        Rule("task", 3, (Cue.NEXT_STEP,), (Cue.OFFER, Cue.SUPPOSING)),
+    ),
+}
+# Between tool calls an agent thinks aloud; only these hold beyond the next call.
+NARRATION_RULES = RULES["agent"][:2]
+# When the reply never came, what the agent had set out to do is the only trace of its decision.
+CUT_OFF_RULES = (*RULES["agent"], Rule("decision", 3, (Cue.INTENDS,), _UNSURE))
+
+
+def rule_for(statement: Statement, rules: tuple[Rule, ...]) -> Rule | None:
+    if statement.introduces or (statement.is_question and not statement.has(Cue.UNDECIDED)):
+        return None
+    cues = statement.cues | _handed_down(statement)
+    for rule in rules:
+        if cues.issuperset(rule.needs) and cues.isdisjoint(rule.unless):
+            return rule if (len(statement.terms) > 1 if rule.may_be_routine else statement.substance) else None
+    return None
+
+
+def _handed_down(statement: Statement) -> frozenset[Cue]:
+    """Each item under a label such as "Next steps:" or "Constraints:" is one."""
+    lead_in = statement.lead_in
+    if lead_in is None or statement.before is not None or lead_in.line.kind == "item":
+        return frozenset()
+    label = LIST_LABELS.get(lead_in.text.lower().rstrip(": "))
+    return frozenset([label] if label else [])
+
+
+LIST_LABELS = {
+    label: cue
+    for cue, labels in {
+        Cue.NEXT_STEP: "next steps, next step, remaining, remaining work, remaining tasks, still to do, not done, todo",
+        Cue.RULE: "constraints, rules, ground rules",
+        Cue.DECIDED: "decisions, decisions made, key decisions",
+        Cue.UNDECIDED: "open questions",
+        Cue.TRAP: "gotchas, pitfalls",
+    }.items()
+    for label in labels.split(", ")
+}
