@@ -1,23 +1,23 @@
 """Claude Code: `~/.claude/projects/<slug>/<session>.jsonl`."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultmind.clients.claude_edits import edits_in, subagent_edits
+from vaultmind.clients.claude_queue import apply_queue_operation
 from vaultmind.clients.claude_text import Message, answers, classify, has_attachment, rejection_words
 from vaultmind.clients.client import NOT_A_SESSION, Client, configured_folder, entries, project_folders
 from vaultmind.clients.draft import Draft, Mark
 from vaultmind.clients.fields import Record, as_name, as_record, as_records, as_text, as_time, joined_text, text_blocks
+from vaultmind.clients.injected import element
 from vaultmind.clients.parser import Parser, failure_ending
 from vaultmind.clients.position import Context
-from vaultmind.clients.source import Place, Source, first_records
+from vaultmind.clients.source import Source, first_records
 from vaultmind.model.times import format_time
 
-_EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SESSIONLESS_TYPES = ("summary", "file-history-snapshot", "queue-operation")
-_LONGEST_QUEUE = 64
 
 
 class _Command(NamedTuple):
@@ -37,6 +37,8 @@ class ClaudeParser(Parser):
         self._seen: set[str] = set()  # the open turn's record ids
         self._calls: dict[str, str] = {}  # the open turn's tool names, by call id
         self._interjections: list[str] = []  # typed mid-turn, and not yet answered
+        self._interjected: set[str] = set()  # all that was typed during the open turn
+        self._only_notified = False  # a complete turn is open again, for a reply to a notification
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -47,8 +49,6 @@ class ClaudeParser(Parser):
 
     @staticmethod
     def is_noise(line: bytes) -> bool:
-        if line.count(b'"type":"progress"', 0, 600) and line.count(b'"parentUuid"') == 1:
-            return b'"file_path"' not in line and b"}{" not in line
         return not (b'"user"' in line or b'"assistant"' in line or b'"system"' in line or b'"queue' in line)
 
     def feed(self, record: Record) -> None:
@@ -58,7 +58,7 @@ class ClaudeParser(Parser):
         elif record.get("isSidechain"):
             self._note_edits(record)
         elif kind == "queue-operation":
-            self._queue_operation(record)
+            self._interject(apply_queue_operation(record, self.context, self.source), record)
         elif kind == "attachment":
             attachment = as_record(record.get("attachment"))
             if attachment.get("type") == "queued_command":
@@ -93,6 +93,9 @@ class ClaudeParser(Parser):
 
     def _open(self, record: Record, mark: Mark | None = None) -> Draft:
         self.flush()
+        if self.draft and self._only_notified:
+            self.draft.ending = "complete"
+        self._interjected, self._only_notified = set(), False
         key = as_name(record.get("uuid"))
         self._command, self._seen, self._calls = None, {key}, {}
         return self.begin(key, as_time(record.get("timestamp")), mark)
@@ -108,12 +111,25 @@ class ClaudeParser(Parser):
         elif message.kind == "prompt" or (has_attachment(content) and not results and not record.get("isMeta")):
             self._prompt(record, message)
         elif message.kind == "command":
-            self._command = _Command(self.mark(), record, message.words)
+            self._command, self._seen = _Command(self.mark(), record, message.words), {as_name(record.get("uuid"))}
         elif message.kind == "summary" and not self.context.compacted_at:
             self.note_compaction(time)
         elif message.kind == "interrupt":
             self._interrupt(message, time)
-        elif message.kind == "notification" or "<local-command-std" in joined_text(content):
+        elif message.kind == "notification":
+            self._notification(joined_text(content))
+        elif "<local-command-std" in joined_text(content):
+            self._command_ran_locally()
+
+    def _notification(self, text: str) -> None:
+        self._command = None
+        self._note_subagent(element(text, "task-id"))
+        if self.draft and self.draft.ending == "complete":
+            self.draft.ending, self._only_notified = "open", True
+
+    def _command_ran_locally(self) -> None:
+        """One with arguments, such as `/plan`, may still go on to the agent, unless that is busy."""
+        if self._command and (" " not in self._command.words or (self.draft and self.draft.ending == "open")):
             self._command = None
 
     def _prompt(self, record: Record, message: Message) -> None:
@@ -126,6 +142,7 @@ class ClaudeParser(Parser):
 
     def _interrupt(self, message: Message, time: datetime | None) -> None:
         self._answer_command()
+        self._only_notified = False
         self.advance(time, "interrupted")
         if message.words:
             self._interjections.append(message.words)
@@ -146,7 +163,9 @@ class ClaudeParser(Parser):
             for question, answer in answers(result, details):
                 draft.add_answer(question, answer)
         elif tool == "ExitPlanMode":
-            self._add_plan(draft, details)
+            draft.put_reply(call, as_text(details.get("plan")))  # the person may have edited it
+        elif details.get("status") == "completed":
+            self._note_subagent(as_name(details.get("agentId")))
         if draft.ending in ("open", "complete"):
             self.advance(time, "open")
 
@@ -156,8 +175,8 @@ class ClaudeParser(Parser):
         if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             self._synthetic(record, joined_text(content), time)
             return
-        self.context.queue_in_use = False
         self._answer_command()
+        self.context.queue_in_use = self._only_notified = False
         if not (draft := self.draft or self._open_unprompted(record, time)):
             return
         self.flush()
@@ -167,7 +186,7 @@ class ClaudeParser(Parser):
         for call in calls:
             self._calls[as_name(call.get("id"))] = as_text(call.get("name"))
             if call.get("name") == "ExitPlanMode":
-                self._add_plan(draft, as_record(call.get("input")))
+                draft.put_reply(as_name(call.get("id")), as_text(as_record(call.get("input")).get("plan")))
         self._note_edits(record)
         # Older versions give no stop reason even for the final message.
         final = texts and not calls and message.get("stop_reason") not in ("tool_use", "pause_turn")
@@ -183,6 +202,7 @@ class ClaudeParser(Parser):
     def _synthetic(self, record: Record, text: str, time: datetime | None) -> None:
         if record.get("isApiErrorMessage") or text.startswith("API Error"):
             self._answer_command()
+            self._only_notified = False
             self.advance(time, failure_ending(f"{as_text(record.get('error'))} {text}"))
 
     def _system(self, record: Record, time: datetime | None) -> None:
@@ -190,57 +210,26 @@ class ClaudeParser(Parser):
         if subtype == "compact_boundary":
             self.note_compaction(time)
         elif subtype == "local_command":
-            self._command = None
+            self._command_ran_locally()
         elif subtype == "turn_duration" and self.draft and self.draft.ending == "open" and not self._calls:
             self.draft.ending = "complete"
 
-    @staticmethod
-    def _add_plan(draft: Draft, holder: Record) -> None:
-        """The call and its result may each hold the plan."""
-        count = len(draft.segments)
-        draft.add_reply(as_text(holder.get("plan")))
-        if draft.segments[count:] and draft.segments[-1] in draft.segments[:count]:
-            draft.segments.pop()
-
     def _note_edits(self, record: Record) -> None:
         if self.draft:
-            for call, path in _edits(record):
+            for call, path in edits_in(record):
                 self.draft.add_edit(call, path)
 
-    def _queue_operation(self, record: Record) -> None:
-        """Text typed while the agent works is queued, then becomes a prompt, joins the turn or is taken back."""
-        context, operation = self.context, record.get("operation")
-        if operation == "enqueue":
-            context.queue = (*context.queue[-_LONGEST_QUEUE:], self.source.place._replace(damaged_before=0))
-        elif operation == "dequeue":
-            context.queue, context.queue_in_use = context.queue[1:], True
-        elif operation == "popAll":
-            context.queue = ()
-        elif operation == "remove":
-            text = joined_text(record.get("content"))
-            for place in context.queue:
-                queued = self._queued_text(place)
-                if text in ("", queued):
-                    text, context.queue = queued, tuple(other for other in context.queue if other != place)
-                    break
-            if not re.match(r"/[\w:-]+(?:\s|\Z)", text):
-                self._interject(text, record)
-
-    def _queued_text(self, place: Place) -> str:
-        return joined_text(self.source.record_at(place).get("content"))
+    def _note_subagent(self, agent: str) -> None:
+        if self.draft:
+            for call, path in subagent_edits(self.source.path, agent):
+                self.draft.add_edit(call, path)
 
     def _interject(self, text: str, carrier: Record) -> None:
         """Both the queue and an attachment may tell of the same words."""
         message = classify(text, carrier)
-        if message.kind == "prompt" and message.words not in self._interjections:
+        if message.kind == "prompt" and message.words not in self._interjected:
+            self._interjected.add(message.words)
             self._interjections.append(message.words)
-
-
-def _edits(record: Record) -> Iterator[tuple[str, object]]:
-    for block in as_records(as_record(record.get("message")).get("content")):
-        if block.get("type") == "tool_use" and block.get("name") in _EDIT_TOOLS:
-            arguments = as_record(block.get("input"))
-            yield as_name(block.get("id")), arguments.get("file_path") or arguments.get("notebook_path")
 
 
 def _history(worktrees: Sequence[Path] | None) -> Iterator[tuple[str, None]]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultmind.clients.client import NOT_A_SESSION, Client, configured_folder
+from vaultmind.clients.codex_text import environment_cwd, parse_prompt
 from vaultmind.clients.draft import Draft, Mark, patched_files
 from vaultmind.clients.fields import Record, as_list, as_name, as_record, as_records, as_text, as_time, joined_text
 from vaultmind.clients.injected import element, without_elements
@@ -26,29 +27,6 @@ _NOISE = re.compile(
     rb'\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":"\w+","payload":\{"type":'
     rb'"(?:reasoning|token_count|exec_command_end|agent_reasoning|web_search_\w+|additional_tools)"'
 )
-_CLIENT_ELEMENTS = (
-    "environment_context",
-    "user_instructions",
-    "turn_aborted",
-    "user_shell_command",
-    "subagent_notification",
-    "user_action",
-    "hook_prompt",
-    "skill",
-    "image",
-)
-_CLIENT_TEXT = re.compile(
-    r"# AGENTS\.md instructions for |Review the (?:current code changes \(staged|code changes against the base branch '"
-    r"|code changes introduced by commit )|Generate a file named AGENTS\.md that serves as a contributor guide"
-)
-_EDITOR_CONTEXT = (
-    "# Context from my IDE setup",
-    "# Files mentioned by the user",
-    "# In app browser",
-    "# Selected text",
-)
-_REQUEST = re.compile(r"(?m)^#+ My request(?: for Codex)?:")
-_PLAN = "PLEASE IMPLEMENT THIS PLAN:"
 
 
 class _Task(NamedTuple):
@@ -66,6 +44,7 @@ class CodexParser(Parser):
         super().__init__(source, context)
         self._task: _Task | None = None
         self._in_task = False
+        self._plan_id = "plan"  # a task has one plan, which both an event and the model's message may hold
         self._questions: dict[str, list[Record]] = {}  # by call id
         self._last_message = ("", "")  # its event's type and its text: some versions write it as two events
 
@@ -110,6 +89,7 @@ class CodexParser(Parser):
         kind = event.get("type")
         if kind in ("task_started", "turn_started"):
             self._task, self._in_task = _Task(self.mark(), as_name(event.get("turn_id")), time), True
+            self._plan_id = f"plan {self.source.place}"
         elif kind == "user_message":
             self._prompt(kind, as_text(event.get("message")), time)
         elif kind == "agent_message":
@@ -142,19 +122,11 @@ class CodexParser(Parser):
         if not self._task and self._is_echo(kind, text):
             return
         self._last_message = (kind, text)
-        words = without_elements(text, _CLIENT_ELEMENTS).strip()
-        if (text.strip() and not words) or _CLIENT_TEXT.match(words):
-            if self._task and _CLIENT_TEXT.match(words):  # the person asked for it, though not in these words
-                self._open(time)
-            return
-        draft = self.draft if self.draft and self._in_task and not self._task else self._open(time)
-        if words.startswith(_EDITOR_CONTEXT):
-            words = _REQUEST.split(words, maxsplit=1)[-1]
-        if words.startswith(_PLAN):
-            draft.add_reply(words.removeprefix(_PLAN))
-        else:
-            draft.add_typed(words)
-        self.advance(time, "open")
+        if prompt := parse_prompt(text):
+            draft = self.draft if self.draft and self._in_task and not self._task else self._open(time)
+            draft.add_reply(prompt.plan)
+            draft.add_typed(prompt.words)
+            self.advance(time, "open")
 
     def _open(self, time: datetime | None) -> Draft:
         task, self._task, self._questions = self._task, None, {}
@@ -165,7 +137,11 @@ class CodexParser(Parser):
             return
         # A task that the client started extends the turn before it, if this file has one.
         if draft := self.draft or (self._open(time) if self._task else None):
-            draft.add_reply(without_elements(text, ("oai-mem-citation",)))
+            self._task = None
+            if kind == "Plan":
+                draft.put_reply(self._plan_id, text)
+            else:
+                draft.add_reply(without_elements(text, ("oai-mem-citation", "proposed_plan")))
             # Without tasks and phases, any message may be the last.
             final = phase == "final_answer" or not (self._in_task or phase)
             self.advance(time, "complete" if final else "open")
@@ -233,9 +209,11 @@ class CodexParser(Parser):
         role = message.get("role")
         if self.context.dialect != _WITHOUT_EVENTS:
             self.saw_conversation |= role == "assistant" and not self.context.forked_from
+            if role == "assistant" and (plan := element(joined_text(message.get("content")), "proposed_plan")):
+                self._reply("Plan", plan, None, None)
         elif role == "user":
             text = joined_text(message.get("content"))
-            self.context.cwd = _environment_cwd(text) or self.context.cwd
+            self.context.cwd = environment_cwd(text) or self.context.cwd
             self._prompt("user", text, time)
         elif role == "assistant":
             self._reply("assistant", joined_text(message.get("content")), None, time)
@@ -247,11 +225,6 @@ def _is_earliest_header(record: Record) -> bool:
 
 def _is_subagent(meta: Record) -> bool:
     return meta.get("thread_source") == "subagent" or "subagent" in as_record(meta.get("source"))
-
-
-def _environment_cwd(text: str) -> str:
-    found = re.search(r"(?:<cwd>|Current working directory: )([^<\n]+)", element(text, "environment_context"))
-    return as_name(found[1]) if found else ""
 
 
 def _history(_worktrees: Sequence[Path] | None) -> Iterator[tuple[str, None]]:
@@ -266,7 +239,7 @@ def _started_in(path: Path) -> str | None:
         if record.get("type") == "session_meta":
             meta = as_record(record.get("payload"))
             return NOT_A_SESSION if _is_subagent(meta) else as_name(meta.get("cwd")) or None
-        if cwd := _environment_cwd(joined_text(record.get("content"))):
+        if cwd := environment_cwd(joined_text(record.get("content"))):
             return cwd
     return None
 

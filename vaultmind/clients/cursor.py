@@ -15,7 +15,7 @@ from vaultmind.clients.fields import Record, as_name, as_record, as_records, as_
 from vaultmind.clients.injected import element, without_elements
 from vaultmind.clients.parser import Parser, failure_ending
 from vaultmind.clients.position import Context
-from vaultmind.clients.source import Place, Source, decode_object
+from vaultmind.clients.source import Place, Source, decode_object, decode_text
 
 _CLIENT_ELEMENTS = (
     "timestamp",
@@ -109,7 +109,7 @@ class CursorTextParser(CursorParser):
 
     def records(self, start: Place) -> Iterator[Record]:
         for line in self.source.lines(start):
-            yield {"line": line.decode("utf-8-sig", "replace").rstrip("\r\n")}
+            yield {"line": decode_text(line).lstrip("\ufeff").rstrip("\r\n")}
 
     def feed(self, record: Record) -> None:
         line = record["line"]

@@ -36,6 +36,7 @@ class Draft:
     compacted_at: str = ""
     segments: list[Segment] = field(default_factory=list)
     edits: dict[str, list[str]] = field(default_factory=dict)  # by tool call, so that a failed one can be taken back
+    _replies: dict[str, int] = field(default_factory=dict)  # the segment of each message that has an id
 
     def add(self, label: SegmentLabel, text: str) -> None:
         if text := printable(text).strip():
@@ -43,6 +44,13 @@ class Draft:
 
     def add_reply(self, text: str) -> None:
         self.add("agent", without_injected(text, may_be_cut=False))
+
+    def put_reply(self, identifier: str, text: str) -> None:
+        """A message that the client may write again, and whose last version counts."""
+        count = len(self.segments)
+        self.add_reply(text)
+        if identifier and len(self.segments) > count and self._replies.setdefault(identifier, count) != count:
+            self.segments[self._replies[identifier]] = self.segments.pop()
 
     def add_typed(self, text: str) -> None:
         """What the person sent: their own words, and whatever they pasted among them."""

@@ -56,7 +56,6 @@ class GeminiParser(Parser):
         super().__init__(source, context)
         self._prompt: _Prompt | None = None
         self._copying_since: datetime | None = None
-        self._replies: dict[str, int] = {}  # each message's segment, which a repeat of its id replaces
         self._answered: set[str] = set()
 
     @staticmethod
@@ -68,7 +67,7 @@ class GeminiParser(Parser):
         if "projectHash" in record or "startTime" in record:
             self._header(record)
         elif "$patch" in record or "messages" in as_record(record.get("$set")):
-            self._copying_since = None
+            self._history_replaced(as_records(as_record(record.get("$set")).get("messages")))
         elif kind is None or self._is_copy(record, time):
             return
         elif kind == "user":
@@ -80,13 +79,20 @@ class GeminiParser(Parser):
 
     def flush(self) -> None:
         if prompt := self._prompt:
-            self._prompt, self._replies, self._answered = None, {}, set()
+            self._prompt, self._answered = None, set()
             self.begin(prompt.key, prompt.time, prompt.mark).add_typed(prompt.words)
 
     def _header(self, header: Record) -> None:
         self.context.session = self.context.session or as_name(header.get("sessionId"))
         self.context.cwd = self.context.cwd or _started_in(self.source.path) or ""
         self.is_subagent = header.get("kind") == "subagent"
+
+    def _history_replaced(self, messages: list[Record]) -> None:
+        """Some versions tell of a compression only by a new history that starts with its summary."""
+        self._copying_since = None
+        for message in messages[:3]:
+            if message.get("type") == "user" and _SUMMARY.match(joined_text(message.get("content")).strip()):
+                self.note_compaction(as_time(message.get("timestamp")))
 
     def _is_copy(self, message: Record, time: datetime | None) -> bool:
         """A compression writes its copies in one burst, and never with a plain string for content."""
@@ -123,7 +129,7 @@ class GeminiParser(Parser):
         draft = self.draft
         if not draft or text.startswith(_PLACEHOLDER) or (time and time < draft.opening.started - _COPYING_TIME):
             return
-        self._put_reply(draft, as_name(message.get("id")), text)
+        draft.put_reply(as_name(message.get("id")), text)
         calls = as_records(message.get("toolCalls"))
         for call in calls:
             self._tool_call(draft, call)
@@ -131,12 +137,6 @@ class GeminiParser(Parser):
             self.advance(time, "interrupted")
         else:
             self.advance(time, "complete" if text.strip() and not calls else "open")
-
-    def _put_reply(self, draft: Draft, identifier: str, text: str) -> None:
-        count = len(draft.segments)
-        draft.add_reply(text)
-        if identifier and len(draft.segments) > count and self._replies.setdefault(identifier, count) != count:
-            draft.segments[self._replies[identifier]] = draft.segments.pop()
 
     def _tool_call(self, draft: Draft, call: Record) -> None:
         identifier, arguments = as_name(call.get("id")), as_record(call.get("args"))
@@ -166,7 +166,7 @@ class GeminiDocumentParser(GeminiParser):
 
     @staticmethod
     def recognises_head(head: str) -> bool:
-        return bool(_DOCUMENT.match(head)) and ('"sessionId"' in head or '"gemini"' in head)
+        return bool(_DOCUMENT.match(head)) and "\n{" not in head and ('"sessionId"' in head or '"gemini"' in head)
 
     @staticmethod
     def recognises(record: Record) -> bool:

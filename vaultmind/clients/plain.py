@@ -43,17 +43,17 @@ class PlainParser(Parser):
 
     def _note_session(self, fields: Record) -> None:
         context = self.context
-        context.dialect = slug(as_text(fields.get("client"))) or context.dialect
+        context.client = slug(as_text(fields.get("client"))) or context.client
         context.session = as_name(fields.get("session")) or context.session
         context.cwd = as_name(fields.get("cwd")) or context.cwd
         context.branch = as_name(fields.get("branch")) or context.branch
         context.code_commit = as_name(fields.get("commit")) or context.code_commit
-        self.client = context.dialect or PlainParser.client
+        self.client = context.client or PlainParser.client
 
     def _open(self, identifier: str, time: datetime | None, text: str) -> Draft:
         # Many tools call every file `chat.jsonl` and number its messages from 1, so neither tells turns apart.
         self.context.session = self.context.session or digest(self.source.path.stem, str(time), text)
-        return self.begin(identifier and f"{self.context.session}:{identifier}", time)
+        return self.begin(identifier and f"{self.context.session}#{identifier}", time)
 
 
 def _lowered(record: Record) -> Record:

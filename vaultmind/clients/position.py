@@ -26,6 +26,7 @@ class Context:
     previous_key: str = ""
     previous_start: str = ""
     file_time: str = ""  # stands in where records carry no time
+    client: str = ""  # where the file names the tool that wrote it
     dialect: str = ""  # the variant of the format, where a header tells it
     queue: tuple[Place, ...] = ()  # of messages typed ahead and not yet delivered
     queue_in_use: bool = False  # the next prompt comes from the queue

@@ -50,7 +50,7 @@ class Source:
         self._file.seek(0)
         content = self._file.read()
         self.bytes_read = len(content)
-        return content.decode(self._encoding, "replace").lstrip("\ufeff")
+        return decode_text(content) if self._encoding == "utf-8" else content.decode(self._encoding, "replace")
 
     def lines(self, start: Place) -> Iterator[bytes]:
         """Lines in UTF-8, with their ends. One that is too long to hold is counted as damaged."""
@@ -107,9 +107,17 @@ def _encoding_of(head: bytes) -> str:
     return "utf-8"
 
 
+def decode_text(line: bytes) -> str:
+    """UTF-8, or what a Windows editor saves when a line is not that."""
+    text = line.decode("utf-8", "replace")
+    if "\ufffd" in text and line.decode("utf-8", "ignore").isascii():
+        return line.decode("cp1252", "replace")
+    return text
+
+
 def decode_line(line: bytes) -> tuple[list[Record], bool]:
     """The objects on a line, and whether it held nothing else."""
-    text = line.decode("utf-8", "replace")
+    text = decode_text(line)
     found: list[Record] = []
     at = 0
     while (at := _past_padding(text, at)) < len(text):

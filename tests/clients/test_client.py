@@ -1,0 +1,30 @@
+import pytest
+
+from vaultmind.clients import CLIENTS
+from vaultmind.model.errors import UsageError
+
+
+def test_each_client_is_started_with_the_prompt_as_one_argument():
+    prompt = "<b>Carry on; $(date) 'now'\n</b>"
+    assert [client.launch_command(prompt) for client in CLIENTS.values()] == [
+        ["claude", "--", prompt],
+        ["codex", "--", prompt],
+        ["gemini", "--prompt-interactive", prompt],
+        ["cursor-agent", "--", prompt],
+    ]
+
+
+@pytest.mark.parametrize("client", CLIENTS.values(), ids=CLIENTS)
+@pytest.mark.parametrize("prompt", ["--yolo now", "/logout", "!ls -l", "update"])
+def test_a_prompt_is_never_an_option_or_a_command(client, prompt):
+    assert client.launch_command(prompt)[-1] == f"Request: {prompt}"
+
+
+def test_a_prompt_holds_only_what_an_argument_can():
+    assert CLIENTS["codex"].launch_command("go\0 on \ud800")[-1] == "go on \ufffd"
+    with pytest.raises(UsageError, match="shorten it"):
+        CLIENTS["codex"].launch_command("go " * 50_000)
+
+
+def test_gemini_is_not_told_to_attach_files():
+    assert CLIENTS["gemini"].launch_command("see @.env, a@b")[-1] == "see \\@.env, a@b"
