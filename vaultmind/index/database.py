@@ -21,8 +21,9 @@ CREATE TABLE nodes (
 CREATE INDEX nodes_by_id ON nodes (id);
 CREATE INDEX nodes_by_hash ON nodes (hash);
 CREATE INDEX nodes_by_time ON nodes (created, ordinal);
-CREATE INDEX nodes_by_type ON nodes (type, created, ordinal, status, state);
+CREATE INDEX nodes_by_type ON nodes (type, created, ordinal, status, state, session);
 CREATE INDEX nodes_by_session ON nodes (session, created, ordinal);
+CREATE INDEX nodes_not_active ON nodes (status) WHERE status != 'active';
 CREATE INDEX nodes_by_turn ON nodes (turn) WHERE turn != '';
 CREATE INDEX nodes_handwritten ON nodes (created, ordinal) WHERE handwritten;
 CREATE INDEX nodes_withheld ON nodes (turn) WHERE status IN ('pending', 'rejected');
@@ -31,12 +32,13 @@ CREATE TABLE links (source INTEGER NOT NULL, kind TEXT NOT NULL, target TEXT NOT
 CREATE INDEX links_by_target ON links (target);
 CREATE TABLE files (node INTEGER NOT NULL, file TEXT NOT NULL, PRIMARY KEY (node, file)) WITHOUT ROWID;
 CREATE INDEX files_by_name ON files (file);
+CREATE TABLE flags (node INTEGER NOT NULL, flag TEXT NOT NULL, PRIMARY KEY (node, flag)) WITHOUT ROWID;
+CREATE INDEX flags_by_name ON flags (flag);
 CREATE TABLE unreadable (path TEXT PRIMARY KEY, reason TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE bookmarks (path BLOB PRIMARY KEY, bookmark TEXT NOT NULL) WITHOUT ROWID;
 {passages.SCHEMA}
 """
 _VERSION = int(digest(_SCHEMA)[:7], 16)
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 DatabaseError = sqlite3.DatabaseError
 
@@ -87,8 +89,20 @@ def discard(path: Path) -> None:
         path.with_name(path.name + suffix).unlink(missing_ok=True)
 
 
-def is_damage(error: BaseException) -> bool:
-    return isinstance(error, sqlite3.DatabaseError) and getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
+def is_damage(error: sqlite3.DatabaseError) -> bool:
+    return _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def is_out_of_room(error: sqlite3.DatabaseError) -> bool:
+    return _code(error) == sqlite3.SQLITE_FULL
+
+
+def is_unavailable(error: sqlite3.DatabaseError) -> bool:
+    return _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY)
+
+
+def _code(error: sqlite3.DatabaseError) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 @contextmanager

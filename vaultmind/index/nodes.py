@@ -43,6 +43,7 @@ class Index:
         links = [(row, kind, target) for kind, targets in node.links.items() for target in targets]
         self.connection.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", links)
         self.connection.executemany("INSERT OR IGNORE INTO files VALUES (?, ?)", [(row, file) for file in node.files])
+        self.connection.executemany("INSERT OR IGNORE INTO flags VALUES (?, ?)", [(row, flag) for flag in node.flags])
         passages.add(self.connection, row, node)
 
     def remove(self, path: str) -> None:
@@ -51,6 +52,7 @@ class Index:
             passages.remove(self.connection, row)
             self.connection.execute("DELETE FROM links WHERE source = ?", (row,))
             self.connection.execute("DELETE FROM files WHERE node = ?", (row,))
+            self.connection.execute("DELETE FROM flags WHERE node = ?", (row,))
             self.connection.execute("DELETE FROM nodes WHERE row = ?", (row,))
 
     def mark_unreadable(self, path: str, reason: str) -> None:
@@ -100,6 +102,13 @@ class Index:
             "SELECT DISTINCT session FROM nodes WHERE session >= ? AND session < ?", (prefix, f"{prefix}\U0010ffff")
         )
         return [session for (session,) in found if session]
+
+    def latest_sessions(self, limit: int) -> list[tuple[str, int]]:
+        """Each with its number of turns, the latest first."""
+        return self.connection.execute(
+            "SELECT session, count(*) FROM nodes WHERE type = 'turn' GROUP BY 1 ORDER BY max(created) DESC LIMIT ?",
+            (limit,),
+        ).fetchall()
 
     def similar(self, text: str, wanted: NodeFilter, *, limit: int) -> list[Node]:
         return search.similar(self.connection, text, replace(wanted, types=wanted.types or CLAIM_TYPES), limit=limit)

@@ -59,6 +59,7 @@ def where(wanted: NodeFilter) -> tuple[str, list[Any]]:
         "nodes.author = ? COLLATE NOCASE": wanted.author,
         "nodes.speaker = ?": wanted.speaker,
         "nodes.worktree = ?": wanted.worktree,
+        "nodes.row IN (SELECT node FROM flags WHERE flag = ?)": wanted.flag,
         "nodes.created >= ?": wanted.since and format_time(wanted.since),
         "nodes.created <= ?": wanted.until and format_time(wanted.until),
         "nodes.importance >= ?": wanted.min_importance,
@@ -67,6 +68,8 @@ def where(wanted: NodeFilter) -> tuple[str, list[Any]]:
     if file := wanted.file.rstrip("/"):
         in_folder = "nodes.row IN (SELECT node FROM files WHERE file = ? OR (file > ? AND file < ?))"
         conditions.append((in_folder, [file, f"{file}/", f"{file}0"]))  # "0" follows "/"
+    if wanted.statuses and "active" not in wanted.statuses:
+        conditions.append(("nodes.status != 'active'", []))  # opens the partial index
     if wanted.handwritten:
         conditions.append(("nodes.handwritten", []))
     if wanted.for_agent:

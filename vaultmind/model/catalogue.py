@@ -21,6 +21,7 @@ class NodeFilter:
     speaker: str = ""
     worktree: str = ""  # of turn records
     file: str = ""  # a file of the code, or a folder above it
+    flag: str = ""
     since: datetime | None = None
     until: datetime | None = None
     min_importance: int = 0

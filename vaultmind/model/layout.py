@@ -6,6 +6,7 @@ FORMAT_VERSION = 1
 FORMAT_FILE = "format"
 GENERATED_FILES = ("VaultIndex.md", "IntentLog.md", "SessionState.md", "Handoff.md", "index.md", "log.md")
 ATTACHMENT_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".pdf")
+MAX_ATTACHMENT_BYTES = 10_000_000
 
 # The tree of the root commit that all vaults share. Any change here gives new vaults another ancestor.
 ROOT_FILES = {

@@ -36,7 +36,7 @@ class Worktree(NamedTuple):
 class Repository:
     common_dir: Path
     _own_git_dir: Path
-    _top: Path
+    top: Path  # of the checkout that the caller is in, which may be the vault's
 
     @classmethod
     def find(cls, start: Path) -> "Repository":
@@ -54,7 +54,7 @@ class Repository:
 
     @cached_property
     def config(self) -> Config:
-        return Config(Git(self._top))
+        return Config(Git(self.top))
 
     @cached_property
     def git(self) -> Git:
@@ -76,7 +76,7 @@ class Repository:
     def main_path(self) -> Path:
         """The main worktree; for a bare repository, its own folder."""
         if self._own_git_dir == self.common_dir:
-            return self._top
+            return self.top
         if submodule_checkout := self.config.text("core.worktree"):
             return (self.common_dir / submodule_checkout).resolve()
         return self.common_dir.parent if self.common_dir.name == ".git" else self.common_dir
@@ -86,7 +86,7 @@ class Repository:
         """The caller's worktree. From inside the vault's folder, that is the main one."""
         if self._own_git_dir == self.common_dir or self.called_from_vault:
             return Worktree(MAIN_WORKTREE, self.main_path)
-        return _linked(self._own_git_dir, self._top)
+        return _linked(self._own_git_dir, self.top)
 
     @property
     def called_from_vault(self) -> bool:
@@ -119,6 +119,9 @@ class Repository:
                 "and `git config --global user.email ADDRESS`."
             )
         return Identity(name, email)
+
+    def editor(self) -> str:
+        return self.git.text("var", "GIT_EDITOR")
 
     def _admin_dirs(self) -> list[Path]:
         return sorted((self.common_dir / "worktrees").glob("*"))

@@ -1,0 +1,89 @@
+"""Nodes that a person or an agent writes or changes directly. They take the same scrub, commit and Connector."""
+
+from dataclasses import replace
+from typing import Any
+
+from vaultmind.model import markdown
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import UsageError
+from vaultmind.model.identity import digest, node_id, node_path
+from vaultmind.model.kinds import NODE_TYPES, QUESTION_STATES, STATUSES, TASK_STATES
+from vaultmind.model.node import Node
+from vaultmind.model.text import shorten
+from vaultmind.model.times import format_time, now
+from vaultmind.pipeline.batch import Batch
+from vaultmind.pipeline.linking import link_nodes
+from vaultmind.pipeline.scrubbing import scrub_node
+
+MAX_TEXT_LENGTH = 100_000
+_STATES = {"task": TASK_STATES, "question": QUESTION_STATES}
+
+
+def draft(batch: Batch, node_type: str, text: str, **fields: Any) -> Node:
+    """A scrubbed and checked node with its id and path, not yet committed. `fields` are those of `Node`."""
+    usual: dict[str, Any] = {"title": "", "created": now(), "author": batch.author, "speaker": "user"}
+    node = scrub_node(batch.scanner, Node(id="", path="", type=node_type, text=text.strip(), **usual | fields))
+    title = shorten(node.title or node.text, markdown.TITLE_LENGTH)
+    identifier = node_id(node_type, title, digest("written", node.author, format_time(node.created), node.text))
+    state = node.state or NODE_TYPES[node_type].first_state
+    return _checked(
+        replace(node, id=identifier, path=node_path(node_type, identifier, node.created), title=title, state=state)
+    )
+
+
+def add(batch: Batch, node: Node) -> Node:
+    """Commit a drafted node and connect it. Returns it as it then stands."""
+    [stored] = batch.commit(f"Add {node.type} {node.short_id}", [node])
+    apply_supersessions(batch, stored)
+    link_nodes(batch, [stored])
+    return batch.index.at(node.path) or stored
+
+
+def twin_of(batch: Batch, node: Node) -> Node | None:
+    """A live node that says exactly the same."""
+    alike = batch.index.similar(node.text, NodeFilter(types=(node.type,)), limit=5)
+    return next((old for old in alike if old.is_live and old.text == node.text), None)
+
+
+def edit(batch: Batch, node: Node, *, editor: str = "", verb: str = "Edit", **changes: Any) -> Node:
+    """Change fields of a node, as someone's deliberate act: no automatic step replaces it afterwards."""
+    changed = scrub_node(batch.scanner, replace(node, **changes))
+    if "text" in changes and "title" not in changes and node.title == shorten(node.text, markdown.TITLE_LENGTH):
+        changed = replace(changed, title=shorten(changed.text, markdown.TITLE_LENGTH))
+    if changed.type != node.type and "state" not in changes:
+        changed = replace(changed, state=NODE_TYPES[changed.type].first_state)
+    if changed.is_live and not node.is_live:
+        changed = replace(changed, superseded_by="")
+    if changed == node:
+        return node
+    changed = _checked(replace(changed, quote=node.quote, edited_by=editor or batch.author, updated=now()))
+    [stored] = batch.commit(f"{verb} {node.type} {node.short_id}", [changed])
+    if stored.links.get("supersedes") != node.links.get("supersedes") or node.status == "pending":
+        apply_supersessions(batch, stored)
+    return stored
+
+
+def apply_supersessions(batch: Batch, node: Node) -> None:
+    """Mark what an active node says that it supersedes."""
+    targets = map(batch.index.get, node.links.get("supersedes", ()) if node.status == "active" else ())
+    replaced = [replace(old, status="superseded", superseded_by=node.id) for old in targets if old and old.is_live]
+    batch.commit(f"Supersede with {node.type} {node.short_id}", replaced)
+
+
+def revision_of(node: Node) -> str:
+    """Changes whenever the node does."""
+    return digest(markdown.render(node))
+
+
+def _checked(node: Node) -> Node:
+    if not node.text.strip():
+        raise UsageError("The text is empty; say what to remember.")
+    if len(node.text) > MAX_TEXT_LENGTH and node.type not in ("note", "turn"):
+        raise UsageError(f"The text is over {MAX_TEXT_LENGTH:,} characters; shorten it, or make it a note.")
+    if node.status not in STATUSES:
+        raise UsageError(f"{node.status!r} is not a status; use one of {', '.join(STATUSES)}.")
+    if node.type in _STATES and node.state not in _STATES[node.type]:
+        raise UsageError(f"{node.state!r} is not a {node.type}'s state; use one of {', '.join(_STATES[node.type])}.")
+    if not {node.importance, node.confidence} <= set(range(6)):
+        raise UsageError("Importance and confidence run from 1 to 5; choose a number in that range.")
+    return node

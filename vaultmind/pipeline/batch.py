@@ -1,0 +1,66 @@
+"""Commits that are waiting to land. The index shows them at once, so each step sees the one before."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from vaultmind.index.nodes import Index
+from vaultmind.model import markdown
+from vaultmind.model.errors import UsageError
+from vaultmind.model.kinds import SECRET_REDACTED
+from vaultmind.model.layout import is_node_path
+from vaultmind.model.node import Node
+from vaultmind.model.text import Scrubbed
+from vaultmind.secrets import Scanner
+from vaultmind.store.commits import Changes, Commit
+from vaultmind.store.repository import Repository
+
+
+@dataclass
+class Batch:
+    repository: Repository
+    index: Index
+    scanner: Scanner
+    base: str  # the vault commit that the batch starts from
+    commits: list[Commit] = field(default_factory=list)
+    picked_up: dict[str, bytes | None] = field(default_factory=dict)  # hand edits, as they were on disk
+
+    @property
+    def author(self) -> str:
+        return self.repository.author
+
+    @property
+    def in_review_mode(self) -> bool:
+        return self.repository.config.choice("vault.mode", "auto", "review") == "review"
+
+    def commit(
+        self, subject: str, put: Sequence[Node] = (), *, remove: Sequence[Node] = (), files: Changes | None = None
+    ) -> list[Node]:
+        """Make one commit, unless nothing changes. Returns the nodes as stored."""
+        changes = dict(files or {})
+        for node in remove:
+            self.index.remove(node.path)
+            changes[node.path] = None
+        stored = []
+        for proposed in put:
+            node, content = self._sealed(proposed)
+            if self.index.at(node.path) != node:
+                self.index.put(node)
+                changes[node.path] = content
+            stored.append(node)
+        if changes:
+            self.commits.append(Commit(subject, changes))
+        return stored
+
+    def _sealed(self, node: Node) -> tuple[Node, Scrubbed]:
+        """The file as a whole is scanned last, since fields that are each clean can make a secret side by side."""
+        if not is_node_path(node.path):
+            raise UsageError(f"{node.path!r} is not a place for a node; choose another title or folder.")
+        node = replace(node, text=node.text.strip())
+        rendered = markdown.render(node)
+        if len(rendered.encode()) > markdown.MAX_FILE_BYTES:
+            raise UsageError(f"A node holds at most {markdown.MAX_FILE_BYTES // 1_000_000} MB; split the text.")
+        content = self.scanner.certify(rendered)
+        if content is None:
+            content = self.scanner.redact(markdown.render(node.flagged(SECRET_REDACTED)))
+            node = markdown.parse(content, node.path)
+        return node, content

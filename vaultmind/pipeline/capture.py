@@ -1,0 +1,158 @@
+"""Reading transcripts into the vault, from where each was left."""
+
+import heapq
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultmind import clients
+from vaultmind.index import bookmarks
+from vaultmind.index.bookmarks import Bookmark
+from vaultmind.model.errors import FormatError
+from vaultmind.model.times import EPOCH
+from vaultmind.model.turn import Turn
+from vaultmind.pipeline.orchestrator import Orchestrator
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.files import text_if_present, write_atomically
+from vaultmind.store.repository import Repository, Worktree
+
+Progress = Callable[[int, int], None]  # bytes done, bytes in all
+
+_TURNS_PER_BATCH = 200  # other writers get the lock in between
+_OPEN_AT_ONCE = 32
+
+
+class Source(NamedTuple):
+    path: Path
+    worktree: Worktree
+
+
+@dataclass
+class CaptureReport:
+    transcripts: int = 0  # those that had changed, and were read
+    new_turns: int = 0
+    updated_turns: int = 0
+    damaged_lines: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+class _Step(NamedTuple):
+    """A turn to take, or with none, the end of a transcript; and where that leaves its bookmark."""
+
+    time: datetime
+    source: Source
+    turn: Turn | None
+    bookmark: Bookmark
+    bytes_done: int
+
+
+def discover(repository: Repository) -> list[Source]:
+    """The transcripts of this repository's worktrees, in every client's history."""
+    worktrees = {worktree.path: worktree for worktree in repository.code_worktrees()}
+    cache = repository.state_dir / "transcript-folders.json"
+    saved = text_if_present(cache)
+    try:
+        known = dict(json.loads(saved))
+    except (ValueError, TypeError):
+        known = {}
+    found = clients.find_transcripts(list(worktrees), known)
+    if repository.state_dir.is_dir() and (current := json.dumps(known)) != saved:
+        write_atomically(cache, current)
+    return [Source(transcript.path, worktrees[transcript.worktree]) for transcript in found]
+
+
+def unread_sources(vault: OpenVault) -> list[Source]:
+    """Every transcript, found now or read before, that has changed since it was last read."""
+    marks = bookmarks.load(vault.index)
+    worktrees = {worktree.name: worktree for worktree in vault.repository.code_worktrees()}
+    sources = {source.path: source for source in discover(vault.repository)}
+    for path, mark in marks.items():
+        sources.setdefault(path, Source(path, worktrees.get(mark.worktree, vault.repository.worktree)))
+    return [
+        source
+        for path, source in sources.items()
+        if (stamp := _stamp(path)) and (path not in marks or marks[path].stamp != stamp)
+    ]
+
+
+def problems_of(vault: OpenVault) -> list[str]:
+    """What could not be taken in: transcripts, hand edits and committed files, each with its cure."""
+    transcripts = [mark.problem for path, mark in bookmarks.load(vault.index).items() if mark.problem and path.exists()]
+    return [*transcripts, *(edit.reason for edit in vault.held_edits), *vault.index.unreadable().values()]
+
+
+def catch_up(vault: OpenVault, progress: Progress | None = None) -> CaptureReport:
+    return capture(vault, unread_sources(vault), progress) if vault.branch.is_writable() else CaptureReport()
+
+
+def capture(vault: OpenVault, sources: Sequence[Source], progress: Progress | None = None) -> CaptureReport:
+    """Take the turns in the order that they were spoken, so that a reversal meets what it reverses."""
+    report = CaptureReport()
+    orchestrator = Orchestrator()
+    sizes = {source.path: _size_and_time(source.path)[0] for source in sources}
+    total, done = sum(sizes.values()), dict.fromkeys(sizes, 0)
+    steps = _in_spoken_order(vault, sources)
+    while chunk := list(islice(steps, _TURNS_PER_BATCH)):
+        with vault.writing() as batch:
+            for step in chunk:
+                if step.turn:
+                    outcome = orchestrator.take(batch, step.turn, step.source.worktree)
+                    report.new_turns += outcome == "new"
+                    report.updated_turns += outcome == "updated"
+                else:
+                    report.transcripts += 1
+                    report.damaged_lines += step.bookmark.damaged_lines
+                    report.problems += filter(None, [step.bookmark.problem])
+                bookmarks.save(vault.index, step.source.path, step.bookmark)
+                if progress:
+                    done[step.source.path] = step.bytes_done if step.turn else sizes[step.source.path]
+                    progress(min(total, sum(done.values())), total)
+    return report
+
+
+def _in_spoken_order(vault: OpenVault, sources: Iterable[Source]) -> Iterator[_Step]:
+    oldest_first = sorted(dict.fromkeys(sources), key=lambda source: (_size_and_time(source.path)[1], source.path))
+    for start in range(0, len(oldest_first), _OPEN_AT_ONCE):
+        group = oldest_first[start : start + _OPEN_AT_ONCE]
+        yield from heapq.merge(*(_steps(vault, source) for source in group), key=lambda step: step.time)
+
+
+def _steps(vault: OpenVault, source: Source) -> Iterator[_Step]:
+    stamp = _stamp(source.path)  # taken first: what is appended while we read must count as unread
+    mark = bookmarks.get(vault.index, source.path) or Bookmark(worktree=source.worktree.name)
+    if stamp and mark.stamp == stamp and not mark.problem:
+        return
+    mark = replace(mark, stamp="", problem="")
+    time = EPOCH
+    try:
+        reading = clients.read_transcript(source.path, clients.Position.loads(mark.position) if mark.position else None)
+        for turn in reading:
+            time = turn.started
+            mark = replace(mark, position=reading.position.dumps(), session=turn.session, is_open=turn.ending == "open")
+            yield _Step(time, source, turn, mark, reading.bytes_read)
+        mark = replace(mark, position=reading.position.dumps(), damaged_lines=reading.damaged_lines)
+        if reading.unread_conversation:
+            raise FormatError(
+                f"{source.path} holds a conversation, but no turn could be read from it; upgrade VaultMind."
+            )
+    except FormatError as error:
+        mark = replace(mark, position="", problem=str(vault.scanner.redact(str(error))))
+    yield _Step(time, source, None, replace(mark, stamp=stamp), 0)
+
+
+def _size_and_time(path: Path) -> tuple[int, int]:
+    try:
+        status = path.stat()
+    except OSError:
+        return 0, 0
+    return status.st_size, status.st_mtime_ns
+
+
+def _stamp(path: Path) -> str:
+    """Empty for a file that is gone."""
+    size, time = _size_and_time(path)
+    return f"{size}:{time}" if size or time else ""

@@ -1,0 +1,61 @@
+"""The episodic node that a session leaves when it ends, assembled from that session's own nodes."""
+
+from dataclasses import replace
+
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.identity import digest, node_id, node_path
+from vaultmind.model.node import Node
+from vaultmind.model.text import plural, shorten
+from vaultmind.model.times import display_time
+from vaultmind.pipeline.batch import Batch
+
+_SCRIBE = "episode/1"
+_LABELS = {
+    "goal": "Goal",
+    "decision": "Decided",
+    "constraint": "Rule",
+    "gotcha": "Gotcha",
+    "task": "Left to do",
+    "question": "Left open",
+}
+_PER_TYPE = 5
+_FILES = 20
+
+
+def end_session(batch: Batch, session: str) -> None:
+    """A session that is resumed and ends again updates its episode in place."""
+    records = batch.index.nodes(NodeFilter(types=("turn",), sessions=(session,), for_agent=True))
+    live = [node for node in batch.index.nodes(NodeFilter(types=tuple(_LABELS), sessions=(session,))) if node.is_live]
+    told = [node for node_type in _LABELS for node in _weightiest([n for n in live if n.type == node_type])]
+    episode_hash = digest("episode", session)
+    known = batch.index.with_hash(episode_hash)
+    if not records or not told or (known and not known.is_machine_made):
+        return
+    first = records[0]
+    title = f"{first.client} session of {display_time(first.created)}"
+    identifier = node_id("episodic", title, episode_hash)
+    lines = [f"- {_LABELS[node.type]}: {shorten(node.text, 300)}" for node in told]
+    episode = Node(
+        id=identifier,
+        path=node_path("episodic", identifier, first.created),
+        type="episodic",
+        title=title,
+        text="\n".join([f"A {title}, {plural(len(records), 'turn')} long.", "", *lines]),
+        created=records[-1].created,
+        status="pending" if batch.in_review_mode else "active",
+        author=first.author,
+        client=first.client,
+        session=session,
+        files=tuple(dict.fromkeys(file for record in records for file in record.files))[:_FILES],
+        scribe=_SCRIBE,
+        links={"derived_from": tuple(node.id for node in told)},
+    )
+    batch.commit(
+        f"End session with episode {episode.short_id}",
+        [replace(episode, id=known.id, path=known.path) if known else episode],
+    )
+
+
+def _weightiest(nodes: list[Node]) -> list[Node]:
+    chosen = sorted(nodes, key=lambda node: (node.importance, node.created))[-_PER_TYPE:]
+    return sorted(chosen, key=lambda node: node.created)

@@ -1,0 +1,91 @@
+"""Committing what a person changed in the vault's folder."""
+
+import re
+from dataclasses import dataclass
+
+from vaultmind.model import frontmatter, markdown
+from vaultmind.model.errors import FormatError
+from vaultmind.model.frontmatter import Bare
+from vaultmind.model.layout import MAX_ATTACHMENT_BYTES, is_attachment_path, is_node_path
+from vaultmind.model.node import Node
+from vaultmind.model.text import ScannedBytes, Scrubbed, plural
+from vaultmind.model.times import format_time, now
+from vaultmind.pipeline.batch import Batch
+from vaultmind.secrets import Hit
+from vaultmind.store.checkout import Checkout
+from vaultmind.store.objects import read_objects
+
+_FRONT_MATTER = re.compile(r"\A\s*---+[ \t]*\n(.*?)^---+[ \t]*$", re.DOTALL | re.MULTILINE)
+_STAMP_LINES = re.compile(r"^(?:updated|edited_by):.*\n", re.MULTILINE | re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class HeldEdit:
+    """A changed file that stays uncommitted, and untouched, until the person mends it."""
+
+    path: str
+    reason: str
+    secrets: tuple[Hit, ...] = ()
+
+
+def pick_up(batch: Batch, checkout: Checkout, changed: list[str]) -> tuple[list[Node], list[HeldEdit]]:
+    """Returns the nodes that the person added, and the edits that could not be committed."""
+    held = [
+        HeldEdit(path, f"{path} is not a file that a vault holds; move it into notes/ as Markdown or an image.")
+        for path in changed
+        if not is_node_path(path) and not is_attachment_path(path)
+    ]
+    paths = [path for path in changed if is_node_path(path) or is_attachment_path(path)]
+    files: dict[str, Scrubbed | ScannedBytes | None] = {}
+    added, unchanged = [], []
+    for path, committed in zip(paths, read_objects(checkout.git, [f"{batch.base}:{p}" for p in paths]), strict=True):
+        on_disk = checkout.read(path)
+        if on_disk == committed:
+            unchanged.append(path)
+        elif on_disk is None:
+            batch.index.remove(path)
+            files[path] = None
+        elif secrets := _secrets_in(batch, path, on_disk):
+            where = f"{path} holds a secret on line {secrets[0].line}"
+            held.append(HeldEdit(path, f"{where}; remove it, or clear it with `git vault scan --allow`.", secrets))
+        else:
+            try:
+                files[path], node = _accept(batch, path, on_disk, is_new=committed is None)
+            except FormatError as error:
+                held.append(HeldEdit(path, str(error)))
+                continue
+            batch.picked_up[path] = on_disk
+            added += [node] if node and committed is None else []
+    checkout.restage([path for path in unchanged if not (checkout.folder / path).is_symlink()])
+    batch.commit(f"Take in {plural(len(files), 'hand edit')}", files=files)
+    return added, held
+
+
+def _secrets_in(batch: Batch, path: str, content: bytes) -> tuple[Hit, ...]:
+    return tuple(batch.scanner.locate(content, path) or batch.scanner.locate(path, batch.scanner.redact(path)))
+
+
+def _accept(batch: Batch, path: str, content: bytes, *, is_new: bool) -> tuple[Scrubbed | ScannedBytes, Node | None]:
+    if is_attachment_path(path):
+        if len(content) > MAX_ATTACHMENT_BYTES:
+            raise FormatError(f"{path} is over {MAX_ATTACHMENT_BYTES // 1_000_000} MB; shrink it.")
+        return ScannedBytes(content), None
+    text = markdown.decode(content, path)
+    node = markdown.parse(text, path)
+    # Only saved anew, as when an editor changes line ends or quotes, is not an edit of the node.
+    if node.type != "note" and not is_new and node != batch.index.at(path):
+        text = _stamped(text, batch.author)
+    scanned = batch.scanner.redact(text)
+    node = markdown.parse(scanned, path)
+    batch.index.put(node)
+    return scanned, node
+
+
+def _stamped(text: str, editor: str) -> str:
+    """Say who edited it, so that no automatic step replaces it. Every other line stays as they wrote it."""
+    block = _FRONT_MATTER.match(text)
+    stamp = frontmatter.dump({"updated": Bare(format_time(now())), "edited_by": editor}, "")
+    if not block:
+        return f"{stamp}\n{text}"
+    lines = stamp.removeprefix("---\n").removesuffix("---\n")
+    return text[: block.start(1)] + _STAMP_LINES.sub("", block[1]) + lines + text[block.end(1) :]

@@ -1,0 +1,139 @@
+"""The Note Creator: checks each quote, drops repeats and writes one commit for the turn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.identity import claim_hash, node_id, node_path
+from vaultmind.model.kinds import AI_DETECTED, CLAIM_TYPES, CUT_OFF, NODE_TYPES, POST_COMPACTION
+from vaultmind.model.markdown import TITLE_LENGTH
+from vaultmind.model.node import Node
+from vaultmind.model.proposal import Extraction, Proposal
+from vaultmind.model.record import turn_of
+from vaultmind.model.text import plural, shorten
+from vaultmind.pipeline.batch import Batch
+from vaultmind.pipeline.connector import same_claim
+from vaultmind.pipeline.scrubbing import flag_redactions, scrub_node
+
+_REPEAT_CANDIDATES = 5
+
+
+@dataclass(frozen=True)
+class Created:
+    nodes: list[Node]  # the turn's machine-made nodes, as they now stand
+    unquoted: int  # proposals dropped because their quote is not in the turn
+
+
+def create_notes(batch: Batch, record: Node, extraction: Extraction) -> Created:
+    """Commit a turn's record with its nodes. Doing a turn again replaces only what no person has touched."""
+    turn = turn_of(record)
+    quoted = [
+        proposal
+        for proposal in extraction.proposals
+        if proposal.type in CLAIM_TYPES and proposal.text.strip() and turn.holds_quote(proposal.quote, proposal.speaker)
+    ]
+    proposed = [_node(batch, record, proposal, extraction.scribe) for proposal in quoted]
+    if turn.holds_quote(extraction.new_focus, "user") and not batch.in_review_mode:
+        proposed.append(_intent(batch, record, extraction))
+
+    earlier = batch.index.nodes(NodeFilter(turn=record.id, statuses=()))
+    kept: dict[str, Node] = {}
+    for node in proposed:
+        if node.hash not in kept and (settled := _reconcile(batch, node, earlier, list(kept.values()))):
+            kept[node.hash] = settled
+    dropped = [node for node in earlier if node.is_machine_made and node.hash not in kept]
+
+    verb = "Update" if batch.index.at(record.path) else "Capture"
+    subject = f"{verb} {record.client} turn {record.short_id} with {plural(len(kept), 'node')}"
+    mended = _without_links_to(batch, dropped, list(kept.values()))
+    stored = batch.commit(subject, [record, *mended.values()], remove=dropped)
+    return Created([node for node in stored[1:] if node.hash in kept], len(extraction.proposals) - len(quoted))
+
+
+def _node(batch: Batch, record: Node, proposal: Proposal, scribe: str, salt: str = "") -> Node:
+    node = scrub_node(
+        batch.scanner,
+        Node(
+            id="",
+            path="",
+            type=proposal.type,
+            title=proposal.title,
+            text=proposal.text,
+            created=record.created,
+            status="pending" if batch.in_review_mode else "active",
+            state=proposal.state or NODE_TYPES[proposal.type].first_state,
+            author=record.author,
+            client=record.client,
+            session=record.session,
+            turn=record.id,
+            speaker=proposal.speaker,
+            importance=min(5, max(1, proposal.importance)),
+            confidence=min(5, max(1, proposal.confidence)),
+            entities=proposal.entities,
+            files=proposal.files,
+            tags=proposal.tags,
+            flags=tuple(flag for flag in record.flags if flag in (POST_COMPACTION, CUT_OFF)),
+            scribe=scribe,
+        ),
+    )
+    title = shorten(node.title or node.text, TITLE_LENGTH)
+    identifier = node_id(node.type, title, claim_hash(record.hash + salt, proposal.quote))
+    path = node_path(node.type, identifier, node.created)
+    return flag_redactions(replace(node, id=identifier, path=path, title=title, quote=proposal.quote))
+
+
+def _intent(batch: Batch, record: Node, extraction: Extraction) -> Node:
+    words = Proposal(type="intent", text=extraction.new_focus, quote=extraction.new_focus, speaker="user")
+    # Salted, since the same words are often the quote of a goal too.
+    return _node(batch, record, words, extraction.scribe, salt="intent").flagged(AI_DETECTED)
+
+
+def _reconcile(batch: Batch, node: Node, earlier: Sequence[Node], siblings: Sequence[Node]) -> Node | None:
+    """The node as it should be stored, given the turn's earlier nodes; None if it should not be."""
+    same = next((old for old in earlier if old.hash == node.hash), None)
+    overlapping = [
+        old
+        for old in earlier
+        if (old.type == "intent") == (node.type == "intent")
+        and old.quote
+        and (old.quote in node.quote or node.quote in old.quote)
+    ]
+    former = same or next(iter(overlapping), None)
+    if any(not old.is_machine_made for old in ([same] if same else overlapping)):
+        return None
+    if former is None:
+        return None if _is_repeat(batch, node, siblings) else node
+    # What later turns did to the earlier reading holds for the new one.
+    state = former.state if former.type == node.type else node.state
+    node = replace(node, status=former.status, state=state, superseded_by=former.superseded_by)
+    return replace(node, id=same.id, path=same.path, links=same.links, extra=same.extra) if same else node
+
+
+def _is_repeat(batch: Batch, node: Node, siblings: Sequence[Node]) -> bool:
+    # What is said again in a new session belongs to that session's story, unless it is a standing rule anyway.
+    sessions = () if NODE_TYPES[node.type].standing else (node.session,)
+    wanted = NodeFilter(types=(node.type,), statuses=("active", "pending"), sessions=sessions, author=node.author)
+    others = [old for old in batch.index.similar(node.text, wanted, limit=_REPEAT_CANDIDATES) if old.turn != node.turn]
+    return any(
+        old.type == node.type and not old.superseded_by and same_claim(old.text, node.text)
+        for old in (*siblings, *others)
+    )
+
+
+def _without_links_to(batch: Batch, dropped: Sequence[Node], kept: Sequence[Node]) -> dict[str, Node]:
+    """`kept`, and the other nodes that must change for no link or supersession to rest on a dropped one."""
+    gone = {node.id for node in dropped}
+    affected = [source for node in dropped for _, source in batch.index.backlinks(node.id)]
+    targets = (batch.index.get(target) for node in dropped for ids in node.links.values() for target in ids)
+    affected += [target for target in targets if target and target.superseded_by in gone]
+    mended = {}
+    for node in (*affected, *kept):
+        if node.id not in gone:
+            links = {kind: left for kind, ids in node.links.items() if (left := tuple(i for i in ids if i not in gone))}
+            mended[node.path] = replace(_reopened(node) if node.superseded_by in gone else node, links=links)
+    return mended
+
+
+def _reopened(node: Node) -> Node:
+    status = "active" if node.status == "superseded" else node.status
+    return replace(node, status=status, state=NODE_TYPES[node.type].first_state, superseded_by="")

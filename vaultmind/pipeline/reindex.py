@@ -1,0 +1,40 @@
+"""Bringing the index to a vault commit that it has not seen."""
+
+from vaultmind.index.nodes import Index
+from vaultmind.model import markdown
+from vaultmind.model.errors import FormatError
+from vaultmind.model.layout import is_node_path
+from vaultmind.model.node import Node
+from vaultmind.secrets import Scanner
+from vaultmind.store.git import Git
+from vaultmind.store.objects import differences, read_objects
+
+TIP = "tip"
+
+
+def catch_up(index: Index, git: Git, scanner: Scanner, tip: str) -> list[Node]:
+    """Returns the nodes that are new since the index was last current; none after a rebuild."""
+    known = index.remembered(TIP)
+    if known == tip:
+        return []
+    if known and not git.resolve(f"{known}^{{commit}}"):
+        known = ""
+        for path in index.paths():
+            index.remove(path)
+    changes = [change for change in differences(git, known, tip) if is_node_path(change.path)]
+    present = [change for change in changes if change.is_file]
+    for change in changes:
+        index.remove(change.path)
+    arrived = []
+    for change, content in zip(present, read_objects(git, [change.new for change in present]), strict=True):
+        try:
+            # A commit made by hand can get round the gate; the index holds no secret all the same.
+            node = markdown.parse(scanner.redact(markdown.decode(content or b"", change.path)), change.path)
+        except FormatError as error:
+            index.mark_unreadable(change.path, str(error))
+            continue
+        index.put(node)
+        if known and not change.old:
+            arrived.append(node)
+    index.remember(TIP, tip)
+    return arrived

@@ -1,0 +1,114 @@
+"""An open vault: its branch, its index and its scanner, kept in step with each other."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from vaultmind.index import database
+from vaultmind.index.nodes import Index
+from vaultmind.model.errors import VaultError
+from vaultmind.pipeline import hand_edits, reindex
+from vaultmind.pipeline.batch import Batch
+from vaultmind.pipeline.hand_edits import HeldEdit
+from vaultmind.pipeline.linking import link_nodes
+from vaultmind.secrets import Scanner
+from vaultmind.store.branch import VaultBranch
+from vaultmind.store.repository import Repository
+
+ALLOW_SETTING = "vault.allow"
+
+
+def scanner_for(repository: Repository) -> Scanner:
+    return Scanner(frozenset(repository.config.values(ALLOW_SETTING)))
+
+
+class OpenVault:
+    """Opening it makes the vault if there is none. Call `refresh` before reading, and write through `writing`."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.config = repository.config
+        self.branch = VaultBranch(repository)
+        self.folder = self.branch.checkout.folder
+        self.held_edits: list[HeldEdit] = []  # as of the last refresh or write
+        self._index_path = repository.state_dir / database.FILE_NAME
+        self._open_index()
+
+    @property
+    def scanner(self) -> Scanner:
+        return scanner_for(self.repository)
+
+    @property
+    def tip(self) -> str:
+        """The commit that the index shows."""
+        return self.index.remembered(reindex.TIP)
+
+    def refresh(self) -> None:
+        """Take in what happened behind our back: a person's edits and commits, a crash, a move."""
+        if not self._index_path.exists() or self._index_path.stat().st_ino != self._index_inode:
+            self.index.close()
+            self._open_index()
+        if not self.branch.needs_recovery():
+            survey = self.branch.checkout.survey()
+            if survey == (self.tip, self.branch.name, []):
+                self.held_edits = []
+                return
+        with self.branch.lock():
+            self.settle()
+
+    @contextmanager
+    def writing(self) -> Iterator[Batch]:
+        """Commits made in the block land together when it ends, or not at all."""
+        with self.branch.lock():
+            self.settle()
+            with self.batch() as batch:
+                yield batch
+
+    def settle(self) -> None:
+        """With the branch's lock held: bring the folder and the index to the tip, then commit hand edits."""
+        self.branch.recover()
+        survey = self.branch.checkout.survey()
+        tip = self.branch.tip()
+        if survey.branch != self.branch.name:
+            raise VaultError(f"The vault is on another branch; run `git -C {self.folder} switch {self.branch.name}`.")
+        with self.index.transaction():
+            arrived = reindex.catch_up(self.index, self.branch.git, self.scanner, tip)
+        unlinked = [
+            node
+            for node in arrived
+            if not node.scribe and not node.links and node.author in ("", self.repository.author)
+        ]
+        self.held_edits = []
+        if (survey.changed or unlinked) and self.branch.is_writable():
+            with self.batch() as batch:
+                added, self.held_edits = hand_edits.pick_up(batch, self.branch.checkout, survey.changed)
+                link_nodes(batch, [node for node in unlinked + added if batch.index.at(node.path) == node])
+
+    @contextmanager
+    def batch(self) -> Iterator[Batch]:
+        """`writing`, for a caller that holds the branch's lock and has called `settle`."""
+        if not self.branch.is_writable():
+            raise VaultError("This vault has a newer format and is read-only here; upgrade VaultMind to write to it.")
+        with self.index.transaction():
+            batch = Batch(self.repository, self.index, self.scanner, self.tip)
+            yield batch
+            if batch.commits:
+                tip = self.branch.append(batch.commits, onto=batch.base, picked_up=batch.picked_up)
+                self.index.remember(reindex.TIP, tip)
+
+    def discard_index(self) -> None:
+        """The next refresh builds it again from git."""
+        self.index.close()
+        with self.branch.lock():
+            database.discard(self._index_path)
+        self._open_index()
+
+    def close(self) -> None:
+        self.index.close()
+
+    def _open_index(self) -> None:
+        connection = database.open_current(self._index_path)
+        if connection is None:
+            with self.branch.lock():
+                connection = database.open_current(self._index_path) or database.create(self._index_path)
+        self.index = Index(connection)
+        self._index_inode = self._index_path.stat().st_ino

@@ -1,0 +1,104 @@
+"""Signing tags, with the user's own key or one made on first use. Git can exit 0 without signing, so we check."""
+
+import base64
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from vaultmind.model.errors import VaultError
+from vaultmind.model.text import Scrubbed, printable
+from vaultmind.store.files import locked, text_if_present, user_data_dir, write_atomically
+from vaultmind.store.git import Git
+from vaultmind.store.repository import STATE_FOLDER, Repository
+from vaultmind.store.tags import SSH_SIGNATURE, TagObject, parse_tag
+
+ALLOWED_SIGNERS_SETTING = "gpg.ssh.allowedSignersFile"
+_ALLOWED_SIGNERS = "allowed_signers"
+
+
+def signing_settings(repository: Repository) -> dict[str, str]:
+    """The git settings that sign as this user."""
+    config = repository.config
+    identity = repository.identity()
+    settings = config.under("gpg.") | {"user.name": identity.name, "user.email": identity.email}
+    if key := config.text("user.signingKey"):
+        beside_the_code = repository.worktree.path / key
+        return settings | {"user.signingkey": str(beside_the_code) if os.path.isfile(beside_the_code) else key}
+    if config.text("gpg.ssh.defaultKeyCommand") or config.flag("commit.gpgSign") or config.flag("tag.gpgSign"):
+        return settings
+    return settings | {"gpg.format": "ssh", "gpg.ssh.program": ssh_keygen(), "user.signingkey": str(_own_key())}
+
+
+def sign_tag(repository: Repository, name: str, commit: str, message: Scrubbed) -> TagObject:
+    """Write a signed tag object. No ref names it yet."""
+    git = repository.git
+    # `git tag` can only write under refs/tags/, where a push could see it; so it runs in a throw-away repository.
+    with tempfile.TemporaryDirectory() as scratch:
+        aside = Git(Path(scratch), signing_settings(repository) | {"core.hooksPath": os.devnull})
+        aside = aside.with_variables(GIT_DIR=scratch)
+        object_format = git.text("rev-parse", "--show-object-format")
+        aside.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
+        write_atomically(Path(scratch, "objects/info/alternates"), f"{repository.common_dir / 'objects'}\n")
+        done = aside.attempt("tag", "--sign", "--cleanup=verbatim", "--file=-", name, commit, stdin=message.encode())
+        content = aside.attempt("cat-file", "tag", f"refs/tags/{name}").stdout
+    if done.returncode or not content or not parse_tag("", content).signature:
+        lines = printable(done.stderr.decode(errors="replace")).strip().splitlines() or ["no signature was made"]
+        raise VaultError(
+            f"The tag could not be signed ({lines[0].rstrip('.:')}); "
+            "install the signing program or mend `user.signingKey`, so that `git tag -s` works."
+        )
+    tag = parse_tag(git.text("hash-object", "-t", "tag", "-w", "--stdin", stdin=content), content)
+    if tag.signature.startswith(SSH_SIGNATURE):
+        allow_signer(repository, repository.identity().email, ssh_key_of(tag.signature))
+    return tag
+
+
+def allowed_signers_file(repository: Repository) -> Path:
+    return repository.state_dir / _ALLOWED_SIGNERS
+
+
+def allow_signer(repository: Repository, email: str, ssh_key: str) -> None:
+    """Accept this key for this address, and let plain `git verify-tag` do so too unless the user keeps a list."""
+    file = allowed_signers_file(repository)
+    entry = f'"{email}" namespaces="git" {ssh_key}\n'
+    if entry not in (entries := text_if_present(file)):
+        write_atomically(file, entries + entry)
+    point_git_at_signers(repository)
+
+
+def point_git_at_signers(repository: Repository) -> None:
+    """The setting holds an absolute path, so it needs mending after a move or a copy."""
+    file = allowed_signers_file(repository)
+    current = repository.config.text(ALLOWED_SIGNERS_SETTING)
+    is_ours = not current or current.endswith(f"/{STATE_FOLDER}/{_ALLOWED_SIGNERS}")
+    if is_ours and current != str(file) and file.exists():
+        repository.config.set(ALLOWED_SIGNERS_SETTING, str(file))
+
+
+def ssh_key_of(signature: bytes) -> str:
+    """The public key inside an SSH signature, as a line of authorized_keys."""
+    blob = base64.b64decode(b"".join(signature.splitlines()[1:-1]))
+    key = _ssh_string(blob[len(b"SSHSIG") + 4 :])
+    return f"{_ssh_string(key).decode()} {base64.b64encode(key).decode()}"
+
+
+def ssh_keygen() -> str:
+    if program := shutil.which("ssh-keygen"):
+        return program
+    raise VaultError("Signing needs ssh-keygen; install OpenSSH, or set `user.signingKey` to a GPG key.")
+
+
+def _ssh_string(data: bytes) -> bytes:
+    return data[4 : 4 + int.from_bytes(data[:4])]
+
+
+def _own_key() -> Path:
+    key = user_data_dir() / "signing_key"
+    with locked(key.with_suffix(".lock")):
+        if not key.exists():
+            command = [ssh_keygen(), "-q", "-t", "ed25519", "-N", "", "-C", "vaultmind", "-f", str(key)]
+            if subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode:
+                raise VaultError(f"ssh-keygen could not make {key}; check that the folder can be written to.")
+    return key
