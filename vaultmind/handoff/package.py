@@ -1,0 +1,131 @@
+"""Making a hand-off: a parentless commit of what the next agent may see, under a signed tag."""
+
+import json
+import time
+from dataclasses import dataclass
+
+from vaultmind.handoff.anchors import anchors
+from vaultmind.handoff.brief import Brief
+from vaultmind.handoff.following import brief_for, followed_sessions
+from vaultmind.handoff.gate import find_secrets
+from vaultmind.handoff.patch import Patch, uncommitted_work
+from vaultmind.handoff.reading import MANIFEST_FILE, PATCH_FILE, Handoff, open_verified
+from vaultmind.handoff.views import BRIEF_FILE
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import StaleEditError, VaultError
+from vaultmind.model.kinds import CONFLICTED, WITHHELD_STATUSES
+from vaultmind.model.layout import FORMAT_VERSION
+from vaultmind.model.text import ScannedBytes, Scrubbed
+from vaultmind.model.times import now
+from vaultmind.pipeline.capture import problems_of
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.secrets import Hit
+from vaultmind.store import tags
+from vaultmind.store.code import CodeWorktree
+from vaultmind.store.commits import Commit, write_commits
+from vaultmind.store.signing import sign_tag
+
+_PLACES_NAMED = 5
+_REF_SETTINGS = ("refs/handoff", "refs/tags")
+
+
+class SecretFoundError(VaultError):
+    def __init__(self, hits: list[Hit]) -> None:
+        self.hits = hits
+        places = ", ".join(f"{hit.path}:{hit.line} ({hit.rule})" for hit in hits[:_PLACES_NAMED])
+        more = f" and {len(hits) - _PLACES_NAMED} more" if len(hits) > _PLACES_NAMED else ""
+        super().__init__(
+            f"The vault holds a secret at {places}{more}; "
+            "remove it, or clear a false alarm with `git vault scan --allow FILE`."
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandoffDraft:
+    """Exactly what a hand-off would hold, for review before it is signed."""
+
+    brief: Brief
+    secrets: list[Hit]  # any of these blocks it
+    patch: Patch
+    pending: int  # nodes left out until they are approved
+    conflicted: int  # nodes left out until they are settled
+    problems: list[str]  # transcripts and files that could not be taken in, each with its cure
+    sessions: tuple[str, ...]
+    vault_commit: str
+    code_commit: str
+    code_branch: str
+    withheld_paths: tuple[str, ...]
+    pages: dict[str, str]
+
+
+def prepare(vault: OpenVault, *, session: str | None, budget: int) -> HandoffDraft:
+    code = CodeWorktree(vault.repository.worktree.path)
+    with vault.branch.lock():
+        vault.settle()
+        sessions = followed_sessions(vault, vault.repository.worktree.name, session)
+        unapproved = vault.index.nodes(NodeFilter(statuses=WITHHELD_STATUSES))
+        conflicted = vault.index.nodes(NodeFilter(statuses=(), flag=CONFLICTED))
+        records = filter(None, map(vault.index.get, {node.turn for node in unapproved}))
+        return HandoffDraft(
+            brief=brief_for(vault, sessions, budget=budget),
+            secrets=find_secrets(vault),
+            patch=uncommitted_work(code, vault.scanner),
+            pending=sum(node.status == "pending" for node in unapproved),
+            conflicted=len(conflicted),
+            problems=problems_of(vault),
+            sessions=sessions,
+            vault_commit=vault.tip,
+            code_commit=code.head,
+            code_branch=code.branch,
+            withheld_paths=tuple(sorted({node.path for node in (*unapproved, *conflicted, *records)})),
+            pages=anchors(vault.index, sessions),
+        )
+
+
+def sign(vault: OpenVault, draft: HandoffDraft, *, under_tags: bool) -> Handoff:
+    """Sign what was reviewed. Turns captured since then are for the next hand-off."""
+    repository, git = vault.repository, vault.branch.git
+    with vault.branch.lock():
+        vault.settle()
+        if secrets := draft.secrets or find_secrets(vault):
+            raise SecretFoundError(secrets)
+        if not git.succeeds("merge-base", "--is-ancestor", draft.vault_commit, vault.tip):
+            raise StaleEditError("The vault's history changed after this hand-off was prepared; prepare it again.")
+        name = _unused_name(vault)
+        contents = Commit(f"Hand off {name.removeprefix(tags.PREFIX)}", _contents(vault, draft, name))
+        commit = write_commits(repository, [contents], base=draft.vault_commit, parents=[])
+        message = vault.scanner.redact(f"VaultMind hand-off\n\n{draft.brief.text.rstrip()}\n")
+        tag = sign_tag(repository, name, commit, message)
+        handoff = open_verified(repository, name, tag)
+        under_tags = under_tags or vault.config.choice("vault.handoffRefs", *_REF_SETTINGS) == "refs/tags"
+        tags.create_ref(git, (tags.TAGS_ROOT if under_tags else tags.PRIVATE_ROOT) + name, tag.id)
+    return handoff
+
+
+def _unused_name(vault: OpenVault) -> str:
+    taken = tags.handoff_refs(vault.branch.git)
+    while True:
+        moment = now()
+        name = f"{tags.PREFIX}{moment:%Y%m%dT%H%M%S}.{moment.microsecond // 1000:03}Z-{vault.branch.clone_id}"
+        if name not in taken:
+            return name
+        time.sleep(0.001)
+
+
+def _contents(vault: OpenVault, draft: HandoffDraft, name: str) -> dict[str, Scrubbed | ScannedBytes | None]:
+    manifest = {
+        "format": FORMAT_VERSION,
+        "tag": name,
+        "vault_commit": draft.vault_commit,
+        "code_commit": draft.code_commit,
+        "code_branch": draft.code_branch,
+        "sessions": draft.sessions,
+        "patch_files": draft.patch.files,
+        "patch_left_out": [{"path": path, "reason": reason} for path, reason in draft.patch.left_out.items()],
+        "pending_left_out": draft.pending,
+        "conflicted_left_out": draft.conflicted,
+    }
+    texts = {**draft.pages, BRIEF_FILE: draft.brief.text, MANIFEST_FILE: json.dumps(manifest, indent=2) + "\n"}
+    contents: dict[str, Scrubbed | ScannedBytes | None] = dict.fromkeys(draft.withheld_paths)
+    contents |= {path: vault.scanner.redact(text) for path, text in texts.items()}
+    return contents | ({PATCH_FILE: draft.patch.content} if draft.patch.content else {})

@@ -1,0 +1,92 @@
+"""Finding, verifying and opening hand-offs."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from vaultmind.handoff.views import BRIEF_FILE
+from vaultmind.model.errors import FormatError, NotFoundError
+from vaultmind.model.text import printable
+from vaultmind.store import tags
+from vaultmind.store.objects import read_objects
+from vaultmind.store.repository import Repository
+from vaultmind.store.signing import point_git_at_signers
+from vaultmind.store.verifying import SignatureError, verify_signature
+
+MANIFEST_FILE = "manifest.json"
+PATCH_FILE = "uncommitted.patch"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handoff:
+    """A hand-off whose signature, tagger and name have been verified."""
+
+    tag: str
+    brief: str
+    created: datetime
+    signer: str
+    key: str  # the signing key's fingerprint
+    commit: str
+    code_commit: str
+    code_branch: str
+    patch_files: tuple[str, ...]
+    patch_left_out: dict[str, str]  # path to reason
+    pending_left_out: int
+    conflicted_left_out: int
+
+
+@dataclass(frozen=True)
+class HandoffEntry:
+    """What a tag says of itself, unverified."""
+
+    tag: str
+    created: datetime
+    tagger: str
+
+
+def list_handoffs(repository: Repository) -> list[HandoffEntry]:
+    refs = tags.handoff_refs(repository.git)
+    entries = []
+    for name, content in zip(refs, read_objects(repository.git, list(refs.values())), strict=True):
+        if content and content.startswith(b"object "):
+            tag = tags.parse_tag("", content)
+            entries.append(HandoffEntry(name, tag.time, tag.tagger))
+    return entries
+
+
+def verify(repository: Repository, name: str | None = None) -> Handoff:
+    """The named hand-off, or the latest."""
+    refs = tags.handoff_refs(repository.git)
+    if not refs:
+        raise NotFoundError("There is no hand-off yet; make one with `git vault handoff`.")
+    wanted = tags.PREFIX + name.rpartition(tags.PREFIX)[2] if name else list(refs)[-1]
+    if wanted not in refs:
+        raise NotFoundError(f"There is no hand-off {name}; `git vault handoff --list` shows them.")
+    point_git_at_signers(repository)
+    return open_verified(repository, wanted, tags.read_tag(repository.git, refs[wanted]))
+
+
+def open_verified(repository: Repository, name: str, tag: tags.TagObject) -> Handoff:
+    if tag.name != name:
+        raise SignatureError(f"{name} was signed as {tag.name} and renamed; do not rely on it.")
+    key = verify_signature(repository, tag)
+    brief, manifest = read_objects(repository.git, [f"{tag.commit}:{file}" for file in (BRIEF_FILE, MANIFEST_FILE)])
+    try:
+        details: dict[str, Any] = json.loads(manifest or b"")
+        return Handoff(
+            tag=name,
+            brief=printable((brief or b"").decode(errors="replace")),
+            created=tag.time,
+            signer=f"{tag.tagger} <{tag.email}>",
+            key=key,
+            commit=tag.commit,
+            code_commit=str(details["code_commit"]),
+            code_branch=str(details["code_branch"]),
+            patch_files=tuple(map(str, details["patch_files"])),
+            patch_left_out={str(file["path"]): str(file["reason"]) for file in details["patch_left_out"]},
+            pending_left_out=int(details["pending_left_out"]),
+            conflicted_left_out=int(details["conflicted_left_out"]),
+        )
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise FormatError(f"{name} has no readable {MANIFEST_FILE}; ask for a new hand-off.") from error
