@@ -32,3 +32,12 @@ def project(home, monkeypatch):
     made = Project.create(home / "project")
     monkeypatch.chdir(made.path)
     return made
+
+
+@pytest.fixture
+def vault(project):
+    """The project's vault, through the public API."""
+    from vaultmind import Vault
+
+    with Vault(project.path) as opened:
+        yield opened

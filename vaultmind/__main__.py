@@ -1,0 +1,3 @@
+from vaultmind.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,150 @@
+"""How every API call reaches its vault: one at a time, on a current index, with failures put into words."""
+
+import errno
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+from vaultmind.index import database
+from vaultmind.index.nodes import Index
+from vaultmind.model.errors import NotFoundError, VaultError
+from vaultmind.model.node import Node
+from vaultmind.model.text import printable
+from vaultmind.pipeline.batch import Batch
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.branch import has_vault
+from vaultmind.store.repository import Repository
+
+_CANDIDATES_NAMED = 4
+
+
+class Access:
+    def __init__(self, path: Path) -> None:
+        self.repository = Repository.find(path)
+        self.lock = threading.RLock()
+        self.in_operation = False
+        self._open: OpenVault | None = None
+
+    def existing(self) -> OpenVault | None:
+        """The vault, up to date with hand edits; None if there is none yet."""
+        return self.current() if has_vault(self.repository) else None
+
+    def current(self) -> OpenVault:
+        """The vault, up to date with hand edits; made if there is none."""
+        if self._open is None:
+            self._open = OpenVault(self.repository)
+        before = self._open.tip
+        self._open.refresh()
+        if self._open.tip != before:
+            self.refresh_views(self._open)
+        return self._open
+
+    def required(self) -> OpenVault:
+        if vault := self.existing():
+            return vault
+        raise NotFoundError("This repository has no vault yet; start one with `git vault init` or `git vault import`.")
+
+    @contextmanager
+    def writing(self) -> Iterator[Batch]:
+        vault = self.current()
+        with vault.writing() as batch:
+            yield batch
+        self.refresh_views(vault)
+
+    def refresh_views(self, vault: OpenVault) -> None:
+        from vaultmind.handoff.views import refresh_views
+
+        refresh_views(vault)
+
+    def discard_index(self) -> None:
+        if self._open:
+            self._open.discard_index()
+
+    def begin(self) -> None:
+        """A server keeps its vault open for days, while settings change and clones are copied."""
+        if self._open:
+            self.repository.config.reload()
+            if self.repository.config.text("vault.branch") != self._open.branch.name:
+                self.close()
+
+    def close(self) -> None:
+        if self._open:
+            self._open.close()
+            self._open = None
+
+
+class Area:
+    """A group of API calls."""
+
+    def __init__(self, access: Access) -> None:
+        self._access = access
+
+
+_Area = TypeVar("_Area", bound=Area)
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def operation(
+    method: Callable[Concatenate[_Area, _Arguments], _Result],
+) -> Callable[Concatenate[_Area, _Arguments], _Result]:
+    """Marks a public call. It is safe from any thread, and a damaged index is rebuilt under it."""
+
+    @wraps(method)
+    def guarded(self: _Area, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        access = self._access
+        with access.lock:
+            if access.in_operation:
+                return method(self, *args, **kwargs)
+            access.in_operation = True
+            try:
+                with _in_words():
+                    access.begin()
+                    try:
+                        return method(self, *args, **kwargs)
+                    except database.DatabaseError as error:
+                        if not database.is_damage(error):
+                            raise
+                    access.discard_index()
+                    return method(self, *args, **kwargs)
+            finally:
+                access.in_operation = False
+
+    return guarded
+
+
+@contextmanager
+def _in_words() -> Iterator[None]:
+    full = "The disk is full; free some space and run the command again."
+    try:
+        yield
+    except database.DatabaseError as error:
+        if database.is_out_of_room(error):
+            raise VaultError(full) from error
+        if database.is_unavailable(error):
+            raise VaultError(
+                f"The index cannot be used ({error}); check the disk and run the command again."
+            ) from error
+        raise
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise VaultError(full) from error
+        if error.filename is None:
+            raise
+        raise VaultError(f"{error.filename}: {error.strerror}; mend that and run the command again.") from error
+
+
+def find_node(index: Index, name: str) -> Node:
+    """The node that a person means: by id, path or wikilink, or by the start of its short id or id."""
+    name = printable(name).strip().strip("[]")
+    matches = index.named(name, limit=_CANDIDATES_NAMED) if name else []
+    if not matches:
+        raise NotFoundError(f"No node is called {name!r}; find its id with `git vault search` or `git vault list`.")
+    if len(matches) > 1:
+        raise NotFoundError(f"{name!r} fits several nodes; name one, such as {', '.join(m.path for m in matches)}.")
+    return matches[0]

@@ -1,0 +1,54 @@
+"""Getting transcripts into the vault, and how far that has come."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from vaultmind.api.access import Area, operation
+from vaultmind.model.errors import NotFoundError
+from vaultmind.pipeline import capture
+from vaultmind.pipeline.capture import CaptureReport, Progress, Source
+from vaultmind.store.branch import has_vault
+from vaultmind.upkeep.status import Status, status_of
+
+
+class Capture(Area):
+    @operation
+    def catch_up(self, progress: Progress | None = None) -> CaptureReport:
+        """Read whatever is new in this repository's transcripts. With none to read, no vault is made."""
+        repository = self._access.repository
+        if not has_vault(repository) and not capture.discover(repository):
+            return CaptureReport()
+        vault = self._access.current()
+        report = capture.catch_up(vault, progress)
+        self._access.refresh_views(vault)
+        return report
+
+    @operation
+    def import_transcripts(
+        self, paths: Sequence[str | os.PathLike[str]], progress: Progress | None = None
+    ) -> CaptureReport:
+        """Read these files, or the ones in these folders, from any project. Their turns count as this worktree's."""
+        files = [file for path in paths for file in _transcripts_at(Path(path).resolve())]
+        vault = self._access.current()
+        report = capture.capture(vault, [Source(file, vault.repository.worktree) for file in files], progress)
+        self._access.refresh_views(vault)
+        return report
+
+    @operation
+    def status(self) -> Status:
+        """The vault's state, after catching up."""
+        self.catch_up()
+        return status_of(self._access.existing())
+
+
+def _transcripts_at(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    # Clients keep other JSON files beside their transcripts; only Gemini's old sessions are wanted of those.
+    found = sorted(file for pattern in ("*.jsonl", "session-*.json") for file in path.rglob(pattern) if file.is_file())
+    if not found:
+        raise NotFoundError(
+            f"There is no transcript at {path}; check the path, or run `git vault import` to find them."
+        )
+    return found

@@ -1,0 +1,78 @@
+"""Briefs and signed hand-offs."""
+
+import builtins
+import shutil
+
+from vaultmind.api.access import Area, operation
+from vaultmind.api.capture import Capture
+from vaultmind.clients import CLIENTS
+from vaultmind.handoff import package, reading
+from vaultmind.handoff.brief import DEFAULT_BUDGET, Brief
+from vaultmind.handoff.following import brief_for, followed_sessions
+from vaultmind.handoff.package import HandoffDraft
+from vaultmind.handoff.reading import Handoff, HandoffEntry
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import NotFoundError, UsageError, VaultError
+from vaultmind.pipeline.capture import Progress
+from vaultmind.pipeline.vault import OpenVault
+
+
+class Handoffs(Area):
+    """A brief follows the worktree's latest session, unless `session` gives the start of another's id."""
+
+    @operation
+    def brief(
+        self, *, budget: int = DEFAULT_BUDGET, session: str | None = None, progress: Progress | None = None
+    ) -> Brief:
+        """What the next agent would be told, in at most `budget` bytes, after catching up."""
+        vault = self._caught_up(progress)
+        return brief_for(vault, followed_sessions(vault, vault.repository.worktree.name, session), budget=budget)
+
+    @operation
+    def prepare(
+        self, *, budget: int = DEFAULT_BUDGET, session: str | None = None, progress: Progress | None = None
+    ) -> HandoffDraft:
+        """Catch up, run the gate, and return what a hand-off would hold."""
+        vault = self._caught_up(progress)
+        if not vault.index.nodes(NodeFilter(statuses=()), newest=1):
+            raise _nothing_captured()
+        return package.prepare(vault, session=session, budget=budget)
+
+    @operation
+    def sign(self, draft: HandoffDraft, *, under_tags: bool = False) -> Handoff:
+        """Sign a prepared hand-off and verify it. A secret or a failed signature is an error, and leaves no tag."""
+        return package.sign(self._access.required(), draft, under_tags=under_tags)
+
+    @operation
+    def verify(self, tag: str | None = None) -> Handoff:
+        """Check the signature, the tagger and the name of a hand-off, by default the latest, and open it."""
+        return reading.verify(self._access.repository, tag)
+
+    @operation
+    def list(self) -> "builtins.list[HandoffEntry]":
+        """Oldest first."""
+        return reading.list_handoffs(self._access.repository)
+
+    @staticmethod
+    def launch_command(client: str, brief: str) -> "builtins.list[str]":
+        """The command that starts an installed client with the brief as its first prompt."""
+        launchable = {name: known for name, known in CLIENTS.items() if known.program}
+        if client.lower() not in launchable:
+            raise UsageError(f"{client!r} is not a client; use one of {', '.join(launchable)}.")
+        chosen = launchable[client.lower()]
+        if not shutil.which(chosen.program):
+            raise VaultError(f"`{chosen.program}` is not on PATH; install {chosen.title}, or leave out --to.")
+        return chosen.launch_command(brief)
+
+    def _caught_up(self, progress: Progress | None) -> OpenVault:
+        Capture(self._access).catch_up(progress)
+        if vault := self._access.existing():
+            return vault
+        raise _nothing_captured()
+
+
+def _nothing_captured() -> NotFoundError:
+    return NotFoundError(
+        "No session of this repository was found; name a transcript with `git vault import PATH`, "
+        "or write something down with `git vault add`."
+    )

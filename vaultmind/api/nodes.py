@@ -1,0 +1,123 @@
+"""Adding, reading and changing single nodes."""
+
+import builtins
+from collections.abc import Sequence
+from pathlib import Path
+
+from vaultmind.api.access import Area, find_node, operation
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import StaleEditError, UsageError, VaultError
+from vaultmind.model.kinds import CLAIM_TYPES, NODE_TYPES, named_type
+from vaultmind.model.node import Node
+from vaultmind.pipeline import authoring
+
+
+class Nodes(Area):
+    """Wherever a call takes an `id`, a path or the start of a short id serves too."""
+
+    @operation
+    def add(
+        self,
+        type: str,
+        text: str,
+        *,
+        title: str = "",
+        importance: int = 4,
+        tags: Sequence[str] = (),
+        files: Sequence[str] = (),
+        supersedes: Sequence[str] = (),
+    ) -> Node:
+        """Record a statement as the developer's word. Adding the same one twice returns the first."""
+        node_type = named_type(type, CLAIM_TYPES)
+        with self._access.writing() as batch:
+            fields = {"title": title, "importance": importance, "tags": tuple(tags), "files": tuple(files)}
+            node = authoring.draft(batch, node_type, text, confidence=5, **fields)
+            node = node.linked("supersedes", *(find_node(batch.index, old).id for old in supersedes))
+            return (not supersedes and authoring.twin_of(batch, node)) or authoring.add(batch, node)
+
+    @operation
+    def add_intent(self, text: str) -> Node:
+        """Add to the intent log: what the developer is after now, in their own words."""
+        with self._access.writing() as batch:
+            return authoring.add(batch, authoring.draft(batch, "intent", text))
+
+    @operation
+    def get(self, id: str) -> Node:
+        return find_node(self._access.required().index, id)
+
+    @operation
+    def list(
+        self, *, types: Sequence[str] = (), statuses: Sequence[str] = ("active",), session: str = ""
+    ) -> "builtins.list[Node]":
+        """Oldest first. Turn records are left out unless `types` names them; no `statuses` means every one."""
+        from vaultmind.handoff.following import named_session
+
+        wanted = [named_type(name) for name in types] or [name for name in NODE_TYPES if name != "turn"]
+        vault = self._access.existing()
+        if vault is None:
+            return []
+        sessions = (named_session(vault.index, session),) if session else ()
+        return vault.index.nodes(NodeFilter(types=wanted, statuses=statuses, sessions=sessions))
+
+    @operation
+    def backlinks(self, id: str) -> "builtins.list[tuple[str, Node]]":
+        """The kind and the source of each link to a node."""
+        index = self._access.required().index
+        return index.backlinks(find_node(index, id).id)
+
+    @operation
+    def update(
+        self,
+        id: str,
+        *,
+        text: str | None = None,
+        title: str | None = None,
+        type: str | None = None,
+        status: str | None = None,
+        state: str | None = None,
+        importance: int | None = None,
+        tags: Sequence[str] | None = None,
+        revision: str | None = None,
+    ) -> Node:
+        """Change the given fields. With `revision`, refuse if the node has changed since that was read."""
+        given = {"text": text, "title": title, "status": status, "state": state, "importance": importance}
+        changes: dict[str, object] = {name: value for name, value in given.items() if value is not None}
+        changes |= {} if tags is None else {"tags": tuple(tags)}
+        changes |= {} if type is None else {"type": named_type(type, CLAIM_TYPES)}
+        self._access.required()
+        with self._access.writing() as batch:
+            node = find_node(batch.index, id)
+            if revision is not None and revision != self.revision(node):
+                raise StaleEditError(f"{node.id} has changed since you read it; read it again and redo the edit.")
+            if type is not None and node.type not in CLAIM_TYPES:
+                raise UsageError(f"A {node.type} cannot be retyped; add a new node instead.")
+            return authoring.edit(batch, node, **changes)  # type: ignore[arg-type]
+
+    def archive(self, id: str) -> Node:
+        """Keep a node, but out of briefs and searches. `update(id, status="active")` brings it back."""
+        return self.update(id, status="archived")
+
+    @staticmethod
+    def revision(node: Node) -> str:
+        """A value that changes whenever the node does."""
+        return authoring.revision_of(node)
+
+    @operation
+    def file(self, id: str) -> Path:
+        """Where a node's Markdown file lies. Edits to it are committed by the next call."""
+        vault = self._access.required()
+        return vault.folder / find_node(vault.index, id).path
+
+    @operation
+    def check_committed(self, id: str) -> Node:
+        """The node, or an error that says why an edit to its file could not be committed."""
+        vault = self._access.required()
+        node = find_node(vault.index, id)
+        for edit in vault.held_edits:
+            if edit.path == node.path:
+                raise VaultError(edit.reason)
+        return node
+
+    def editor(self) -> str:
+        """The shell command of the user's editor, as git chooses it."""
+        return self._access.repository.editor()

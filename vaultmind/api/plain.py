@@ -1,0 +1,30 @@
+"""The API's results as JSON values, the same for every front door."""
+
+import dataclasses
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import PurePath
+from typing import Any
+
+from vaultmind.model.node import Node
+from vaultmind.model.times import format_time
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, Node):
+        return {"id": value.id, "short_id": value.short_id} | _fields(value)
+    if dataclasses.is_dataclass(value):
+        return _fields(value)
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return plain(value._asdict())
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, datetime):
+        return format_time(value)
+    return str(value) if isinstance(value, PurePath) else value
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}

@@ -1,0 +1,49 @@
+"""The entry point of the API."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
+
+from vaultmind.api.access import Access
+
+if TYPE_CHECKING:
+    from vaultmind.api.capture import Capture
+    from vaultmind.api.handoffs import Handoffs
+    from vaultmind.api.lookup import Lookup
+    from vaultmind.api.nodes import Nodes
+
+_Area = TypeVar("_Area")
+
+
+class _Lazy(Generic[_Area]):
+    """The area `name` is the class `Name` in the module `name`, imported on first use so that commands start fast."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, vault: "Vault | None", owner: type) -> _Area:
+        area = getattr(import_module(f"vaultmind.api.{self._name}"), self._name.capitalize())
+        return area(vault._access) if vault else area  # type: ignore[no-any-return]
+
+
+class Vault:
+    """The vault of the repository that holds `path`. The first call that writes makes it."""
+
+    capture: "_Lazy[Capture]" = _Lazy()
+    handoffs: "_Lazy[Handoffs]" = _Lazy()
+    lookup: "_Lazy[Lookup]" = _Lazy()
+    nodes: "_Lazy[Nodes]" = _Lazy()
+
+    def __init__(self, path: str | os.PathLike[str] = ".") -> None:
+        self._access = Access(Path(path).absolute())
+
+    def close(self) -> None:
+        with self._access.lock:
+            self._access.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,13 @@
+from vaultmind.cli.options import Budget, Json, Session, open_vault
+from vaultmind.cli.output import progress_bar, say, say_json
+from vaultmind.handoff.brief import DEFAULT_BUDGET
+
+
+def main(budget: Budget = DEFAULT_BUDGET, session: Session = None, json: Json = False) -> None:
+    """Catch up, and print what the next agent would be told."""
+    with progress_bar("Catching up") as progress:
+        brief = open_vault().handoffs.brief(budget=budget, session=session, progress=progress)
+    if json:
+        say_json({"brief": brief.text, "items": brief.items, "left_out": brief.left_out})
+    else:
+        say(brief.text.rstrip())

@@ -1,0 +1,76 @@
+from typing import Annotated
+
+import typer
+
+from vaultmind.api.handoffs import Handoffs
+from vaultmind.cli.launching import become
+from vaultmind.cli.options import Budget, Json, Session, Yes, open_vault
+from vaultmind.cli.output import confirm, progress_bar, say, say_json, styled, warn
+from vaultmind.handoff.brief import DEFAULT_BUDGET
+from vaultmind.handoff.package import HandoffDraft
+from vaultmind.model.errors import VaultError
+from vaultmind.model.text import plural
+from vaultmind.model.times import display_time
+
+_FILES_NAMED = 10
+
+
+def main(
+    to: Annotated[
+        str | None, typer.Option(metavar="CLIENT", help="Then start claude, codex, gemini or cursor.")
+    ] = None,
+    tag: Annotated[bool, typer.Option("--tag", help="Put it under refs/tags/, which `push --tags` publishes.")] = False,
+    list_: Annotated[bool, typer.Option("--list", help="List the hand-offs, and make none.")] = False,
+    session: Session = None,
+    budget: Budget = DEFAULT_BUDGET,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Catch up, gate for secrets, and sign a tag that holds the brief, the vault and the uncommitted code."""
+    handoffs = open_vault().handoffs
+    if list_:
+        _list(handoffs, json)
+        return
+    if to:
+        handoffs.launch_command(to, "")  # a client that cannot start is better known before the work
+    with progress_bar("Catching up") as progress:
+        draft = handoffs.prepare(budget=budget, session=session, progress=progress)
+    if not draft.secrets:
+        _review(draft, show_brief=not yes)
+        if not confirm(f"Sign this hand-off{f' and start {to}' if to else ''}?", yes=yes):
+            raise VaultError("No hand-off was made; mend the brief with `git vault edit`, `archive` or `add`.")
+    handoff = handoffs.sign(draft, under_tags=tag)
+    if json:
+        say_json(handoff)
+    else:
+        say(styled("Signed and verified", "green"), handoff.tag)
+    if to:
+        become(handoffs.launch_command(to, handoff.brief))
+    if not json:
+        say(f"`git show {handoff.tag}` prints it. To start the next agent on it, add --to CLIENT.")
+
+
+def _review(draft: HandoffDraft, *, show_brief: bool) -> None:
+    if show_brief:
+        warn(draft.brief.text.rstrip() + "\n")
+    size = plural(len(draft.brief.text.encode()), "byte")
+    warn(f"The brief has {size}, and the patch {plural(len(draft.patch.files), 'uncommitted file')}.")
+    left_out = [f"{path} {reason}, and is left out of the patch." for path, reason in draft.patch.left_out.items()]
+    for line in left_out[:_FILES_NAMED]:
+        warn(line)
+    if len(left_out) > _FILES_NAMED:
+        warn(f"So are {len(left_out) - _FILES_NAMED:,} more; the hand-off's manifest.json names them.")
+    for count, kind in ((draft.pending, "pending node"), (draft.conflicted, "conflicted node")):
+        if count:
+            warn(f"Left out: {plural(count, kind)}; `git vault review` settles them.")
+    for problem in draft.problems:
+        warn(problem)
+
+
+def _list(handoffs: Handoffs, json: bool) -> None:
+    entries = handoffs.list()
+    if json:
+        say_json(entries)
+        return
+    for entry in entries:
+        say(styled(entry.tag, "yellow"), display_time(entry.created), entry.tagger)

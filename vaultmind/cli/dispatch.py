@@ -1,0 +1,70 @@
+"""Running one command, and turning whatever it raises into a sentence and an exit code."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+from vaultmind.cli import table
+from vaultmind.cli.output import say, warn
+from vaultmind.model.errors import UsageError, VaultError
+
+REFUSED, BAD_USAGE, OUR_BUG, INTERRUPTED = 1, 2, 3, 130
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        code = _dispatch(arguments)
+        sys.stdout.flush()
+    except VaultError as error:
+        warn(str(error))
+        return BAD_USAGE if isinstance(error, UsageError) else REFUSED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception as error:  # noqa: BLE001
+        from vaultmind.upkeep.crashes import record_crash
+
+        warn(f"VaultMind hit a bug ({type(error).__name__}) and lost nothing; please report {record_crash(error)}.")
+        return OUR_BUG
+    return code
+
+
+def _dispatch(arguments: list[str]) -> int:
+    name, *rest = arguments or ["-h"]
+    if name == "help" and rest:
+        name, rest = rest[0], ["-h"]
+    if name in ("-h", "--help", "help"):
+        say(table.overview())
+        return 0
+    if name == "--version":
+        from importlib.metadata import version
+
+        say(f"git-vault {version('git-vaultmind')}")
+        return 0
+    if name not in table.COMMANDS:
+        from difflib import get_close_matches
+
+        cure = next((f"try `git vault {near}`" for near in get_close_matches(name, table.COMMANDS)), None)
+        raise UsageError(f"{name!r} is not a command; {cure or 'see `git vault -h`'}.")
+    try:
+        command_for(name).main(rest, prog_name=f"git vault {name}")
+    except SystemExit as ended:
+        return ended.code if isinstance(ended.code, int) else int(bool(ended.code))
+    return 0
+
+
+def command_for(name: str) -> Any:
+    """A command's module has either a function `main`, or a Typer `app` of subcommands."""
+    import typer
+
+    module = import_module(table.module_of(name))
+    app = getattr(module, "app", None)
+    if app is None:
+        app = typer.Typer(add_completion=False, rich_markup_mode=None)
+        app.command()(module.main)
+    command = typer.main.get_command(app)
+    command.context_settings["help_option_names"] = ["-h", "--help"]
+    return command

@@ -1,0 +1,47 @@
+"""Every command, with its line in `git vault -h`. Each is the module of that name in `commands/`."""
+
+GROUPS = {
+    "Set up": {
+        "init": "install the hooks that capture each turn",
+        "doctor": "check the set-up, and say how to mend it",
+        "status": "show what is captured and what needs attention",
+        "uninstall": "remove the hooks and the folder, and keep the branch",
+        "demo": "see a sample session handed off, in a temporary repository",
+    },
+    "Capture": {
+        "import": "read transcripts into the vault",
+        "add": "write down a decision, constraint, fact, ...",
+        "intent": "say what you are after now",
+        "watch": "capture turns as they finish",
+    },
+    "Hand off": {
+        "brief": "print what the next agent would be told",
+        "handoff": "gate, sign and start the next agent",
+        "verify": "check a hand-off's signature",
+    },
+    "Look up": {
+        "search": "find nodes and passages of turns",
+        "list": "list nodes",
+        "show": "print a node with its quote and links",
+    },
+    "Curate": {
+        "edit": "change a node",
+        "archive": "keep a node out of briefs and searches",
+    },
+    "Share": {
+        "scan": "look for secrets in files or in what is staged",
+    },
+}
+COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
+
+
+def module_of(command: str) -> str:
+    name = command.replace("-", "_")
+    return f"vaultmind.cli.commands.{name}{'_' * (name == 'import')}"
+
+
+def overview() -> str:
+    lines = ["usage: git vault COMMAND [OPTIONS]", "", "Git-native memory and hand-off for coding agents."]
+    for title, group in GROUPS.items():
+        lines += ["", title, *(f"  {name:<13}{summary}" for name, summary in group.items())]
+    return "\n".join([*lines, "", "`git vault COMMAND -h` shows a command's options."])

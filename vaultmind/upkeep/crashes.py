@@ -1,0 +1,19 @@
+"""Where tracebacks go, since they are no use on a user's screen."""
+
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from vaultmind.model.times import format_time, now
+from vaultmind.secrets import Scanner
+from vaultmind.store.files import text_if_present, user_data_dir, write_atomically
+
+_KEPT_CHARACTERS = 100_000
+
+
+def record_crash(error: BaseException) -> Path:
+    log = user_data_dir() / "crash.log"
+    entry = Scanner().scrub(f"{format_time(now())}\n{''.join(traceback.format_exception(error))}\n")
+    with suppress(OSError):
+        write_atomically(log, (text_if_present(log) + entry)[-_KEPT_CHARACTERS:], mode=0o600)
+    return log

@@ -1,0 +1,81 @@
+"""What `status` reports."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from vaultmind.index import bookmarks
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.pipeline.capture import problems_of, unread_sources
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.tags import handoff_refs
+
+_SESSIONS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class TurnCounts:
+    captured: int = 0
+    pending: int = 0  # transcripts that are not yet read to their end
+    failed: int = 0  # transcripts that cannot be read
+
+
+@dataclass(frozen=True)
+class SessionSummary:
+    id: str
+    client: str
+    turns: int
+    last_turn: datetime
+    title: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status:
+    folder: Path | None = None  # None while there is no vault
+    branch: str = ""
+    mode: str = "auto"
+    read_only: bool = False
+    turns: TurnCounts = TurnCounts()
+    nodes: dict[str, int] = field(default_factory=dict)  # active ones, by type
+    statuses: dict[str, int] = field(default_factory=dict)
+    sessions: list[SessionSummary] = field(default_factory=list)  # the latest first
+    latest_handoff: str = ""
+    damaged_lines: int = 0
+    problems: list[str] = field(default_factory=list)  # each with its cure
+
+
+def status_of(vault: OpenVault | None) -> Status:
+    if vault is None:
+        return Status()
+    by_type: Counter[str] = Counter()
+    by_status: Counter[str] = Counter()
+    captured = 0
+    for tally in vault.index.tallies():
+        if tally.type == "turn":
+            captured += tally.nodes
+        else:
+            by_status[tally.status] += tally.nodes
+            by_type[tally.type] += tally.nodes if tally.status == "active" else 0
+    marks = [mark for path, mark in bookmarks.load(vault.index).items() if path.exists()]
+    return Status(
+        folder=vault.folder,
+        branch=vault.branch.name,
+        mode=vault.config.choice("vault.mode", "auto", "review"),
+        read_only=not vault.branch.is_writable(),
+        turns=TurnCounts(captured, len(unread_sources(vault)), sum(bool(mark.problem) for mark in marks)),
+        nodes=dict(by_type.most_common(len(+by_type))),
+        statuses=dict(by_status),
+        sessions=latest_sessions(vault, _SESSIONS_SHOWN),
+        latest_handoff=next(reversed(handoff_refs(vault.branch.git)), ""),
+        damaged_lines=sum(mark.damaged_lines for mark in marks),
+        problems=problems_of(vault),
+    )
+
+
+def latest_sessions(vault: OpenVault, limit: int) -> list[SessionSummary]:
+    summaries = []
+    for session, turns in vault.index.latest_sessions(limit):
+        [last] = vault.index.nodes(NodeFilter(types=("turn",), statuses=(), sessions=(session,)), newest=1)
+        summaries.append(SessionSummary(session, last.client, turns, last.created, last.title))
+    return summaries
