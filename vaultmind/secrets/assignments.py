@@ -16,10 +16,12 @@ _BARE = r"(?:[^\s\"'`\\]|\\++(?![\"'`\s]|$))"
 _HEAD = 128
 _FOLLOWING = r"[&;,][A-Za-z_][\w.-]*+=|;[A-Z][a-z]+$|</|&amp;|[^\x00-\u024f•…]"
 _NEXT_SETTING = r"[A-Za-z_][\w.-]*+=(?!=|$)"
+_ALWAYS_SECRET = r"(?i)(?:api[_-]?key|(?:api|auth|access)[_-]?token|psk)$"
 _TYPE = r"(?::\s*+&?(?:'static\s++)?[a-z_\[\]]{3,16}+(?:\s*+\|\s*+none)?|\s++string|\[\d*\])"
 _EQUALS = rf"{_TYPE}?\s*+(?::=|=>|[?!=]?==?|<-)|\s*+:(?![:-])"
+_WRAPPER = rf"(?:\[|(?:new\s++)?(?:some|string(?:::from)?|secret(?:str|string)?|securestring)\()(?={QUOTE})"
 _ASSIGNED = (
-    rf"(?:{QUOTE})?\]?\*{{0,2}}(?:{_EQUALS})(?:\*\*(?=\s))?\s*+(?:[|>]-?\s++|\[(?={QUOTE}))?"
+    rf"(?:{QUOTE})?\]?\*{{0,2}}(?:{_EQUALS})(?:\*\*(?=\s))?\s*+(?:[|>]-?\s++|{_WRAPPER}|(?:{QUOTE}){{2}}(?={QUOTE}))?"
     rf"|(?:{QUOTE})?,?\s++(?:{QUOTE})?value(?:{QUOTE})?\s*+[:=]\s*+"  # a name, then a field called `value`
     r"|>(?=[^<\s]{4,200}+</)"  # XML
 )
@@ -29,7 +31,7 @@ _IS = (
     r"(?:\s++(?:has|been|was|is|should|will|must|now|set|reset|changed|updated|rotated)){0,3}"
     r"\s++(?:is|was|are|to|be|as|ist|es|est)(?:\s++(?:now|still|just|currently|actually|always|this))?:?"
 )
-_SAID = rf"[`*]{{0,2}}(?:{_WHOSE})?(?:{_IS}|:|\s++[-=|?]>?)\s++"
+_SAID = rf"[`*]{{0,2}}(?:{_WHOSE}|\s++\(\w{{1,20}}+\))?(?:{_IS}|:|'s|\s++[-=|?]>?)\s++"
 _WAYS = rf"(?P<assigned>{_ASSIGNED})|(?P<argument>{_ARGUMENT})|(?P<said>{_SAID})|(?P<next_to>\s++)"
 
 
@@ -39,11 +41,11 @@ def _after_stem(value_start: str) -> str:
 
 
 _CHOSEN = _after_stem(rf"(?:[bru@]?{QUOTE})?{_BARE}{{4}}|{QUOTE}\w++ ")
-_GENERATED = _after_stem(rf"(?:[bru@]?{QUOTE})?{_BARE}{{12}}")
+_GENERATED = _after_stem(rf"[bru@]?{QUOTE}{_BARE}{{8}}|(?<==){_BARE}{{8}}|{_BARE}{{12}}")
 _STEMS = (
     *((stem, _CHOSEN) for stem in ("pass", "pw", "secret")),
     *((stem, _GENERATED) for stem in ("key", "token", "auth", "cred", "salt", "psk")),
-    ("sess", "(?=(?:ion)?id)" + _GENERATED),
+    ("sess", "(?=(?:ion)?id=)" + _GENERATED),
     ("_pat", r"\b" + _GENERATED),
 )
 
@@ -64,16 +66,28 @@ def _judged(view: View, match: re.Match[str]) -> Finding | None:
     way = str(match.lastgroup)
     name, word_before = _name_ending_at(view.text, match.end(1))
     holds = what_it_holds(name, word_before)
-    if holds is None:
+    # `pass` is also a statement, and `:secret:` a part of an AWS resource name.
+    if holds is None or (name == "pass" and way == "next_to") or view.text.endswith(":secret:", 0, match.end(way)):
         return None
     start, end, quoted = value_at(view, match.end(way))
-    value = view.text[start:end]
+    value = values.unescaped(view.text[start:end])
     if way == "next_to" and (name.startswith("-") or name == "requirepass" or word_before == "env"):
         way = "flag"
+    if way == "argument" and match[way] == "(" and holds is Holds.PASSWORD and values.is_unusual(value):
+        way = "assigned"
     tight = match[way] == "=" if way == "assigned" else way == "flag"
+    if not (quoted or tight) and _reads_on(view.text, start, end):
+        return None
+    if holds is Holds.MAYBE and name == "key" and ":" in match[way] and value.islower():  # a node's front matter
+        return None
     if not _is_secret(value, holds, name, way, quoted=quoted, tight=tight):
         return None
     return Finding(start, end if quoted else whole_end(view, start, end), holds.value)
+
+
+def _reads_on(text: str, start: int, end: int) -> bool:
+    """A plain word with another after it on the line: "DB_PASSWORD: otherwise it fails"."""
+    return compiled(r"[A-Za-z][a-z]*+ [a-z]").fullmatch(text, start, end + 2) is not None and end - start < 16
 
 
 def _name_ending_at(text: str, end: int) -> tuple[str, str]:
@@ -117,16 +131,22 @@ def _is_secret(value: str, holds: Holds, name: str, way: str, *, quoted: bool, t
     if not quoted and (values.is_code(value) or (not tight and compiled(_NEXT_SETTING).match(value))):
         return False
     if holds is Holds.MAYBE:
-        return _is_unexplained(value, way, tight=tight)
-    is_setting = name.isupper() and name != "PASS"
-    if way == "argument" and not (is_setting or name.lower().startswith("set")):
+        return _is_unexplained(value, way)
+    is_setting = (name.isupper() and name != "PASS") or name.startswith("--")
+    if way == "argument" and not ((is_setting and "_" in name) or name.lower().startswith("set")):
         return _is_generated(value, way)
     if holds is Holds.PASSWORD:
         return _is_password(value, way, quoted=quoted, is_setting=is_setting and (tight or "_" in name))
-    if holds is Holds.CREDENTIAL or way in ("said", "next_to") or (name == "PASS" and not tight):
+    if way == "assigned" and compiled(_ALWAYS_SECRET).search(name) and len(value) >= 8 and _is_chosen(value):
+        return True
+    if holds is Holds.CREDENTIAL or way == "next_to" or (name == "PASS" and not tight):
         return _is_generated(value, way)
-    if is_setting and (quoted or tight):
+    if is_setting and way != "said" and (quoted or tight):
         return values.could_be_password(value)
+    return _is_chosen(value)
+
+
+def _is_chosen(value: str) -> bool:
     return values.is_unusual(value) and not values.is_slug(value)
 
 
@@ -149,9 +169,9 @@ def _is_generated(value: str, way: str) -> bool:
     return values.is_random(value, 16 if way == "said" else 20) and not (way == "next_to" and values.is_uuid(value))
 
 
-def _is_unexplained(value: str, way: str, *, tight: bool) -> bool:
+def _is_unexplained(value: str, way: str) -> bool:
     """A bare `key` names ids and digests far more often than credentials, and those are rarely of mixed case."""
-    if way in ("argument", "next_to") or not compiled(r"[\w+/=-]{20,}").fullmatch(value) or values.is_uuid(value):
+    if way == "argument" or not compiled(r"[\w+/=-]{20,}").fullmatch(value) or values.is_uuid(value):
         return False
     mixed = value not in (value.lower(), value.upper())
-    return (mixed or (tight and len(value) == 32)) and values.is_random(value)
+    return (mixed or (len(value) == 32 and way != "next_to")) and values.is_random(value)

@@ -22,8 +22,9 @@ _PASSWORD = (
 _CREDENTIAL = (
     r"(?:api|access|secret|private|priv|auth|account|app|master|license|client|service|db)key"
     r"|(?:api|access|auth|refresh|bot|id)?token|credentials?|creds|auth|authorization|masterauth|pat|psk"
-    r"|(?:j|php)sess(?:ion)?id|salt|pepper"
+    r"|salt"
 )
+_SESSION_COOKIE = r"sessionid|JSESSIONID|PHPSESSID"
 _KEY_KINDS = """
     access account admin api app application auth aes client consumer crypto database db decryption deploy developer
     enc encrypt encryption fernet functions hmac ingest jwt licence license master preshared priv private role secret
@@ -51,6 +52,8 @@ _KEY_KIND, _OPEN_KIND, _VARIANT, _ABOUT_IT = (
 @lru_cache(maxsize=4096)
 def what_it_holds(name: str, word_before: str) -> Holds | None:
     """`word_before` qualifies a name of one word, as in "API key" and "public key"."""
+    if compiled(_SESSION_COOKIE).fullmatch(name):
+        return Holds.CREDENTIAL
     words = [word for word in words_of(name) if word.isalpha()]
     while len(words) > 1 and words[-1] in _VARIANT:
         words.pop()

@@ -6,16 +6,19 @@ from vaultmind.secrets.finding import REDACTION_MARK
 from vaultmind.secrets.view import compiled
 
 _EMAIL_MARK = f"{REDACTION_MARK}email]"
-_DOMAIN = r"@(?:[A-Za-z0-9][A-Za-z0-9-]{0,62}+\.){1,8}([A-Za-z]{2,24}+)(?![A-Za-z0-9(-]|\.[A-Za-z0-9]|:[\w~/])"
+_DOMAIN = (
+    r"@(?!v?\d+\.\d)(?:[A-Za-z0-9][A-Za-z0-9-]{0,62}+\.){1,8}([A-Za-z]{2,24}+)(?![A-Za-z0-9(-]|\.[A-Za-z0-9]|:[\w~/])"
+)
 _MAILBOX_BACKWARDS = r"[A-Za-z0-9\u00c0-\u024f_.%+-]{0,63}[A-Za-z0-9\u00c0-\u024f_]"
 _NOT_DOMAINS = (
     "css gif html jpeg jpg js json md mount patch png py service socket svg target tgz timer ts txt webp yaml yml"
 )
 _FILE_ENDINGS = frozenset(_NOT_DOMAINS.split())
 
-_NAME = r"\w(?:[\w.-]*\w)?"
+_LETTER = r"A-Za-z0-9_\u00c0-\u052f"
+_NAME = rf"(?:\w[\w.-]*+(?=[/\\])|[{_LETTER}](?:[{_LETTER}.-]*[{_LETTER}])?)"
 _HOME = (
-    r"(?:(?<![\w.~}\])-])|(?<=\\[nrt])|(?<=\s-[ILv]))"
+    r"(?:(?<![A-Za-z0-9_.~}\])-])|(?<=\\[nrt])|(?<=\s-[ILv]))"
     rf"(?:(?:/mnt/[a-z]|/[a-zA-Z]:?|/var)?/(?:home|Users)/|[A-Za-z]:[\\/]{{1,4}}[Uu]sers[\\/]{{1,4}})"
     rf"(?!(?:Shared|Public|linuxbrew)\b)(?:[A-Z]\w+ [A-Z]\w+(?=\\)|{_NAME})"
 )

@@ -30,12 +30,22 @@ def _is_long_and_random(value: str) -> bool:
     return values.is_random(value, 20)
 
 
+def _is_mixed(value: str) -> bool:
+    return not value.islower() and values.is_random(value)
+
+
 _WORDS = r"(?:\s++[^\s|;&]++){0,24}?\s++"
 _USER = rf"(?:{QUOTE})?[^\s:\"'`]{{0,80}}+:"
 _TOKEN = r"([\w.~+/=%|:-]*[\w+/=-])"
 _URL_PASSWORD = r"[^\s:/?#\"'`]{0,100}+:(?!\d{1,5}[/?#,])([^\s\"'`/]{1,2000}|[^\s\"'`@]{1,100})@(?=[\w\[$<{\x01])"
 
-_LOGIN = r"\s++[\w.@-]{2,60}+(?::|\s++/\s++|/)"
+_NEAR = r"(?:\s++|\\*+\S){0,24}?"
+_AWS_SECRET = r"([a-z0-9/+]{40})(?![\w/+=])"
+_PIPED = (
+    rf"\s++(?:-n\s++)?(?:{QUOTE})?(?:\w{{1,32}}:)?([^\s\"'\\]{{6,200}}+)(?:{QUOTE})?\s*+\|\s*+"
+    r"(?:sudo\s++-s\b|(?:sudo\s++)?chpasswd|\w++\s++(?:registry\s++)?login\b)"
+)
+_LOGIN = r"\s++[\w.@-]{2,60}+(?::|\s++/\s++|(?<=admin)/|(?<=root)/)"
 _AFTER_USER = rf"{QUOTE}[\w.@-]{{1,60}}+{QUOTE},\s*+(?={QUOTE})"
 _SCHEME = rf"(?:{QUOTE})?\]?\s*+[:=,]\s*+(?:{QUOTE})?[a-z-]{{3,12}}\s++"
 
@@ -48,6 +58,10 @@ _PLACES = {
     ),
     "://": (
         Place("url-signature", "sig", r"(?<=[?&;-]sig)(?:nature)?=([\w%+/=-]{20,}+)", _is_long_and_random),
+        Place("url-token", "appid=", r"([0-9a-f]{32})\b", _is_long_and_random),
+        Place("url-token", "infura.io/", r"(?:ws/)?v3/(\w{32,}+)", _is_long_and_random),
+        Place("url-token", "alchemy.com/v2/", r"([\w-]{20,}+)", _is_long_and_random),
+        Place("password", "getconnection(", rf"[^\s,]{{1,200}}+,\s*+{_AFTER_USER}", values.could_be_password),
         Place("url-token", "code=", r"(?<=[?&]code=)([\w%/=-]{30,}+)", _is_long_and_random),
         Place("slack-webhook", "hooks.slack.com/", r"[a-z]{8,9}/([\w/-]{20,}+)", _is_long_and_random),
         Place("discord-webhook", "/api/webhooks/", r"\d{10,22}/([\w-]{30,}+)", _is_long_and_random),
@@ -57,9 +71,12 @@ _PLACES = {
         Place("authorization", "authorization", _SCHEME + _TOKEN, _is_header_value),
         Place("password", "auth", rf"\s*+=?\s*+[(\[]{_AFTER_USER}", values.could_be_password),
     ),
+    "aws": (Place("aws-secret-key", "aws", rf"{_NEAR}(?:key|pw|pass|token){_NEAR}[\"']{_AWS_SECRET}", _is_mixed),),
+    "akia": (Place("aws-secret-key", "akia", rf"[a-z0-9]{{16}}{_NEAR}[\s,:\"'`]{_AWS_SECRET}", _is_mixed),),
     "bearer": (Place("authorization", "bearer", rf"\s++{_TOKEN}", _is_header_value),),
     "login": (
         Place("password", "login", rf"\({_AFTER_USER}", values.could_be_password),
+        Place("credential", "login", r"(?<=vault login)\s++", _is_long_and_random),
         Place("password", "login", rf"{_WORDS}-p\s++", values.is_unusual),
         Place("password", "login", rf"(?:\s++(?:is|with|as)|:){_LOGIN}", values.is_unusual),
     ),
@@ -75,6 +92,11 @@ _PLACES = {
         Place("password", "sqlcmd", rf"{_WORDS}-p\s++", values.is_unusual),
         Place("password", "sshpass", r"\s++-p\s*+", values.could_be_password),
     ),
+    "passwd": (Place("password", "htpasswd", r"\s++-[a-z]{0,3}b[a-z]{0,3}(?:\s++\S++){2}\s++", values.is_unusual),),
+    "-asplaintext": (Place("password", "securestring", r"\s++(?:-string\s++)?", values.could_be_password),),
+    "--body": (Place("secret", "secret", r"\s++set\s++\w++\s++--body\s++", values.is_unusual),),
+    "ldap": (Place("password", "ldap", rf"[a-z]{{3,6}}{_WORDS}-w\s++", values.is_unusual),),
+    "echo": (Place("password", "echo", _PIPED, values.is_unusual),),
     "redis-cli": (Place("password", "redis-cli", rf"{_WORDS}-a\s++", values.could_be_password),),
     "identified": (
         Place("password", "identified", rf"\s++(?:with\s++\w++\s++)?by\s++(?={QUOTE})", values.could_be_password),
@@ -83,8 +105,6 @@ _PLACES = {
         Place("password", "contrase", rf"[n?]a\w{{0,20}}+(?:{QUOTE})?(?:\s*+[:=]|\s++es\s)\s*+", values.is_unusual),
     ),
 }
-# Chinese, Japanese, Korean and Russian words for a password. The folded text has no such letters.
-_FOREIGN_WORDS = ("密码", "密碼", "パスワード", "비밀번호", "ароль")
 _COOKIES = rf"(?:{QUOTE})?(?:\s*+[:=]\s*+|\s++)(?:{QUOTE})?((?:[\w.$-]{{1,80}}+=[^\s;\"'`\\]*+(?:;\s*+)?)++)"
 
 
@@ -97,16 +117,14 @@ def place_findings(view: View) -> Iterator[Finding]:
     if "=" in folded:
         yield from _cookies(view)
     if "@" in folded:
-        yield from _go_connection_strings(view)
-    if not view.text.isascii():
-        yield from _foreign_passwords(view)
+        yield from _logins_without_scheme(view)
 
 
 def _found_at(place: Place, view: View) -> Iterator[Finding]:
     covered = 0
     for match in view.matches(place.trigger, place.rest):
         start, end = match.span(1) if match.lastindex else value_at(view, match.end())[:2]
-        if start >= covered and place.accepts(view.text[start:end][:200]):
+        if start >= covered and place.accepts(values.unescaped(view.text[start:end][:200])):
             covered = end if match.lastindex else whole_end(view, start, end)
             yield Finding(start, covered, place.rule)
 
@@ -119,17 +137,9 @@ def _cookies(view: View) -> Iterator[Finding]:
                 yield Finding(pair.start(1), pair.start(1) + len(value), "cookie")
 
 
-def _go_connection_strings(view: View) -> Iterator[Finding]:
-    for host in view.matches("@tcp(", ""):
-        login = compiled(r"\w:([^\s:\"'`]+)$").search(view.text, max(host.start() - 100, 0), host.start())
-        if login and _is_url_password(login[1]):
-            yield Finding(*login.span(1), "url-password")
-
-
-def _foreign_passwords(view: View) -> Iterator[Finding]:
-    for word in _FOREIGN_WORDS:
-        if word[0] in view.text and word in view.text:
-            for match in compiled(rf"{word}\s*+[:：=是为は는—]{{0,2}}+\s*+").finditer(view.text):
-                start, end, _ = value_at(view, match.end())
-                if values.is_unusual(view.text[start:end]):
-                    yield Finding(start, whole_end(view, start, end), "password")
+def _logins_without_scheme(view: View) -> Iterator[Finding]:
+    """A user and a password before an IP address, or before Go's `tcp(host)`."""
+    for host in view.matches("@", r"(?:tcp\(|\d{1,3}(?:\.\d{1,3}){3}\b|localhost\b)"):
+        login = compiled(r"([^\s:/\"'`]++):\w").match(view.text[max(host.start() - 100, 0) : host.start()][::-1])
+        if login and values.is_unusual(login[1][::-1]):
+            yield Finding(host.start() - login.end(1), host.start(), "url-password")

@@ -4,6 +4,7 @@ from vaultmind.secrets.assignments import assignment_findings
 from vaultmind.secrets.finding import Finding
 from vaultmind.secrets.key_blocks import key_block_findings
 from vaultmind.secrets.places import place_findings
+from vaultmind.secrets.sentences import sentence_findings
 from vaultmind.secrets.tokens import token_findings
 from vaultmind.secrets.view import View
 
@@ -15,7 +16,13 @@ def scan_for_secrets(content: str) -> list[Finding]:
     if len(content) < _SHORTEST_TELLING_TEXT:
         return []
     view = View(content)
-    found = [*key_block_findings(view), *token_findings(view), *place_findings(view), *assignment_findings(view)]
+    found = [
+        *key_block_findings(view),
+        *token_findings(view),
+        *place_findings(view),
+        *assignment_findings(view),
+        *sentence_findings(view),
+    ]
     if not found:
         return []
     spans: list[Finding] = []

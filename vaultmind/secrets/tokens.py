@@ -15,22 +15,27 @@ _KEY_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
 _KEY_OR_NOT = bytes(ord("k") if byte in _KEY_CHARACTERS else ord(" ") for byte in range(256))
 _RUN = b"k" * 16
 # Most long runs are names in code. A key has a digit, or capitals where no name would have them.
-_NAME = re.compile(r"[a-z_-]*+(?:[A-Z][a-z]{2}[a-z_-]*+)*+|[A-Z]{0,12}+(?:_++[A-Z]{1,15}+)++")
+_NAME = re.compile(r"(?![a-z]{20})[a-z_-]*+(?:[A-Z][a-z]{2}[a-z_-]*+)*+|[A-Z]{0,12}+(?:_++[A-Z]{1,15}+)++")
 # How far before a run a prefix may start, being parted from it by a dot or the like.
 _PREFIX_REACH = 28
+_BASE64_REACH = 200
+# A prefix this long counts even in the middle of a word.
 _DISTINCTIVE = 7
 
 
 def token_findings(view: View) -> Iterator[Finding]:
     text = view.text
-    covered = 0
+    covered = searched = 0
     outline = view.folded.encode().translate(_KEY_OR_NOT) + b" "
     end = 0
     while (start := outline.find(_RUN, end)) >= 0:
         end = outline.index(b" ", start)
         if end <= covered or (end - start < 36 and _NAME.fullmatch(text, start, end)):
             continue
-        found = [*_prefixed(text, max(start - _PREFIX_REACH, covered), end)]
+        # In base64, many short runs may stand between a prefix and the first long one.
+        reach = _BASE64_REACH if text[start - 1] in "+/" else _PREFIX_REACH
+        found = [*_prefixed(text, max(start - reach, searched - _PREFIX_REACH, covered), end)]
+        searched = end
         found = found or _marked_inside(text, start, end) or plugin_findings(text, start, end)
         for finding in found:
             if not _inside_base64(text, finding):

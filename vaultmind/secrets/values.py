@@ -9,9 +9,10 @@ _FILLER = r"(?i)x{6}|^x+$|0{12}|\*{3}|\.{3}|…|•|^[\W_]*$|^(.)\1*$"
 _REFERENCE = r"""(?x)
       \$(?: [{(] | [A-Z_][A-Z0-9_]*$ | [a-z_]+\d?$ | \d$ | env: | [A-Z_]{3,}\W )       # shell variables
     | \$[a-z]+(?:[A-Z][a-z]+)*(?:$|->|\[|\.)                                           # PHP variables
-    | .*(?: \{\{ | \$\{ | \{[a-zA-Z_.]*+(?:![rs])?\} ) | \{[\w.]++[}\[(:] | \#\{       # templates
+    | .*(?: \{\{ | \$\{ | \{[a-zA-Z_.]*+\} | \{[a-z_.]{3,}+[(\[!:] ) | \{[\w.]++$ | \#\{   # templates
     | %[(\w]\w*[)%] | %[sdr]\b | [:@!][A-Za-z_]+$                                      # formats and parameters
     | <.*> | <[A-Za-z_-]+$ | \[.*\] | \[[A-Za-z_:-]+$ | __\w+__$                       # blanks to fill in
+    | [a-z]+(?:[|:][a-z0-9]+){2,}$ | \[[uif]\d+; | [A-Z][a-z]+<                          # rules and types
     | --?[a-z][a-z-]*(?:$|=)                                                           # the next flag
     | (?:env|file|vault|secret|ssm|ref|keyring): | arn:aws | ENC[\[(]                  # secret stores
     | \\+[dwsb] | \(+[?\[] | \^[\[(.\\]                                                # patterns
@@ -26,7 +27,7 @@ _PUBLIC = (
 _TECHNICAL = (
     r"(?i)(?:(?:sha|md|aes|rsa|utf|base|argon|pbkdf|oauth|hs|rs|es|ed|x|u?int|[uif]|float|latin|ipv|v|rfc|iso|tls|http"
     r"|python|ntlmv?|bip|fido|auth|scram-sha|hmac-sha|ec|win|pkcs|cp)[-_#]?\d[\d.]*(?:id|[id])?|[\d.]+\+?|2fa)"
-    r"(?:[-_/][a-z]+\d*)*|\d+(?:[-+]\d+)?-?(?:char|bit|byte|digit|day|hour|min|sec|ms|px|rem)\w*|[\d:.TZ+-]{8,}"
+    r"(?:[-_/][a-z]+\d*|array)*|\d+(?:[-+]\d+)?-?(?:char|bit|byte|digit|day|hour|min|sec|ms|px|rem)\w*|[\d:.TZ+-]{8,}"
 )
 _PLAIN_WORDS = """
     a about absent all already also always an and any anything are as at auto available be because been before blank
@@ -52,6 +53,11 @@ _NO_SECRET = PLAIN | frozenset(_STAND_IN_WORDS.split())
 def words_of(name: str) -> list[str]:
     """The lower-case words and numbers of a name in any casing."""
     return [piece.lower() for piece in compiled(_PIECE).findall(name)]
+
+
+def unescaped(value: str) -> str:
+    """With single backslashes, so that a value is judged alike inside a JSON string."""
+    return compiled(r"\\+").sub(r"\\", value) if "\\" in value else value
 
 
 def is_uuid(value: str) -> bool:
@@ -95,7 +101,9 @@ def is_code(value: str) -> bool:
     if not match or match[3] is None or not (match[2] or match[3] or match.start(1)):
         return False
     name = match[1] + match[2]
-    return is_wordy(name) or compiled(r"[a-z_.]+\d{0,3}[a-z_.]*|[A-Z_]+").fullmatch(name) is not None
+    return (
+        is_wordy(name) or compiled(r"[a-z_.]+\d{0,3}[a-z_.]*|[A-Z_]+|[a-z_.]+\.[A-Z0-9_]+").fullmatch(name) is not None
+    )
 
 
 def is_random(value: str, shortest: int = 16) -> bool:

@@ -147,6 +147,7 @@ VENDORS: tuple[tuple[str, str, str], ...] = (
         "eyJ",
         rf"{_URL_SAFE}{{8,2000}}+={{0,2}}\.(?:{_URL_SAFE}{{2,}}+={{0,2}})?(?:\.{_URL_SAFE}{{8,}}+={{0,2}}){{1,3}}",
     ),
+    ("jwt", "eyJ", rf"{_SEGMENT}\.eyJ{_at_least(8, _URL_SAFE)}"),
 )
 
 # Keys marked in the middle or at the end: the rule's name, the mark, and the pattern of the whole key.

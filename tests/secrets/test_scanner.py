@@ -1,0 +1,113 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support import tokens
+from vaultmind.model.text import ScannedBytes, Scrubbed
+from vaultmind.secrets import Hit, Scanner, fingerprint
+
+TOKEN = tokens.github_token()
+
+
+def test_a_hit_gives_the_place_and_not_the_secret():
+    hits = Scanner().locate(f"one\r\né {TOKEN} {TOKEN}\n\n{TOKEN}", "a.txt")
+    assert hits[0] == Hit("a.txt", 2, 3, "github-token", fingerprint(TOKEN))
+    assert [(hit.line, hit.column) for hit in hits] == [(2, 3), (2, 44), (4, 1)]
+    assert TOKEN not in repr(hits)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_file_is_read_in_any_encoding(encoding):
+    content = f"first line\nkey {TOKEN}\ncafé\n".encode(encoding)
+    assert Scanner().locate(content, "f") == [Hit("f", 2, 5, "github-token", fingerprint(TOKEN))]
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "utf-16-le"])
+@pytest.mark.parametrize("before", [b"\x89\xff\x00\x00", b"name\x00"])
+def test_a_string_is_found_inside_a_binary_file(encoding, before):
+    content = before + TOKEN.encode(encoding) + b"\x00\x00\xfe"
+    assert [hit.fingerprint for hit in Scanner().locate(content, "f")] == [fingerprint(TOKEN)]
+    assert Scanner().certify_bytes(content) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"x = '{TOKEN}'  # pragma: allowlist secret",
+        f"  // pragma: allowlist nextline secret\nx = '{TOKEN}'",
+        f"{TOKEN} <!-- pragma: allowlist secret -->",
+    ],
+)
+def test_a_pragma_counts_in_code_only(text):
+    assert Scanner().locate(text, "f", code=True) == []
+    assert len(Scanner().locate(f"{text}\n{TOKEN}", "f", code=True)) == 1
+    assert len(Scanner().locate(text, "f")) == 1
+    assert TOKEN not in Scanner().redact(text)
+
+
+def test_plain_text_added_to_a_utf16_file_is_read():
+    assert Scanner().certify_bytes("notes\n".encode("utf-16") + TOKEN.encode()) is None
+
+
+def test_an_allowed_secret_is_left_and_others_are_not():
+    scanner = Scanner(frozenset({fingerprint(TOKEN)}))
+    assert scanner.scrub(f"{TOKEN} {tokens.github_token(1)}") == f"{TOKEN} [REDACTED:github-token]"
+    assert scanner.certify(TOKEN) == TOKEN
+    assert scanner.locate(TOKEN, "f") == []
+
+
+def test_certifying_changes_nothing():
+    text = "ana@example.com\r\n"
+    assert (Scanner().certify(text), type(Scanner().certify(text))) == (text, Scrubbed)
+    assert type(Scanner().certify_bytes(b"\x89PNG\x00")) is ScannedBytes
+    assert Scanner().certify(TOKEN) is None
+
+
+def test_redacting_leaves_personal_details():
+    assert Scanner().redact(f"a@example.com /home/ana {TOKEN}") == "a@example.com /home/ana [REDACTED:github-token]"
+
+
+@pytest.mark.parametrize("hider", ["\x1b[0m", "\x00", "\u202e", "\u200b"])
+def test_scrubbing_sees_through_what_does_not_show(hider):
+    assert Scanner().scrub(TOKEN[:12] + hider + TOKEN[12:]) == "[REDACTED:github-token]"
+
+
+@pytest.mark.parametrize(
+    ("text", "scrubbed"),
+    [
+        ("Ask <ana.b+x@mail.example.co.uk>.", "Ask <[REDACTED:email]>."),
+        ("mailto:josé@example.com, b@example.org.", "mailto:[REDACTED:email], [REDACTED:email]."),
+        ("请联系ana@example.com谢谢", "请联系[REDACTED:email]谢谢"),
+        (r"one\nana@example.com", r"one\n[REDACTED:email]"),
+        ("see /home/ana/src/a.py and /Users/ana.b.", "see ~/src/a.py and ~."),
+        (r"C:\Users\Ana Bell\src and C:\\Users\\ana\\src", r"~\src and ~\\src"),
+        ("file:///home/ana/a /mnt/c/Users/ana/a PATH=/bin:/home/ana/bin", "file://~/a ~/a PATH=/bin:~/bin"),
+        ("位于/home/ana目录", "位于~目录"),
+    ],
+)
+def test_personal_details_are_replaced(text, scrubbed):
+    assert Scanner().scrub(text) == scrubbed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git@github.com:team/repo.git, ssh://deploy@example.com/repo and scp a deploy@example.com:/srv",
+        "pkg@1.2.3 @scope/pkg@latest actions/checkout@v4 pkg@1.0.0-rc.one icon@2x.png getty@tty1.service",
+        "@pytest.mark.slow\n+@app.route\nx = a@b.transpose()",
+        "src/home/index.ts https://example.com/home/news /Users/Shared/a /home/$USER/a",
+    ],
+)
+def test_lookalikes_of_personal_details_are_left(text):
+    assert Scanner().scrub(text) == text
+
+
+def test_this_repository_scans_clean():
+    root = Path(__file__).parents[2]
+    listing = subprocess.run(["git", "-c", "safe.directory=*", "ls-files", "-z"], cwd=root, capture_output=True)
+    if listing.returncode:
+        pytest.skip("not a checkout")
+    names = [name for name in listing.stdout.decode().split("\0") if (root / name).is_file()]
+    assert "pyproject.toml" in names
+    assert [hit for name in names for hit in Scanner().locate((root / name).read_bytes(), name, code=True)] == []
