@@ -21,6 +21,7 @@ WORST_CASES = [
     *(("", unit) for unit in ("curl ", "curl -u ", "mysql -p", "cookie:a=", "bearer ", "login -p ", "[REDACTED:")),
     *(("", unit) for unit in ("-----BEGIN PRIVATE KEY----- ", "PuTTY-User-Key-File-2:", "password=Zq1 ", "密码")),
     *((start, unit) for start in ("password", "password=", "BEGIN PRIVATE KEY") for unit in (" ", "\\", "1", "aB ")),
+    ("", "a@example.com:"),
     ("PRIVATE ", "aB3d" * 16 + " "),
 ]
 SIZE = 20_000

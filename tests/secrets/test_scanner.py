@@ -6,6 +6,7 @@ import pytest
 from tests.support import tokens
 from vaultmind.model.text import ScannedBytes, Scrubbed
 from vaultmind.secrets import Hit, Scanner, fingerprint
+from vaultmind.secrets.personal import without_personal_details
 
 TOKEN = tokens.github_token()
 
@@ -101,6 +102,10 @@ def test_personal_details_are_replaced(text, scrubbed):
 )
 def test_lookalikes_of_personal_details_are_left(text):
     assert Scanner().scrub(text) == text
+
+
+def test_a_row_of_addresses_goes_in_one_pass():
+    assert without_personal_details("a@example.com:" * 3) == "[REDACTED:email]:" * 3
 
 
 def test_this_repository_scans_clean():

@@ -6,8 +6,10 @@ from vaultmind.secrets.finding import REDACTION_MARK
 from vaultmind.secrets.view import compiled
 
 _EMAIL_MARK = f"{REDACTION_MARK}email]"
+_REMOTE_PATH = r":(?![\w.+-]{1,64}+@)[\w~/]"
 _DOMAIN = (
-    r"@(?!v?\d+\.\d)(?:[A-Za-z0-9][A-Za-z0-9-]{0,62}+\.){1,8}([A-Za-z]{2,24}+)(?![A-Za-z0-9(-]|\.[A-Za-z0-9]|:[\w~/])"
+    r"@(?!v?\d+\.\d)(?:[A-Za-z0-9][A-Za-z0-9-]{0,62}+\.){1,8}([A-Za-z]{2,24}+)"
+    rf"(?![A-Za-z0-9(-]|\.[A-Za-z0-9]|{_REMOTE_PATH})"
 )
 _MAILBOX_BACKWARDS = r"[A-Za-z0-9\u00c0-\u024f_.%+-]{0,63}[A-Za-z0-9\u00c0-\u024f_]"
 _NOT_DOMAINS = (

@@ -101,6 +101,8 @@ def is_code(value: str) -> bool:
     if not match or match[3] is None or not (match[2] or match[3] or match.start(1)):
         return False
     name = match[1] + match[2]
+    if match[2] and match[3] and name.islower():
+        return True
     return (
         is_wordy(name) or compiled(r"[a-z_.]+\d{0,3}[a-z_.]*|[A-Z_]+|[a-z_.]+\.[A-Z0-9_]+").fullmatch(name) is not None
     )
