@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from vaultmind.handoff.brief.page import Page
 from vaultmind.handoff.brief.pieces import Piece, Section, clip, size_of
 
-LEAST_WORTH = 0.6  # room is left empty rather than filled with less
+LEAST_WORTH = 0.9  # room is left empty rather than filled with less
 _KNOWN_TERM = 0.35  # what a term counts once the brief has it
 _REPEAT = 0.8  # of its terms in one piece already chosen
 _CROWDING = 0.9  # for each piece that its speaker already has in the row
+_WHOLE = 6  # terms; a shorter statement says little, however cheap
 _FROM_NEEDS = 0.5
 _SHORTEST_CLIP = 40
 
@@ -74,7 +75,7 @@ class _Told:
             return 0.0
         crowd = sum(each.speaker == piece.speaker for each in self._page.held_in(piece.row))
         news = len(piece.terms) - (1 - _KNOWN_TERM) * len(known)
-        return float(piece.worth * _CROWDING**crowd * max(news, 1) ** 0.6)
+        return float(piece.worth * _CROWDING**crowd * max(news, 1) ** 0.7 * min(len(piece.terms) / _WHOLE, 1) ** 0.5)
 
     def _repeats(self, piece: Piece, known: Sequence[str]) -> bool:
         # One word can be the whole point of a node, such as another value for the same setting.

@@ -71,9 +71,10 @@ def _text(row: Row, pieces: Sequence[Piece]) -> str:
     for before, piece, after in zip((None, *pieces), pieces, (*pieces[1:], None), strict=False):
         if piece.speaker and (before is None or before.speaker != piece.speaker):
             parts.append(f"{piece.speaker}:")
-        if after is not None and after.is_item and piece in after.needs:
+        lists_on = after is not None and after.is_item and after.speaker == piece.speaker
+        if lists_on and after and piece in after.needs and not piece.text.endswith(("?", "!")):
             parts.append(f"{piece.text.rstrip(':：.')}:")
-        elif after is not None and after.is_item and piece.is_item and full_stop(piece.text) != piece.text:
+        elif lists_on and piece.is_item and full_stop(piece.text) != piece.text:
             parts.append(f"{piece.text.rstrip(':：,;')};")
         else:
             parts.append(full_stop(piece.text))

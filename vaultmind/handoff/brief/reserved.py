@@ -1,14 +1,15 @@
-"""What has room set aside for it: the pins, the goal, and where the last turn ended."""
+"""What has room set aside for it, besides the goal: the pins, and where the last turn ended."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from vaultmind.handoff.brief.exchanges import Exchange
 from vaultmind.handoff.brief.gather import is_pinned
-from vaultmind.handoff.brief.pieces import Piece, Section
-from vaultmind.handoff.brief.timeline import Exchange
+from vaultmind.handoff.brief.pieces import Piece, Row, Section, inert
 from vaultmind.model.node import Node
 from vaultmind.model.times import display_time
 from vaultmind.pipeline.scribe.phrases import Cue
-from vaultmind.pipeline.scribe.rules import OPENING_REQUEST
+from vaultmind.pipeline.scribe.statements import Statement
 
 _ENDINGS = {
     "limit": "A usage limit cut the last turn off, so its work may be half done.",
@@ -17,7 +18,9 @@ _ENDINGS = {
     "open": "The last turn had not finished, so its work may be half done.",
 }
 _CLOSING_STATEMENTS = 3
-_FILES_NAMED = 5
+_LOOKING_AHEAD = (Cue.OFFER, Cue.NEXT_STEP, Cue.UNFINISHED, Cue.READY)
+_RECENT_TURNS = 6
+_FILES_NAMED = 3
 
 
 def pins(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges: Sequence[Exchange]) -> list[Piece]:
@@ -28,37 +31,33 @@ def pins(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges: Sequence[
     return pinned
 
 
-def goal(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges: Sequence[Exchange]) -> list[Piece]:
-    """The latest intent, and the latest goal of the sessions in view; failing that, how the work began."""
-    sessions = {exchange.record.session for exchange in exchanges}
-    goals = [node for node in nodes if node.type == "goal" and (node.session in sessions or not node.is_machine_made)]
-    stated = [node for node in goals if OPENING_REQUEST not in node.tags]
-    chosen = [*(node for node in nodes if node.type == "intent")][-1:] + stated[-1:] + goals[-1:]
-    pieces = [typed[node.id] for node in chosen]
-    if not goals:
-        opening = next((found for each in exchanges[:-1] if (found := _asked(each))), [])
-        for piece in opening:
-            piece.row = piece.row._replace(section=Section.GOAL, remark="how the session began")
-            piece.needs.clear()
-        pieces += opening
-    return pieces
-
-
-def _asked(exchange: Exchange) -> list[Piece]:
-    return [piece for piece in exchange.shown(exchange.prompt) if piece.worth and len(piece.terms) > 2][:1]
-
-
-def stopping_point(nodes: Sequence[Node], typed: Mapping[str, Piece], last: Exchange) -> list[Piece]:
+def stopping_point(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges: Sequence[Exchange]) -> list[Piece]:
     """The last request, what came of it, and what was to come next; the most needed first."""
+    last = exchanges[-1]
     of_turn = [typed[node.id] for node in reversed(nodes) if node.turn == last.record.id]
-    reply = last.shown(last.reply)
-    ahead = [
-        each
-        for each in last.reply[-_CLOSING_STATEMENTS:]
-        if each.is_question or each.has(Cue.OFFER, Cue.NEXT_STEP, Cue.UNFINISHED) or last.turn.ending != "complete"
-    ]
-    request = _best(last.shown(last.prompt), 2)
-    return [*of_turn[:3], *request[:1], *_best(reply, 1), *reversed(last.shown(ahead)), *request[1:], *_best(reply, 3)]
+    request, reply = _best(last.shown(last.prompt), 2), _best(last.shown(last.reply), 3)
+    ahead = _next_step(nodes, typed, exchanges)
+    warnings, particulars = _notices(exchanges, has_next_step=bool(ahead))
+    first = [*warnings, *ahead[:1], *of_turn[:3], *request[:1], *reply[:1]]
+    return [*first, *ahead[1:], *particulars, *request[1:], *reply[1:]]
+
+
+def _next_step(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges: Sequence[Exchange]) -> list[Piece]:
+    """How the last reply looks ahead; else the latest open task; else what a recent reply left unchecked."""
+    last = exchanges[-1]
+    is_cut_off = last.turn.ending != "complete"
+    closing = last.reply[-_CLOSING_STATEMENTS:]
+    ahead = [each for each in closing if is_cut_off or _looks_ahead(each)]
+    tasks = [typed[node.id] for node in nodes if node.type == "task" and node.session == last.record.session]
+    if found := [*reversed(last.shown(ahead)), *tasks[-1:]]:
+        return found
+    recent = exchanges[-_RECENT_TURNS:]
+    undone = [piece for each in recent for piece in each.shown([said for said in each.reply if said.has(Cue.UNDONE)])]
+    return [replace(piece, row=piece.row._replace(section=Section.OPEN), needs=[]) for piece in undone[-1:]]
+
+
+def _looks_ahead(statement: Statement) -> bool:
+    return statement.is_question or (statement.has(*_LOOKING_AHEAD) and not statement.is_fragment)
 
 
 def _best(pieces: Sequence[Piece], count: int) -> list[Piece]:
@@ -66,13 +65,26 @@ def _best(pieces: Sequence[Piece], count: int) -> list[Piece]:
     return ranked[:1] + [piece for piece in ranked[1:count] if piece.worth]
 
 
-def notices(exchanges: Sequence[Exchange]) -> list[str]:
-    """What happened to the session, as opposed to what was said in it; the most needed first."""
-    last = exchanges[-1].turn
+def _notices(exchanges: Sequence[Exchange], *, has_next_step: bool) -> tuple[list[Piece], list[Piece]]:
+    """What happened to the session, as opposed to what was said in it: the warnings, and the particulars."""
+    record, last = exchanges[-1].record, exchanges[-1].turn
     own = [each.turn for each in exchanges if each.turn.session == last.session]
-    found = [_ENDINGS[last.ending]] if last.ending in _ENDINGS else []
+    warnings = [_ENDINGS[last.ending]] if last.ending in _ENDINGS else []
     if compacted := max((turn.compacted_at for turn in own if turn.compacted_at), default=None):
-        found.append(f"Context compacted at {display_time(compacted)}; after that the agent had only a summary.")
+        warnings.append(f"Context compacted at {display_time(compacted)}.")
+    particulars = [] if has_next_step or last.ending in _ENDINGS else ["The last reply named no next step."]
+    branch = f", on branch {last.branch}" if last.branch else ""
+    particulars.append(f"Last turn: {display_time(last.started)}, in {last.client}{branch}.")
     if files := list(dict.fromkeys(path for turn in reversed(own) for path in turn.files))[:_FILES_NAMED]:
-        found.append(f"Files last changed: {', '.join(files)}.")
-    return found
+        particulars.append(f"Files last changed: {', '.join(map(_short_path, files))}.")
+    row = Row(Section.STOP, record.created, len(exchanges), record.id)
+    pieces = [
+        Piece(row=row, place=place, speaker="", text=inert(text), terms=frozenset(), worth=0)
+        for place, text in enumerate((*warnings, *particulars))
+    ]
+    return pieces[: len(warnings)], pieces[len(warnings) :]
+
+
+def _short_path(path: str) -> str:
+    """A file outside the repository keeps its absolute path in the record."""
+    return "/".join(path.split("/")[-2:]) if path.startswith(("/", "~")) else path

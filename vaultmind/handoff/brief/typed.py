@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from vaultmind.handoff.brief.gather import is_dropped
+from vaultmind.handoff.brief.gather import Material, is_dropped, is_pinned
 from vaultmind.handoff.brief.pieces import Piece, Row, Section, clip, inert, speaker_label
 from vaultmind.handoff.brief.shapes import BriefRequest
 from vaultmind.model.kinds import CONFLICTED, STANDING_TYPES
@@ -30,8 +30,27 @@ _OTHER_TYPES = (Section.KNOWLEDGE, 5.0)
 _BY_IMPORTANCE = {1: 0.4, 2: 0.6, 5: 2.0}
 _HANDWRITTEN = 1.5
 _FROM_ANOTHER_SESSION = 0.5
+_TURNS_A_PLAN_HOLDS = 8
 _LONGEST_NODE = 520  # bytes
 _ORDER = list(Section)
+
+
+def for_sections(material: Material) -> list[Node]:
+    """The nodes to list as they are. The others read better in their place in the timeline.
+
+    An agent's report holds only as of its turn, and its to-do list only until it gives the next one or moves on.
+    """
+    recent = {record.id for record in material.turns[-_TURNS_A_PLAN_HOLDS:]}
+    recent.update({record.session: record.id for record in material.turns}.values())
+    by_agent = [node for node in material.nodes if node.speaker == "agent" and node.is_machine_made]
+    latest_plan = {(node.session, node.type): node.turn for node in by_agent}
+    passing = {
+        node.id
+        for node in by_agent
+        if (node.type == "fact" and 0 < node.importance < 3)
+        or (node.type in ("task", "question") and node.turn not in recent & {latest_plan[node.session, node.type]})
+    }
+    return [node for node in material.nodes if node.id not in passing or is_pinned(node)]
 
 
 def node_pieces(nodes: Sequence[Node], request: BriefRequest) -> dict[str, Piece]:

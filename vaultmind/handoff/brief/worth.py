@@ -1,9 +1,11 @@
 """How much a successor needs a statement. Every weight is a factor on a plain sentence of the agent's, which is 1."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import prod
 
+from vaultmind.model.turn import Turn
+from vaultmind.pipeline.scribe.answers import stance_of
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.statements import Statement
 
@@ -18,6 +20,8 @@ _PERSONS_CUES = {
     Cue.CONTRAST: 1.3,
     Cue.REVERSAL: 1.5,
     Cue.FINDING: 1.3,
+    Cue.CHOICE: 1.3,
+    Cue.CORRECTION: 1.5,
     Cue.POINTER: 0.6,
 }
 _AGENTS_CUES = {
@@ -26,8 +30,10 @@ _AGENTS_CUES = {
     Cue.ROOT_CAUSE: 2.0,
     Cue.FINDING: 1.5,
     Cue.CAVEAT: 1.8,
+    Cue.UNDONE: 1.2,
     Cue.NEXT_STEP: 1.5,
-    Cue.CHANGED: 1.3,
+    Cue.CHANGED: 1.2,
+    Cue.NEW_STATE: 1.4,
     Cue.REVERSAL: 1.5,
     Cue.REASON: 1.2,
     Cue.CONTRAST: 1.2,
@@ -42,15 +48,53 @@ _AGENTS_CUES = {
 _UNDER_HEADING = {Cue.RECAP: 1.4, Cue.CAVEAT: 1.5, Cue.ALTERNATIVES: 0.5, Cue.SUPPOSING: 0.6, Cue.CHEER: 0.4}
 _BY_POSITION = (2.5, 1.6, 1.3)  # a reply opens with its answer
 _MOST_FROM_CUES = 3.0
+_AFTER_EDITS = 1.4
+_AFTER_PASTE = 1.3
+_EXPLANATION = 0.85
+_TURNED_DOWN = 0.35
+_OBJECTED_TO = 0.6
+_ACCEPTED = 1.2
+_NARRATED = 0.6
+_MAYBE_PASTED = 0.15
+_OWN_VOICE = re.compile(r"\b(?:i|we|my|our|me|you|it|this|that|but|please|let's|should|don't)\b|[^\0-\u024f]{4}", re.I)
 # What cannot be found again by reading the code: a ticket, a pull request, a commit, a document, a measured limit.
 _REFERENCE = re.compile(
-    r"\b[A-Z]{2,}-\d+\b|#\d{2,}|/(?:pull|issues)/\d+|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,10}\b|\.md\b"
+    r"\b[A-Z]{2,}-\d+\b|#\d{2,}|/(?:pull|issues|merge_requests)/\d+|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,10}\b|\.md\b"
     r"|\b\d[\d.,]* ?(?:[KMGT]i?B|bytes|ms|%|seconds|minutes|hours|days)"
 )
 
 
-def of_person(statement: Statement, position: int) -> float:
+def of_recency(recency: float) -> float:
+    """`recency` runs from 0 for the oldest turn in view to 1 for the newest."""
+    return 0.8 + 0.4 * recency
+
+
+def of_reply(turn: Turn, prompt: Sequence[Statement], next_prompt: Sequence[Statement]) -> float:
+    """A report of work done or a diagnosis counts for more than talk, and one that was turned down for less."""
+    worth = _AFTER_EDITS if turn.files else _AFTER_PASTE if turn.said_by("pasted") else 1.0
+    if not turn.files and prompt and all(each.is_question and not each.has(Cue.REQUEST) for each in prompt):
+        worth *= _EXPLANATION
+    if not next_prompt:
+        return worth
+    stance = stance_of(next_prompt[0].quote)
+    if stance == "refuses" or next_prompt[0].has(Cue.CORRECTION, Cue.REVERSAL):
+        return worth * _TURNED_DOWN
+    if next_prompt[0].has(Cue.CONTRAST, Cue.RULE):
+        return worth * _OBJECTED_TO
+    return worth * (_ACCEPTED if stance == "accepts" else 1.0)
+
+
+def of_narration(statement: Statement) -> float:
+    """Between tool calls an agent mostly says what it is about to do. Only what it found is of use later."""
+    is_finding = statement.has(Cue.ROOT_CAUSE, Cue.FINDING, Cue.DECIDED, Cue.CAVEAT, Cue.CONTRAST, Cue.REASON)
+    return of_agent(statement, len(_BY_POSITION)) * _NARRATED if is_finding and not statement.has(Cue.UNFINISHED) else 0
+
+
+def of_person(statement: Statement, position: int, *, beside_paste: bool) -> float:
     worth = PERSON * _from_cues(statement.cues, _PERSONS_CUES) * _from_form(statement)
+    may_be_pasted = beside_paste or (position > 1 and len(statement.terms) < 4 and not statement.cues)
+    if may_be_pasted and not (statement.is_question or _OWN_VOICE.search(statement.text)):
+        worth *= _MAYBE_PASTED
     if statement.is_question and not statement.has(Cue.REQUEST, Cue.OPINION):
         worth *= 0.5
     return worth / (1 + max(position - 6, 0) / 10)
@@ -64,7 +108,9 @@ def of_agent(statement: Statement, position: int) -> float:
         worth *= 1.3
     elif statement.line.number and statement.line.kind == "item":
         worth *= 0.6  # one step of a walk-through
-    return worth * _from_form(statement) * (0.2 if statement.is_question else 1)
+    if statement.is_question or statement.text.endswith("!"):
+        worth *= 0.3
+    return worth * _from_form(statement)
 
 
 def _from_cues(cues: frozenset[Cue], factors: Mapping[Cue, float]) -> float:
@@ -76,6 +122,8 @@ def _from_form(statement: Statement) -> float:
     if not statement.substance or statement.line.kind == "heading":
         return 0.0
     worth = 1.5 if _REFERENCE.search(statement.text) else 1.0
-    if statement.introduces:
+    if statement.is_fragment:
+        worth *= 0.5 if statement.lead_in and not statement.introduces else 0.1
+    elif statement.introduces:
         worth *= 0.5
     return worth * min(len(statement.substance) / 3, 1)

@@ -22,14 +22,16 @@ _DROP = re.compile(
     rf"(?P<name>.{{1,60}}?)(?={_NAME_END}|[了改])",
     re.IGNORECASE,
 )
-_REFUSED = re.compile(r"Rejected: (?P<name>.+?)(?=\.(?:\s|$)|$)")
+_REFUSED = re.compile(r"Rejected the proposal: (?P<name>.+?)(?=\.(?:\s|$)|$)")
 _DENIAL = re.compile(
     rf"(?:\b(?:not|never|no longer|no|cannot|avoid)|n['’]t)\s(?P<name>.+?)(?={_END}|\sbut\b)", re.IGNORECASE
 )
 _PURPOSE = re.compile(rf"\bus(?:e|ing) (?P<means>.{{1,40}}?) (?:for|as) (?P<end>.{{1,60}}?)(?={_NAME_END})", re.I)
 _NUMBER = re.compile(r"\d[\w.]*")
 # Words that frame a claim without being its subject.
-_FRAME = ROUTINE | terms("accepted chose correction decided decision goal put rejected scratch stay store switch todo")
+_FRAME = ROUTINE | terms("""
+    accepted chose correction decided decision goal proposal put rejected scratch stay store switch todo
+""")
 
 
 @dataclass(frozen=True, slots=True)

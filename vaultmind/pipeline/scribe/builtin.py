@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from vaultmind.model.proposal import Extraction, Proposal
 from vaultmind.model.turn import Speaker, Turn
@@ -15,6 +16,7 @@ from vaultmind.pipeline.scribe.rules import (
     NARRATION_RULES,
     OPENING_REQUEST,
     REJECTED_APPROACH,
+    REPORT_RULE,
     RULES,
     Rule,
     rule_for,
@@ -27,6 +29,8 @@ NAME = "builtin/1"
 
 _MOST_CLAIMS = {"user": 24, "agent": 8}  # more than this is a document, not a conversation
 _CUT_OFF_MESSAGES = 3
+_LEAST_REPORT = 5  # terms
+_FEW_FILES = 4
 
 _CHOICE = re.compile(
     r"(?:which|what(?!['’]s| is your)|where|how (?:long|many|much|often))\b(?! about)|should (?!i\b).*\bor\b", re.I
@@ -57,7 +61,8 @@ def _claims(spoken: list[Statement], speaker: Speaker, rules: tuple[Rule, ...]) 
         if statement.points_back and statement.before and not ruled[index - 1]:
             parts.insert(0, statement.before)
         after = spoken[index + 1] if index + 1 < len(spoken) and not ruled[index + 1] else None
-        if after and after.before is statement and _explains(after):
+        is_terse = rule.type == "gotcha" and len(statement.substance) < _LEAST_REPORT
+        if after and after.before is statement and _explains(after, is_needed=is_terse):
             parts.append(after)
         yield Proposal(
             type=rule.type,
@@ -70,8 +75,9 @@ def _claims(spoken: list[Statement], speaker: Speaker, rules: tuple[Rule, ...]) 
         )
 
 
-def _explains(statement: Statement) -> bool:
-    return (statement.points_back or statement.has(Cue.REASON)) and not (statement.is_question or statement.introduces)
+def _explains(statement: Statement, *, is_needed: bool) -> bool:
+    goes_on = is_needed or statement.points_back or statement.has(Cue.REASON)
+    return goes_on and not (statement.is_question or statement.introduces)
 
 
 def _joined(parts: list[Statement]) -> str:
@@ -86,8 +92,17 @@ def _agents_claims(turn: Turn) -> Iterator[Proposal]:
             rules = CUT_OFF_RULES
         spoken = statements(message)
         yield from _claims(spoken, "agent", rules)
+        if from_end == 1 and turn.files:
+            yield from _report([each for each in spoken if not rule_for(each, rules)], turn)
         if from_end == 1 and spoken and _asks_for_a_choice(spoken[-1]):
             yield Proposal(type="question", text=spoken[-1].text, quote=spoken[-1].quote, speaker="agent")
+
+
+def _report(reply: list[Statement], turn: Turn) -> Iterator[Proposal]:
+    """The first whole sentence on how the changed code now behaves."""
+    whole = [each for each in reply if len(each.substance) >= _LEAST_REPORT and not (each.points_back or each.lead_in)]
+    for claim in islice(_claims(whole, "agent", (REPORT_RULE,)), 1):
+        yield replace(claim, files=turn.files if len(turn.files) <= _FEW_FILES else ())
 
 
 def _asks_for_a_choice(closing: Statement) -> bool:
@@ -100,10 +115,10 @@ def _answer(said: Statement, previous: Turn) -> Proposal | None:
     if answer is None:
         return None
     accepted = answer.stance == "accepts"
-    own_words = f" The answer: {said.text}" if len(said.substance) > 1 else ""
+    own_words = f" In the user's words: {said.text}" if len(said.substance) > 1 else ""
     return Proposal(
         type="decision",
-        text=f"{'Accepted' if accepted else 'Rejected'}: {answer.proposal}{own_words}",
+        text=f"{'Accepted' if accepted else 'Rejected'} the proposal: {answer.proposal}{own_words}",
         quote=said.quote,
         speaker="user",
         importance=4,
@@ -130,4 +145,4 @@ def _strongest(claims: list[Proposal], speaker: Speaker) -> list[Proposal]:
 def _with_mentions(claim: Proposal, turn: Turn) -> Proposal:
     """A bare file name becomes the path of the file of that name that the turn touched."""
     files = (next((path for path in turn.files if path.endswith(f"/{name}")), name) for name in files_in(claim.text))
-    return replace(claim, entities=entities_in(claim.text), files=tuple(dict.fromkeys(files)))
+    return replace(claim, entities=entities_in(claim.text), files=tuple(dict.fromkeys((*files, *claim.files))))

@@ -32,16 +32,11 @@ def cues_in(text: str) -> frozenset[Cue]:
     tokens = tuple(_TOKEN.findall(own))
     at_clause_start = True
     for index, token in enumerate(tokens):
-        longest = 0
-        for phrase in by_first_word.get(token, ()):
-            length = len(phrase.tokens)
-            if length < longest:
-                break
-            if tokens[index : index + length] == phrase.tokens and (at_clause_start or not phrase.opens_clause):
-                longest = length
-                found.add(phrase.cue)
-        if longest > 1 and token in _NEGATIONS:
-            found.add(Cue.NEGATION)
+        for phrase, opens_clause, cue in by_first_word.get(token, ()):
+            if tokens[index : index + len(phrase)] == phrase and (at_clause_start or not opens_clause):
+                if cue is Cue.NOTHING:
+                    break
+                found.add(cue)
         at_clause_start = token in _CLAUSE_BREAKS or (at_clause_start and token in _FILLERS)
     return frozenset(found)
 
@@ -58,9 +53,6 @@ def _spell_out(pattern: str) -> Iterator[str]:
 def _listed(phrases: str) -> Iterator[str]:
     for pattern in _PHRASE_END.split(phrases):
         yield from _spell_out(pattern)
-
-
-_NEGATIONS = frozenset(_listed(ENGLISH[Cue.NEGATION]))
 
 
 @cache

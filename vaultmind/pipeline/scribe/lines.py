@@ -8,7 +8,7 @@ from vaultmind.pipeline.scribe.words import STOP_WORDS
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[^`]*$")
 _HEADING = re.compile(r"#{1,6} +")
-_BOLD_LINE = re.compile(r"\W{0,3}\*\*[^*]{1,80}(?<![.!])\*\*:?$")
+_BOLD_LINE = re.compile(r"\W{0,3}\*\*(?![^*]*://)(?:[^*]{1,80}(?<![.!])|\w+ \d+:[^*]{1,80})\*\*:?$")
 _ITEM = re.compile(r"(?:[-*•+] +(?:\[[ xX]\] )?|(\d{1,2}|[A-Da-d])[.)] +|[✅❌✓] *)")
 _NUMBERED = re.compile(r"\W{0,4}(?:(?:[A-Z][a-z]+) #?)?(\d{1,2}|[A-D])(?:[.:)]| [—–(-])")
 _NOT_PROSE = re.compile(
@@ -55,7 +55,7 @@ def prose_lines(message: str) -> list[Line]:
             if lines and _is_wrapped(message, lines[-1], line):
                 lines[-1].end = line.end
             else:
-                lines.append(line)
+                lines.append(_under_item(line, lines[-1]) if lines else line)
             after_code = False
     return lines
 
@@ -80,6 +80,13 @@ def _read_line(raw: str, start: int, after_code: bool) -> Line | None:
         number=numbered[1] if numbered else "",
         after_code=after_code,
     )
+
+
+def _under_item(line: Line, above: Line) -> Line:
+    """Indented text below a list item is a part of that item."""
+    if line.kind == "text" and above.kind == "item" and line.indent >= max(above.indent, 2):
+        line.kind = "item"
+    return line
 
 
 def _is_machine_text(text: str) -> bool:

@@ -1,7 +1,7 @@
 """The cues, as data: each is a list of phrases.
 
-`{a|b}` stands for either, and `^` for the start of a clause. Where phrases begin at the same word only the longest
-counts, so NOTHING can switch off an idiom ("never mind") that a shorter phrase ("never") would catch.
+`{a|b}` stands for either, and `^` for the start of a clause. A phrase under NOTHING ("never mind") switches off
+the shorter ones that begin at the same word ("never").
 """
 
 from enum import Enum, auto
@@ -38,8 +38,11 @@ class Cue(Enum):
     TRAP = auto()
     TRIED = auto()
     FAILED = auto()
+    READY = auto()
+    UNDONE = auto()
     CAVEAT = auto()
     CHANGED = auto()
+    NEW_STATE = auto()
     FINISHED = auto()
     UNFINISHED = auto()
     # How it is said
@@ -63,7 +66,9 @@ ENGLISH = {
     Cue.NOTHING: """never mind, don't {worry|know|think|see|understand|get|care|mind|remember|have|bother},
         do not {worry|know|think|see|understand}, {we|i} never {got|had|did|saw|said|asked|ran|made|finished},
         {i|you} must have, must have been, i like {it|that|this}, keep {going|working|on}, let's keep going,
-        let's go, use {case|cases}, for example, no {problem|worries|idea}""",
+        let's go, {should|can|for|right|just|by} now, let's have a, ^now {i|we|let|let's},
+        {let's|lets|we'll} {have|keep|use|put|go with|drop|skip} {it|one|that|this|them|those},
+        use {case|cases}, for example, no {problem|worries|idea}""",
     Cue.GOAL: """{the|our|my} {|main|overall|end|new|real} {goal|aim|objective} {|here|now|today} is,
         ^{goal|objective} :, {we're|we are|i'm|i am} {building|trying to build}, the task is to""",
     Cue.REQUEST: """{can|could|would|will} {you|we}, ^please, let's, lets, {i|we} {want|need|would like},
@@ -82,7 +87,8 @@ ENGLISH = {
     Cue.PREFERENCE: """i {|really|actually|generally|strongly|greatly|much|always} {prefer|value|dislike|hate},
         {i'd|i would} {rather|prefer}, my preference is, ^prefer""",
     Cue.CHOICE: f"""{{let's|lets|we'll|we will}} {{|just}} {_PICK}, {{let's|lets|we'll|we will}} {{|just}} {_DROP},
-        {{we're|we are}} {{going with|switching to|dropping|getting rid of|sticking with}}, 
+        let's {{have|call|name|put}},
+        {{we're|we are}} {{going with|switching to|dropping|getting rid of|sticking with}},
         {{i|we|i've|we've|we have|i have}} {{decided|chose|chosen|agreed|settled on}}, ^decision :,
         ^{{go with|stick with|switch to|switch from|switch back to|ditch|scrap|abandon|stop using}}""",
     Cue.USE: "^use",
@@ -110,8 +116,8 @@ ENGLISH = {
         the {right|best|better|simplest|cleanest} {approach|option|way}, ^{the fix|fix|the solution} :, recommended""",
     Cue.OFFER: """want me to, {should|shall} {i|we}, would you like, do you want, if you {want|like|prefer},
         if you'd like, let me know, want to {proceed|continue|start|tackle}, ^{how about|what about}, i can also""",
-    Cue.NEXT_STEP: """^next {|,} {i|i'll|we|we'll}, next {step|steps} {:|is|are}, ^{remaining|todo|to do|not done} :,
-        ^remaining {work|tasks|steps}, {still|left} to do, {i|we} still {need|have} to, {remains|is still} pending,
+    Cue.NEXT_STEP: """^next {|,} {i|i'll|we|we'll}, next {step|steps} {:|is|are}, ^{todo|to do|not done} :,
+        ^remaining, {still|left} to do, {i|we} still {need|have} to, {remains|is still} pending,
         {remains|remain} to be, ^next :""",
     Cue.ROOT_CAUSE: "root cause {is|was|:|identified}, {is|was|were|are} caused by, the culprit {is|was}",
     Cue.FINDING: """the {|real|actual|underlying|key|main} {issue|problem|bug|cause|reason|catch|point} {is|was|:},
@@ -121,11 +127,15 @@ ENGLISH = {
     Cue.TRIED: "{i|we|i've|we've|we already|i already} tried, ^tried",
     Cue.FAILED: """{didn't|did not|doesn't|does not|won't} {work|help|scale}, failed, fails, too slow, deadlocked,
         {crashed|hung|timed out}, dead end, made it worse""",
+    Cue.READY: "ready {for|to}, {waiting|waits} {for|on}, awaiting",
+    Cue.UNDONE: """{i|we} {did not|didn't|haven't|have not|couldn't|could not} {|yet} {run|rerun|re run|test|verify},
+        {not|not yet|not been} {tested|verified|committed|pushed|implemented|run|deployed}, untested""",
     Cue.CAVEAT: """{i|we} {did not|didn't|haven't|have not|couldn't|could not|left}, not yet, caveat, limitation,
-        {not|never} {tested|verified|tracked|committed|pushed|implemented|supported|run}, untested, deferred, pending,
+        not {tracked|supported|tested|verified}, deferred, pending,
         remaining, follow up, out of scope, {for|in the} future, separate {pr|effort|change}, workaround, on purpose,
         {intentionally|deliberately}, despite, still {fails|failing|needs|open|broken}, blocked, temporary""",
-    Cue.CHANGED: """now, no longer, {is|are} gone, {added|removed|replaced|renamed|moved|changed|switched|created},
+    Cue.NEW_STATE: "now, no longer, {is|are} gone",
+    Cue.CHANGED: """{added|removed|replaced|renamed|moved|changed|switched|created},
         {fixed|implemented|raised|opened|merged|committed|deleted|excluded|disabled|enabled|split|wrote|updated}""",
     Cue.FINISHED: """{done|finished|completed|complete|written|implemented|fixed|added|wrote|resolved|merged|created},
         {updated|removed|deployed|released|migrated|renamed|landed|shipped|ran|in place}""",
@@ -145,14 +155,18 @@ ENGLISH = {
     Cue.RECAP: """{summary|decisions|conclusion|recommendation|result|outcome|takeaway}, root cause, what changed,
         bottom line, in short, tl ; dr, {added to|removed from}, key changes""",
     Cue.NARRATION: """let me, ^now {let's|i'll|i need|i have|i see|i understand|i can see}, ^i see, ^looking at,
+        ^now {update|add|run|fix|check|for|to|the}, ^step,
         {i'm|i am} {|now|also} {checking|reading|looking|running|pulling|going|inspecting|starting|doing},
         {i'll|i will} {|now|first|also} {check|look|read|start|run|inspect|take|begin|verify|retry|treat}""",
     Cue.POINTER: """{here's|here is|here are|here it is}, {as follows|the following|like this|below|above},
         ^{see|source|sources|docs|evidence|usage|references}, you can see, ^{run|try} {this|it|your}""",
     Cue.CHEER: """{all|the} {tests|checks} {pass|passed|passing}, production ready, ready {for|to} {merge|review|go},
         ^{verification|verified|validation}, successfully, {zero|no|0} {errors|warnings|issues}, all passing,
-        {passes|passing|succeeds|succeeded}, {good|great|fair} {question|questions|point|catch|call|instinct|challenge},
-        {you're|you are} {|absolutely} right, should {|now} {pass|work|be green}, working correctly""",
+        {checks|gates|tests} pass, all {green|working}, {is|are|now} {working|clean}, force pushed, merge conflicts,
+        that explains, found {it|the issue}, {works|displays} correctly,
+        {passes|passing|succeeds|succeeded|successful},
+        {good|great|fair} {question|questions|point|catch|call|instinct|challenge},
+        {you're|you are} {|absolutely} right, should {|now} {pass|work|see|be green}, working correctly""",
 }
 
 # Fewer cues, for the claims that must outlive a session. In scripts without spaces a phrase matches anywhere.

@@ -54,6 +54,8 @@ RULES: dict[Speaker, tuple[Rule, ...]] = {
         Rule("task", 3, (Cue.NEXT_STEP,), (Cue.OFFER, Cue.SUPPOSING)),
     ),
 }
+# What a reply says of the code that its turn has just changed.
+REPORT_RULE = Rule("fact", 2, (Cue.NEW_STATE,), (*_UNSURE, Cue.CHEER, Cue.NARRATION, Cue.POINTER, Cue.OFFER))
 # Between tool calls an agent thinks aloud; only these hold beyond the next call.
 NARRATION_RULES = RULES["agent"][:2]
 # When the reply never came, what the agent had set out to do is the only trace of its decision.

@@ -9,11 +9,13 @@ from vaultmind.pipeline.scribe.cues import cues_in
 from vaultmind.pipeline.scribe.lines import Line, prose_lines
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.sentences import plain, sentence_spans
-from vaultmind.pipeline.scribe.words import ROUTINE, terms
+from vaultmind.pipeline.scribe.words import ROUTINE, STOP_WORDS, terms, words
 
 _LONGEST_TEXT = 480
+_LEAST_WORDS = 7
+_TITLE = re.compile(r"[^.:!?。]{1,50}")
 _POINTS_BACK = re.compile(
-    r"(?:(?:but|then|yes|no),? )?(?:it|its|they|those|these|both|that|otherwise|because|which|instead|however|"
+    r"(?:(?:but|then|yes|no|though),? )?(?:it|its|they|those|these|both|that|otherwise|because|which|instead|however|"
     r"the (?:latter|former|same)|this(?! (?:branch|repo|pr|project|session|codebase)\b))\b",
     re.IGNORECASE,
 )
@@ -64,6 +66,19 @@ class Statement:
         return is_second_half or _POINTS_BACK.match(self.text) is not None
 
     @property
+    def is_fragment(self) -> bool:
+        """It does not read alone: a few words in a list, or a sentence that code interrupts."""
+        if self.introduces:
+            return words(self.text)[-1] in STOP_WORDS if words(self.text) else True
+        if self.before is not None:
+            return False
+        if self.line.kind == "item":
+            return (
+                len(self.text.split()) < _LEAST_WORDS and len(self.terms) < _LEAST_WORDS and self.text[-1] not in ".。"
+            )
+        return self.line.after_code and self.text[0].islower()
+
+    @property
     def setting(self) -> frozenset[Cue]:
         """The cues of its lead-in and heading."""
         return frozenset(cue for above in (self.lead_in, self.heading) if above for cue in above.cues)
@@ -89,7 +104,7 @@ def statements(message: str) -> list[Statement]:
             heading = in_line[-1]
         if line.kind == "item":
             lead_ins.append((line.indent, in_line[-1]))
-        elif in_line[-1].introduces or not in_line[-1].text.endswith((*".!?。",)):
+        elif in_line[-1].introduces or _TITLE.fullmatch(in_line[-1].text):
             lead_ins.append((-1, in_line[-1]))
     return found
 
