@@ -36,7 +36,7 @@ _PLAN_FEEDBACK = "User feedback on this plan:"
 _REJECTION = "The user doesn't want to "
 _REJECTION_WORDS = re.compile(r"the user said:|provided the following reason for the rejection:")
 _AFTER_REJECTION = "\n\nNote: The user's next message"
-_ANSWER = re.compile(r'"([^"\n]{1,2000})"="(.{0,5000}?)"(?=, "|\. You can now|\.?\Z)', re.DOTALL)
+_QUESTION = re.compile(r'[:,] "([^"\n]+)"="')
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +85,8 @@ def answers(result: Record, details: Record) -> list[tuple[str, str]]:
     """The questions of an AskUserQuestion call, each with the person's answer."""
     given = as_record(details.get("answers"))
     if not given:
-        return _ANSWER.findall(joined_text(result.get("content")))
+        _, *parts = _QUESTION.split(joined_text(result.get("content")))
+        return [(question, rest.rpartition('"')[0]) for question, rest in zip(parts[::2], parts[1::2], strict=True)]
     pairs = []
     for question, answer in given.items():
         chosen = ", ".join(filter(None, map(as_text, as_list(answer))))

@@ -44,14 +44,15 @@ def _opening_with_attributes(name: str) -> re.Pattern[str]:
 
 def _without_spans(text: str, opening: str, closing: str, *, may_be_cut: bool) -> str:
     kept, at = [], 0
-    while (start := text.find(opening, at)) >= 0 and (end := text.find(closing, start)) >= 0:
+    last_closing = text.rfind(closing)
+    while 0 <= (start := text.find(opening, at)) < last_closing:
         after = start + len(opening)
         if text[start - 1 : start] == "`":  # talk of the tag, not a use of it
             kept.append(text[at:after])
             at = after
         else:
             kept.append(text[at:start])
-            at = end + len(closing)
+            at = text.find(closing, start) + len(closing)
     rest = text[at:]
     if may_be_cut:
         # Within a sentence, an opening tag that is never closed is only a mention.
