@@ -8,7 +8,7 @@ from vaultmind.secrets.view import View, compiled
 _LABEL = r"(?:[A-Z0-9]{1,12}\s++){0,3}PRIVATE\s++KEY(?:\s++BLOCK)?"
 _BEGIN = rf"BEGIN\s++{_LABEL}(?: ?-{{1,5}})?"
 _END = rf"(?:-{{1,5}} ?)?END\s++{_LABEL}(?: ?-{{1,5}})?"
-_PUTTY = r"PuTTY-User-Key-File-\d:(?s:.{0,3000}?)Private-Lines:\s++\d+"
+_PUTTY = r"PuTTY-User-Key-File-\d:(?s:(?!PuTTY-User).){0,3000}?Private-Lines:\s++\d+"
 # What may part two lines of a key: string syntax, comment leaders, a diff's signs, an editor's line numbers.
 _GAP = (
     r"(?:[\s\"'`,;#>*|\\→]|[+.-](?![A-Za-z0-9+/-])|-(?=[A-Za-z0-9+/]{16}|-----END)"
