@@ -306,6 +306,9 @@ STORAGE_KEY = "myapp.settings.v2"
 PWD=/srv/app
 password: 'required|min:8'
 password: Vec<u8>
+private_key: ed25519.Ed25519PrivateKey
+an array to pass to libgit2
+it is identified by `context`
 passphrase: Uint8Array
 Set DB_PASSWORD: otherwise it fails
 arn:aws:secretsmanager:us-east-1:123456789012:secret:db-AbCdEf

@@ -66,8 +66,12 @@ def _judged(view: View, match: re.Match[str]) -> Finding | None:
     way = str(match.lastgroup)
     name, word_before = _name_ending_at(view.text, match.end(1))
     holds = what_it_holds(name, word_before)
-    # `pass` is also a statement, and `:secret:` a part of an AWS resource name.
-    if holds is None or (name == "pass" and way == "next_to") or view.text.endswith(":secret:", 0, match.end(way)):
+    # `pass` is also a statement and a verb, and `:secret:` a part of an AWS resource name.
+    if (
+        holds is None
+        or (name == "pass" and match[way].split() in ([], ["to"]))
+        or view.text.endswith(":secret:", 0, match.end(way))
+    ):
         return None
     start, end, quoted = value_at(view, match.end(way))
     value = values.unescaped(view.text[start:end])

@@ -99,7 +99,7 @@ _PLACES = {
     "echo": (Place("password", "echo", _PIPED, values.is_unusual),),
     "redis-cli": (Place("password", "redis-cli", rf"{_WORDS}-a\s++", values.could_be_password),),
     "identified": (
-        Place("password", "identified", rf"\s++(?:with\s++\w++\s++)?by\s++(?={QUOTE})", values.could_be_password),
+        Place("password", "identified", rf"\s++(?:with\s++\w++\s++)?by\s++(?!`)(?={QUOTE})", values.could_be_password),
     ),
     "contrase": (
         Place("password", "contrase", rf"[n?]a\w{{0,20}}+(?:{QUOTE})?(?:\s*+[:=]|\s++es\s)\s*+", values.is_unusual),

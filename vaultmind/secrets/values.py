@@ -22,7 +22,7 @@ _REFERENCE = r"""(?x)
 """
 _PUBLIC = (
     r"AAAA[BCEGI]\w{2}[zj]|U1NIU0lH|(?i:sha\d{1,3}|md5)[:=-]|(?:ssh|ecdsa|sk-ssh|sk-ecdsa)-|pk[_.]|age1|phc_"
-    r"|0x[0-9a-fA-F]{40}$|(?:msg|call|toolu|req|resp)_"
+    r"|0x[0-9a-fA-F]{40}$|(?:msg|call|toolu|req|resp)_|[\w.]{0,40}(?:Private|Public|Signing)Key\b"
 )
 _TECHNICAL = (
     r"(?i)(?:(?:sha|md|aes|rsa|utf|base|argon|pbkdf|oauth|hs|rs|es|ed|x|u?int|[uif]|float|latin|ipv|v|rfc|iso|tls|http"
