@@ -26,5 +26,6 @@ def test_a_prompt_holds_only_what_an_argument_can():
         CLIENTS["codex"].launch_command("go " * 50_000)
 
 
-def test_gemini_is_not_told_to_attach_files():
-    assert CLIENTS["gemini"].launch_command("see @.env, a@b")[-1] == "see \\@.env, a@b"
+@pytest.mark.parametrize("client", CLIENTS.values(), ids=CLIENTS)
+def test_a_prompt_attaches_no_file(client):
+    assert client.launch_command("see @.env, a@b")[-1] == "see \\@.env, a@b"

@@ -28,7 +28,7 @@ class Client:
 
     def launch_command(self, prompt: str) -> list[str]:
         """The arguments, for no shell, that start an interactive session with `prompt` as its first message."""
-        prompt = printable(prompt)
+        prompt = re.sub(r"(?<![A-Za-z0-9\\])@", r"\\@", printable(prompt))  # a bare `@path` would send that file along
         if len(prompt.encode()) > _LONGEST_ARGUMENT:
             raise UsageError(f"A first prompt for {self.title} holds at most {_LONGEST_ARGUMENT:,} bytes: shorten it.")
         if re.match(r"\s*(?:[-/!#]|[\w-]*\s*\Z)", prompt):  # it would be taken for an option or a command

@@ -218,8 +218,7 @@ GEMINI = Client(
     title="Gemini CLI",
     program="gemini",
     parsers=(GeminiParser, GeminiDocumentParser),
-    # An unescaped `@path` would send that file along.
-    prompt_arguments=lambda prompt: ["--prompt-interactive", re.sub(r"(?<![\w\\])@", r"\\@", prompt)],
+    prompt_arguments=lambda prompt: ["--prompt-interactive", prompt],
     history=_history,
     started_in=_started_in,
 )
