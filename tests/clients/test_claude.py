@@ -206,3 +206,10 @@ def test_a_fork_keeps_its_keys_and_skips_the_copied_end_of_an_earlier_turn(tmp_p
 def test_work_that_goes_on_in_a_new_file_after_a_compaction_is_kept(tmp_path):
     (turn,) = read(tmp_path, [*Claude.compaction(), Claude.reply("Totals are in.")])
     assert said(turn) == [("agent", "Totals are in.")]
+
+
+@pytest.mark.parametrize(("proposed", "edited"), [({}, False), ({"plan": "# Cart"}, True)])
+def test_the_approved_plan_counts_if_it_was_edited_or_the_call_had_none(tmp_path, proposed, edited):
+    call, result = Claude.call("a", "ExitPlanMode", **proposed), Claude.result("a", plan="# Tax", planWasEdited=edited)
+    (turn,) = read(tmp_path, [Claude.user("Plan it."), call, result])
+    assert said(turn) == [("user", "Plan it."), ("agent", "# Tax")]

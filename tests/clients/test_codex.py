@@ -94,3 +94,10 @@ def test_forks_and_subagents(tmp_path):
     for records in ([Codex.meta(thread_source="subagent"), Codex.meta(), *task], [Codex.meta(forked_from_id="t0")]):
         reading = read_transcript(save(tmp_path / "other.jsonl", records))
         assert (list(reading), reading.unread_conversation) == ([], False)
+
+
+def test_the_models_message_outranks_its_displayed_copy_but_a_summary_does_not(tmp_path):
+    original = text("Done, with tests.<oai-mem-citation>notes.md</oai-mem-citation>")
+    messages = [Codex.response("message", role="assistant", content=[each]) for each in (original, text("Done: all."))]
+    (turn,) = read(tmp_path, [Codex.meta(), *Codex.task("k", Codex.user("Go."), Codex.reply("Done,"), *messages)])
+    assert said(turn) == [("user", "Go."), ("agent", "Done, with tests.")]

@@ -163,7 +163,8 @@ class ClaudeParser(Parser):
             for question, answer in answers(result, details):
                 draft.add_answer(question, answer)
         elif tool == "ExitPlanMode":
-            draft.put_reply(call, as_text(details.get("plan")))  # the person may have edited it
+            if details.get("planWasEdited") or not draft.has_reply(call):
+                draft.put_reply(call, as_text(details.get("plan")))
         elif details.get("status") == "completed":
             self._note_subagent(as_name(details.get("agentId")))
         if draft.ending in ("open", "complete"):

@@ -1,7 +1,8 @@
 """Codex: `~/.codex/sessions/YYYY/MM/DD/rollout-<time>-<thread>.jsonl`.
 
 Events say what the person and the agent said. Response items are the model's view, which repeats them among much
-client text, so they are read only for what no event tells, and in the earliest format, which has no events.
+client text, so they are read only for the agent's exact words, for what no event tells, and in the earliest format,
+which has no events.
 """
 
 import os
@@ -21,6 +22,7 @@ from vaultmind.clients.position import Context
 from vaultmind.clients.source import Source, decode_object, first_records
 from vaultmind.model.times import format_time
 
+_REPLY_ELEMENTS = ("oai-mem-citation", "proposed_plan")
 _WITHOUT_EVENTS = "without-events"
 _RECORD_TYPES = ("session_meta", "event_msg", "response_item", "turn_context", "compacted")
 _NOISE = re.compile(
@@ -45,6 +47,8 @@ class CodexParser(Parser):
         self._task: _Task | None = None
         self._in_task = False
         self._plan_id = "plan"  # a task has one plan, which both an event and the model's message may hold
+        self._shown: tuple[str, str] | None = None  # the id and first word of the reply in this record
+        self._shown_before: tuple[str, str] | None = None  # and of that in the one before
         self._questions: dict[str, list[Record]] = {}  # by call id
         self._last_message = ("", "")  # its event's type and its text: some versions write it as two events
 
@@ -57,6 +61,7 @@ class CodexParser(Parser):
         return bool(_NOISE.match(line)) and line.count(b'"payload"') == 1
 
     def feed(self, record: Record) -> None:
+        self._shown_before, self._shown = self._shown, None
         kind, payload, time = record.get("type"), as_record(record.get("payload")), as_time(record.get("timestamp"))
         if kind == "event_msg":
             self._event(payload, time)
@@ -141,7 +146,8 @@ class CodexParser(Parser):
             if kind == "Plan":
                 draft.put_reply(self._plan_id, text)
             else:
-                draft.add_reply(without_elements(text, ("oai-mem-citation", "proposed_plan")))
+                self._shown = (str(self.source.place), "".join(text.split(maxsplit=1)[:1]))
+                draft.put_reply(self._shown[0], without_elements(text, _REPLY_ELEMENTS))
             # Without tasks and phases, any message may be the last.
             final = phase == "final_answer" or not (self._in_task or phase)
             self.advance(time, "complete" if final else "open")
@@ -205,12 +211,19 @@ class CodexParser(Parser):
             for path in patched_files(as_text(patch)):
                 draft.add_edit(f"proposed {call}", path)
 
+    def _original_reply(self, text: str) -> None:
+        """An event holds a reply as it was displayed. The model's message, which follows it, is the original."""
+        if self.draft and self._shown_before and text.lstrip().startswith(self._shown_before[1]):
+            self.draft.put_reply(self._shown_before[0], without_elements(text, _REPLY_ELEMENTS))
+        if plan := element(text, "proposed_plan"):
+            self._reply("Plan", plan, None, None)
+
     def _model_message(self, message: Record, time: datetime | None) -> None:
         role = message.get("role")
         if self.context.dialect != _WITHOUT_EVENTS:
             self.saw_conversation |= role == "assistant" and not self.context.forked_from
-            if role == "assistant" and (plan := element(joined_text(message.get("content")), "proposed_plan")):
-                self._reply("Plan", plan, None, None)
+            if role == "assistant":
+                self._original_reply(joined_text(message.get("content")))
         elif role == "user":
             text = joined_text(message.get("content"))
             self.context.cwd = environment_cwd(text) or self.context.cwd

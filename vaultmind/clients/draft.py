@@ -52,6 +52,9 @@ class Draft:
         if identifier and len(self.segments) > count and self._replies.setdefault(identifier, count) != count:
             self.segments[self._replies[identifier]] = self.segments.pop()
 
+    def has_reply(self, identifier: str) -> bool:
+        return identifier in self._replies
+
     def add_typed(self, text: str) -> None:
         """What the person sent: their own words, and whatever they pasted among them."""
         self.segments += split_prompt(printable(without_injected(text)))
