@@ -11,6 +11,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 from vaultmind.index import database
 from vaultmind.index.nodes import Index
 from vaultmind.model.errors import NotFoundError, VaultError
+from vaultmind.model.layout import GENERATED_FILES
 from vaultmind.model.node import Node
 from vaultmind.model.text import printable
 from vaultmind.pipeline.batch import Batch
@@ -38,7 +39,7 @@ class Access:
             self._open = OpenVault(self.repository)
         before = self._open.tip
         self._open.refresh()
-        if self._open.tip != before:
+        if self._open.tip != before or not (self._open.folder / GENERATED_FILES[0]).exists():
             self.refresh_views(self._open)
         return self._open
 

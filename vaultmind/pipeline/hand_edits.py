@@ -13,6 +13,7 @@ from vaultmind.model.times import format_time, now
 from vaultmind.pipeline.batch import Batch
 from vaultmind.secrets import Hit
 from vaultmind.store.checkout import Checkout
+from vaultmind.store.commits import as_bytes
 from vaultmind.store.objects import read_objects
 
 _FRONT_MATTER = re.compile(r"\A\s*---+[ \t]*\n(.*?)^---+[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -50,11 +51,15 @@ def pick_up(batch: Batch, checkout: Checkout, changed: list[str]) -> tuple[list[
             held.append(HeldEdit(path, f"{where}; remove it, or clear it with `git vault scan --allow`.", secrets))
         else:
             try:
-                files[path], node = _accept(batch, path, on_disk, is_new=committed is None)
+                content, node = _accept(batch, path, on_disk, is_new=committed is None)
             except FormatError as error:
                 held.append(HeldEdit(path, str(error)))
                 continue
-            batch.picked_up[path] = on_disk
+            if as_bytes(content) == committed:  # saved with other line ends or a byte order mark, and no more
+                checkout.write(path, committed)
+                unchanged.append(path)
+                continue
+            files[path], batch.picked_up[path] = content, on_disk
             added += [node] if node and committed is None else []
     checkout.restage([path for path in unchanged if not (checkout.folder / path).is_symlink()])
     batch.commit(f"Take in {plural(len(files), 'hand edit')}", files=files)

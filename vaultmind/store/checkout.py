@@ -42,7 +42,7 @@ class Checkout:
         return (
             admin is not None
             and all(text_if_present(path) == link for path, link in self._links(admin).items())
-            and (self.folder / FORMAT_FILE).exists()
+            and self._is_filled(admin)
         )
 
     def repair(self, tip: str) -> None:
@@ -51,7 +51,7 @@ class Checkout:
         admin = self._repository.vault_admin_dir() or self._register()
         for path, link in self._links(admin).items():
             write_atomically(path, link)
-        if not (self.folder / FORMAT_FILE).exists():
+        if not self._is_filled(admin):
             (admin / "index").unlink(missing_ok=True)
             self.update("", tip)
 
@@ -88,7 +88,7 @@ class Checkout:
             if on_disk in (None, before, after, picked_up.get(change.path)) and not self._passes_symlink(change.path):
                 in_step.append(change.path)
                 if on_disk != after:
-                    self._write(change.path, after)
+                    self.write(change.path, after)
             else:
                 mode, oid = (REGULAR_FILE, change.new) if change.new else ("0", change.old)
                 held.append(f"{mode} {oid}\t{change.path}")
@@ -102,7 +102,10 @@ class Checkout:
             options = ("--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
             self.git.run("update-index", *options, stdin=nul_terminated(paths))
 
-    def _write(self, path: str, content: bytes | None) -> None:
+    def _is_filled(self, admin: Path) -> bool:
+        return (self.folder / FORMAT_FILE).exists() and (admin / "index").exists()
+
+    def write(self, path: str, content: bytes | None) -> None:
         file = self.folder / path
         if content is None:
             file.unlink()
