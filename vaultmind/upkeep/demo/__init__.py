@@ -1,0 +1,83 @@
+"""A sample session, put through the real commands in a repository and a HOME of its own."""
+
+import os
+import random
+import shlex
+import string
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+from vaultmind.model.errors import VaultError
+
+_REFUNDS = "def refund(order, amount):\n    return gateway.refund(order, amount)\n"
+_HALF_DONE = "KEY_LIFETIME_DAYS = 30\n\n\n" + _REFUNDS
+
+
+@dataclass(frozen=True)
+class Scene:
+    caption: str
+    command: str
+    output: str
+
+
+def play(home: Path) -> Iterator[Scene]:
+    """Each scene's output is that of the real command. The repository is left at `home/payments`."""
+    stage = _Stage(home)
+    token = "ghp_" + "".join(random.choices(string.ascii_letters + string.digits, k=36))
+    session = files(__name__).joinpath("session.jsonl").read_text()
+    (home / "session.jsonl").write_text(session.replace("{{token}}", token))
+
+    yield stage.show("A Claude Code session has just hit its limit. Read it in.", "vault import ../session.jsonl")
+    yield stage.show(
+        "Each turn is a commit on the vault branch, and its links are another.",
+        "-C vault log --reverse --format='%h %s'",
+    )
+    yield stage.show("The reversed decision is superseded, not lost.", "vault list --all --type decision")
+    yield stage.show("The token that was pasted into the chat was never stored.", "-C vault grep -h -m1 REDACTED turns")
+    yield stage.show("This is what the next agent is told. No model wrote it.", "vault brief")
+    yield stage.show("Hand off: gate, sign, verify.", "vault handoff --yes")
+    tag = stage.run("for-each-ref --format=%(refname:short) refs/handoff").strip()
+    yield stage.show("Plain git can check the tag.", f"verify-tag {tag}")
+
+    note = stage.project / "vault/notes/staging.md"
+    note.parent.mkdir()
+    note.write_text(f"Log in to staging with {token}\n")
+    yield stage.show("A secret typed into a note blocks the next hand-off.", "vault handoff --yes", expect=1)
+    note.unlink()
+
+
+class _Stage:
+    def __init__(self, home: Path) -> None:
+        self.project = home / "payments"
+        self.project.mkdir(parents=True)
+        self._environment = {"HOME": str(home), "PATH": os.environ.get("PATH", os.defpath), "PYTHONUTF8": "1"}
+        (home / ".gitconfig").write_text("[user]\nname = Demo\nemail = demo@example.com\n")
+        (self.project / "refunds.py").write_text(_REFUNDS)
+        for arguments in ("init --quiet --initial-branch=main", "add .", "commit --quiet --message=Start"):
+            self.run(arguments)
+        (self.project / "refunds.py").write_text(_HALF_DONE)
+
+    def show(self, caption: str, arguments: str, expect: int = 0) -> Scene:
+        return Scene(caption, f"git {arguments}", self.run(arguments, expect).rstrip())
+
+    def run(self, arguments: str, expect: int = 0) -> str:
+        words = shlex.split(arguments)
+        # This very installation, whether or not it is on PATH.
+        command = [sys.executable, "-m", "vaultmind", *words[1:]] if words[0] == "vault" else ["git", *words]
+        done = subprocess.run(
+            command,
+            cwd=self.project,
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        )
+        if done.returncode != expect:
+            raise VaultError(f"The demo stopped at `git {arguments}`: {done.stdout.strip()}")
+        return done.stdout
