@@ -1,0 +1,72 @@
+import pytest
+
+from tests.support.tokens import github_token
+from vaultmind import StaleEditError
+
+
+@pytest.fixture
+def node(vault):
+    return vault.nodes.add("fact", "Exports run nightly.")
+
+
+@pytest.fixture
+def file(project, node):
+    return project.vault_dir / node.path
+
+
+def uncommitted(project):
+    return project.git("-C", "vault", "status", "--porcelain")
+
+
+def test_an_edit_is_committed_as_written_and_credited(project, vault, node, file):
+    file.write_text(file.read_text().replace("status:", "# keep\nowner: ops\nstatus:") + "By zeppelin.\n")
+    [hit] = vault.lookup.search("zeppelin")
+    assert (hit.node.id, hit.node.edited_by, hit.node.extra) == (node.id, "Dev", {"owner": "ops"})
+    assert "# keep\nowner: ops\n" in file.read_text()
+    assert uncommitted(project) == ""
+
+
+def test_new_line_ends_are_no_edit(project, vault, node, file):
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert vault.nodes.get(node.id) == node
+    assert uncommitted(project) == ""
+
+
+def test_new_and_deleted_files_are_taken_in(project, vault, file):
+    file.unlink()
+    (project.vault_dir / "notes/ops").mkdir(parents=True)
+    (project.vault_dir / "notes/ops/Run book.md").write_text("Restart twice.\n")
+    assert [(node.type, node.title) for node in vault.nodes.list()] == [("note", "Run book")]
+    assert uncommitted(project) == ""
+
+
+@pytest.mark.parametrize("kind", ["secret", "broken"])
+def test_a_bad_edit_is_named_and_left_untouched_while_work_goes_on(project, vault, node, file, kind):
+    token = github_token()
+    edited = file.read_text() + token if kind == "secret" else file.read_text().replace("status: active", "status: [")
+    file.write_text(edited)
+    vault.nodes.add("fact", "Imports run weekly.")
+    [problem] = vault.capture.status().problems
+    assert node.path in problem
+    assert file.read_text() == edited
+    assert token not in problem + project.git("cat-file", "--batch-all-objects", "--batch")
+
+
+def test_a_symlink_is_never_followed(project, vault, node, home):
+    (home / "private.md").write_text("Zeppelin diary.\n")
+    (project.vault_dir / "facts/link.md").symlink_to(home / "private.md")
+    assert vault.nodes.list() == [node]
+
+
+def test_a_commit_by_hand_keeps_our_nodes_and_is_indexed(project, vault, node):
+    (project.vault_dir / "facts/mine.md").write_text("Imports run weekly.\n")
+    project.git("-C", "vault", "add", "facts/mine.md")
+    project.git("-C", "vault", "commit", "-qm", "Mine", "--no-verify")
+    assert {found.text for found in vault.nodes.list()} == {node.text, "Imports run weekly."}
+
+
+def test_an_edit_of_a_stale_copy_is_refused(vault, node):
+    vault.nodes.update(node.id, text="Exports run hourly.")
+    with pytest.raises(StaleEditError):
+        vault.nodes.update(node.id, text="Exports run weekly.", revision=vault.nodes.revision(node))
+    assert vault.nodes.get(node.short_id).title == "Exports run hourly."

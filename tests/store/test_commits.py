@@ -1,0 +1,44 @@
+"""One contract for both ways of writing commits."""
+
+import pytest
+
+from vaultmind.model.text import ScannedBytes, Scrubbed
+from vaultmind.store.commits import Chain, Commit, write_commits, write_root, write_with_git, write_with_libgit2
+from vaultmind.store.repository import Repository
+
+ODD = 'notes/a "b" \\ é.md'
+COMMITS = [
+    Commit(
+        "First", {"facts/2026-03/a.md": Scrubbed("A\n"), ODD: Scrubbed("odd"), "notes/i.png": ScannedBytes(b"\0\xff")}
+    ),
+    Commit("Second", {"facts/2026-03/a.md": None, "never/there.md": None, "goals/b.md": Scrubbed("")}),
+]
+
+
+@pytest.fixture
+def repository(project):
+    return Repository.find(project.path)
+
+
+@pytest.mark.parametrize("shape", ["child", "parentless", "merge"])
+def test_both_writers_make_the_same_commits_and_move_no_ref(project, repository, shape):
+    root, refs = write_root(repository), project.git("for-each-ref")
+    parents = {"child": [root], "parentless": [], "merge": [project.git("rev-parse", "HEAD"), root]}[shape]
+    chain = Chain(COMMITS, root, parents, repository.identity(), 1_800_000_000)
+
+    tip = write_with_git(repository, chain)
+
+    assert write_with_libgit2(repository, chain) == tip
+    files = project.git("ls-tree", "-r", "-z", "--name-only", tip).split("\0")[:-1]
+    assert files == [".gitattributes", ".gitignore", "format", "goals/b.md", ODD, "notes/i.png"]
+    assert project.git("log", "-1", "--format=%P", f"{tip}~").split() == parents
+    assert project.git("for-each-ref") == refs
+
+
+def test_every_vault_has_the_same_root(repository):
+    assert write_root(repository) == "b3de9f6245005e0abb7227bd58d96c1481e869f2"
+
+
+def test_unscanned_text_is_refused(repository):
+    with pytest.raises(TypeError, match="scanned"):
+        write_commits(repository, [Commit("Raw", {"facts/a.md": "raw"})], base=write_root(repository))
