@@ -1,13 +1,125 @@
-"""Finding nodes by their words."""
+"""Finding nodes by their words, and by their links."""
 
-from vaultmind.api.access import Area, operation
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from vaultmind.api.access import Area, find_node, operation
+from vaultmind.index.graph import EDGE_KINDS, Graph, walk
 from vaultmind.index.search import Hit, search
 from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import NotFoundError, UsageError
+from vaultmind.model.kinds import LINK_KINDS, STATUSES, WITHHELD_STATUSES, named_type
+from vaultmind.model.text import printable
+from vaultmind.model.times import now, parse_time
+from vaultmind.pipeline.vault import OpenVault
+
+_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+_DATE_LENGTH = len("2026-01-31")
 
 
 class Lookup(Area):
+    """Pending and rejected nodes, and the turn records behind them, appear only if `statuses` asks for them.
+
+    No `statuses` means every one.
+    """
+
     @operation
-    def search(self, query: str, *, limit: int = 10) -> list[Hit]:
-        """Active nodes and passages of turns, best first. Any text is a valid query."""
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        types: Sequence[str] = (),
+        file: str = "",
+        author: str = "",
+        session: str = "",
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        statuses: Sequence[str] = ("active",),
+    ) -> list[Hit]:
+        """Nodes and passages of turns and notes, best first. Any text is a valid query.
+
+        `file` is a file or folder of the code, from its top. A time is a date, an ISO time or an age such as "3d".
+        """
+        _at_least(1, limit=limit)
+        wanted = replace(
+            _with_statuses(statuses),
+            types=[named_type(name) for name in types],
+            file=printable(file).removeprefix("./"),
+            author=printable(author),
+            since=_moment(since),
+            until=_moment(until, end_of_day=True),
+        )
         vault = self._access.existing()
-        return search(vault.index.connection, query, NodeFilter(for_agent=True), limit=limit) if vault else []
+        if vault is None:
+            return []
+        if session:
+            from vaultmind.handoff.following import named_session
+
+            wanted = replace(wanted, sessions=(named_session(vault.index, printable(session)),))
+        with vault.index.snapshot():
+            return search(
+                vault.index.connection, printable(query), wanted, limit=limit, current_session=_current_session(vault)
+            )
+
+    @operation
+    def graph(
+        self,
+        id: str,
+        *,
+        hops: int = 2,
+        kinds: Sequence[str] = (),
+        limit: int = 50,
+        statuses: Sequence[str] = ("active", "superseded", "archived"),
+    ) -> Graph:
+        """The nodes within `hops` links of one, in either direction, and the edges between them.
+
+        `kinds` defaults to every kind of link. The kind "quotes", from a claim to its turn, is followed on request.
+        """
+        _at_least(0, hops=hops)
+        _at_least(1, limit=limit)
+        followed = list(dict.fromkeys(_one_of(EDGE_KINDS, kind, "kind of link") for kind in kinds)) or LINK_KINDS
+        wanted = _with_statuses(statuses)
+        index = self._access.required().index
+        with index.snapshot():
+            start = find_node(index, id)
+            if wanted.for_agent and index.is_withheld(start):
+                raise NotFoundError(f"{start.short_id} is held back by a review; ask for every status to see it.")
+            return walk(index, start, wanted, hops=hops, kinds=followed, limit=limit)
+
+
+def _current_session(vault: OpenVault) -> str:
+    latest = vault.index.nodes(NodeFilter(types=("turn",), worktree=vault.repository.worktree.name), newest=1)
+    return latest[0].session if latest else ""
+
+
+def _with_statuses(names: Sequence[str]) -> NodeFilter:
+    statuses = [_one_of(STATUSES, name, "status") for name in names]
+    return NodeFilter(statuses=statuses, for_agent=bool(statuses) and not set(statuses) & set(WITHHELD_STATUSES))
+
+
+def _one_of(choices: Sequence[str], name: str, noun: str) -> str:
+    choice = name.strip().lower().replace("-", "_")
+    if choice not in choices:
+        raise UsageError(f"{name!r} is not a {noun}; use one of {', '.join(choices)}.")
+    return choice
+
+
+def _at_least(least: int, **values: int) -> None:
+    for name, value in values.items():
+        if value < least:
+            raise UsageError(f"The {name} cannot be {value}; give {least} or more.")
+
+
+def _moment(value: datetime | str | None, *, end_of_day: bool = False) -> datetime | None:
+    if not value:
+        return None
+    text = value.isoformat() if isinstance(value, datetime) else value.strip().lower()
+    if text[:-1].isdecimal() and len(text) <= 5 and text[-1] in _UNITS:
+        return now() - int(text[:-1]) * _UNITS[text[-1]]
+    moment = parse_time(text)
+    if moment is None:
+        raise UsageError(f"{value!r} is not a time; give a date such as 2026-01-31, or an age such as 12h, 3d or 2w.")
+    is_date = len(text) <= _DATE_LENGTH
+    return moment.replace(hour=23, minute=59, second=59, microsecond=999_999) if end_of_day and is_date else moment

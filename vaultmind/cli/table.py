@@ -23,6 +23,7 @@ GROUPS = {
         "search": "find nodes and passages of turns",
         "list": "list nodes",
         "show": "print a node with its quote and links",
+        "graph": "walk the links around a node",
     },
     "Curate": {
         "edit": "change a node",

@@ -1,11 +1,13 @@
 """The index of nodes: a `Catalogue` that can be written to."""
 
 import sqlite3
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from vaultmind.index import database, passages, rows, search
+from vaultmind.index import database, passages, rows
+from vaultmind.index.similar import similar
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.kinds import CLAIM_TYPES
 from vaultmind.model.node import Node
@@ -23,6 +25,16 @@ class Index:
 
     def transaction(self) -> AbstractContextManager[None]:
         return database.transaction(self.connection)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """The reads in the block see one state of the index, whatever another process writes meanwhile."""
+        self.connection.execute("SAVEPOINT snapshot")
+        try:
+            yield
+        finally:
+            if self.connection.in_transaction:
+                self.connection.execute("RELEASE snapshot")
 
     def close(self) -> None:
         self.connection.close()
@@ -92,6 +104,13 @@ class Index:
         condition, parameters = rows.where(wanted)
         return int(self.connection.execute(f"SELECT count(*) FROM nodes WHERE {condition}", parameters).fetchone()[0])
 
+    def is_withheld(self, node: Node) -> bool:
+        """Pending or rejected, or the turn record behind such a node."""
+        condition, _ = rows.where(NodeFilter(statuses=(), for_agent=True))
+        return not self.connection.execute(
+            f"SELECT 1 FROM nodes WHERE path = ? AND {condition}", (node.path,)
+        ).fetchall()
+
     def tallies(self) -> list[Tally]:
         return [
             Tally(*row) for row in self.connection.execute("SELECT type, status, count(*) FROM nodes GROUP BY 1, 2")
@@ -111,7 +130,7 @@ class Index:
         ).fetchall()
 
     def similar(self, text: str, wanted: NodeFilter, *, limit: int) -> list[Node]:
-        return search.similar(self.connection, text, replace(wanted, types=wanted.types or CLAIM_TYPES), limit=limit)
+        return similar(self.connection, text, replace(wanted, types=wanted.types or CLAIM_TYPES), limit=limit)
 
     def backlinks(self, identifier: str) -> list[tuple[str, Node]]:
         found = self.connection.execute(
