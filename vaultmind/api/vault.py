@@ -9,6 +9,7 @@ from vaultmind.api.access import Access
 
 if TYPE_CHECKING:
     from vaultmind.api.capture import Capture
+    from vaultmind.api.conflicts import Conflicts
     from vaultmind.api.handoffs import Handoffs
     from vaultmind.api.lookup import Lookup
     from vaultmind.api.nodes import Nodes
@@ -31,6 +32,7 @@ class Vault:
     """The vault of the repository that holds `path`. The first call that writes makes it."""
 
     capture: "_Lazy[Capture]" = _Lazy()
+    conflicts: "_Lazy[Conflicts]" = _Lazy()
     handoffs: "_Lazy[Handoffs]" = _Lazy()
     lookup: "_Lazy[Lookup]" = _Lazy()
     nodes: "_Lazy[Nodes]" = _Lazy()

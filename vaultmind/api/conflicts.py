@@ -1,0 +1,74 @@
+"""Nodes in which two people changed the same lines."""
+
+import builtins
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from vaultmind.api.access import Area, find_node, operation
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import StaleEditError, UsageError
+from vaultmind.model.kinds import CONFLICTED
+from vaultmind.model.markdown import TITLE_LENGTH
+from vaultmind.model.merge import with_conflict_flag
+from vaultmind.model.merge_conflicts import Hunk, hunks_of, settled
+from vaultmind.model.merge_text import has_conflict
+from vaultmind.model.node import Node
+from vaultmind.model.text import shorten
+from vaultmind.pipeline import authoring
+
+
+@dataclass(frozen=True)
+class Conflict:
+    node: Node  # its text holds every side, between marker lines
+    revision: str
+    hunks: list[Hunk]
+
+
+class Conflicts(Area):
+    @operation
+    def list(self) -> "builtins.list[Conflict]":
+        """Oldest first."""
+        vault = self._access.existing()
+        nodes = vault.index.nodes(NodeFilter(statuses=(), flag=CONFLICTED)) if vault else []
+        return [_conflict(node, self._access.repository.author) for node in nodes]
+
+    @operation
+    def get(self, id: str) -> Conflict:
+        return _conflict(find_node(self._access.required().index, id), self._access.repository.author)
+
+    @operation
+    def settle(
+        self, id: str, choices: str | Sequence[str] = (), *, text: str | None = None, revision: str | None = None
+    ) -> Node:
+        """Keep `ours`, `theirs` or `both`, for all hunks or for each; or give the whole new `text`.
+
+        With `revision`, refuse if the node has changed since that was read.
+        """
+        if bool(choices) == (text is not None):
+            raise UsageError("Give either choices (ours, theirs, both) or the new text.")
+        self._access.required()
+        with self._access.writing() as batch:
+            node = find_node(batch.index, id)
+            if revision not in (None, authoring.revision_of(node)):
+                raise StaleEditError(f"{node.id} has changed since you read it; read it again and settle it anew.")
+            _conflict(node, batch.author)
+            if text is None:
+                text = settled(node.text, batch.author, [choices] if isinstance(choices, str) else choices)
+            if has_conflict(text):
+                raise UsageError("The text still holds conflict markers; remove them, and keep the lines you want.")
+            flags = with_conflict_flag(replace(node, text=text)).flags
+            title = shorten(batch.scanner.scrub(text), TITLE_LENGTH) if _is_titled_by_text(node) else node.title
+            return authoring.edit(batch, node, verb="Settle", text=text, title=title, flags=flags)
+
+
+def _conflict(node: Node, reader: str) -> Conflict:
+    if CONFLICTED not in node.flags:
+        raise StaleEditError(f"{node.id} has no conflict to settle; `git vault review` lists those that do.")
+    return Conflict(node, authoring.revision_of(node), hunks_of(node.text, reader))
+
+
+def _is_titled_by_text(node: Node) -> bool:
+    names = (hunk.theirs_by for hunk in hunks_of(node.text, ""))
+    readers = {"", *(name for listed in names for name in listed.split(", "))}
+    readings = (settled(node.text, reader, [choice]) for reader in readers for choice in ("ours", "theirs"))
+    return any(node.title == shorten(reading, TITLE_LENGTH) for reading in readings)
