@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Generic, Self, TypeVar
 from vaultmind.api.access import Access
 
 if TYPE_CHECKING:
+    from vaultmind.api.browse import Browse
     from vaultmind.api.capture import Capture
     from vaultmind.api.conflicts import Conflicts
     from vaultmind.api.handoffs import Handoffs
     from vaultmind.api.lookup import Lookup
     from vaultmind.api.nodes import Nodes
+    from vaultmind.api.review import Review
 
 _Area = TypeVar("_Area")
 
@@ -31,11 +33,13 @@ class _Lazy(Generic[_Area]):
 class Vault:
     """The vault of the repository that holds `path`. The first call that writes makes it."""
 
+    browse: "_Lazy[Browse]" = _Lazy()
     capture: "_Lazy[Capture]" = _Lazy()
     conflicts: "_Lazy[Conflicts]" = _Lazy()
     handoffs: "_Lazy[Handoffs]" = _Lazy()
     lookup: "_Lazy[Lookup]" = _Lazy()
     nodes: "_Lazy[Nodes]" = _Lazy()
+    review: "_Lazy[Review]" = _Lazy()
 
     def __init__(self, path: str | os.PathLike[str] = ".") -> None:
         self._access = Access(Path(path).absolute())

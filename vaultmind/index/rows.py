@@ -26,7 +26,7 @@ def columns_of(node: Node) -> dict[str, Any]:
         "worktree": str(node.extra.get("worktree", "")),
         "created": format_time(node.created),
         "ordinal": int(ordinal[:9]) if ordinal.isdecimal() else 0,
-        "handwritten": node.type != "turn" and not node.is_machine_made,
+        "handwritten": "brief" in node.extra if node.type == "turn" else not node.is_machine_made,
         "node": _encode(node),
     }
 

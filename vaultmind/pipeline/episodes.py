@@ -20,6 +20,7 @@ _LABELS = {
 }
 _PER_TYPE = 5
 _FILES = 20
+_LINE_LENGTH = 300
 
 
 def end_session(batch: Batch, session: str) -> None:
@@ -34,7 +35,7 @@ def end_session(batch: Batch, session: str) -> None:
     first = records[0]
     title = f"{first.client} session of {display_time(first.created)}"
     identifier = node_id("episodic", title, episode_hash)
-    lines = [f"- {_LABELS[node.type]}: {shorten(node.text, 300)}" for node in told]
+    lines = [f"- {_LABELS[node.type]}: {shorten(node.text, _LINE_LENGTH)}" for node in told]
     episode = Node(
         id=identifier,
         path=node_path("episodic", identifier, first.created),
@@ -54,6 +55,12 @@ def end_session(batch: Batch, session: str) -> None:
         f"End session with episode {episode.short_id}",
         [replace(episode, id=known.id, path=known.path) if known else episode],
     )
+
+
+def without_mention(episode: Node, nodes: list[Node]) -> Node:
+    """The episode less the lines that tell of these nodes."""
+    told = {shorten(node.text, _LINE_LENGTH) for node in nodes}
+    return replace(episode, text="\n".join(ln for ln in episode.text.split("\n") if ln.partition(": ")[2] not in told))
 
 
 def _weightiest(nodes: list[Node]) -> list[Node]:

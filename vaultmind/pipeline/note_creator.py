@@ -45,7 +45,7 @@ def create_notes(batch: Batch, record: Node, extraction: Extraction) -> Created:
 
     verb = "Update" if batch.index.at(record.path) else "Capture"
     subject = f"{verb} {record.client} turn {record.short_id} with {plural(len(kept), 'node')}"
-    mended = _without_links_to(batch, dropped, list(kept.values()))
+    mended = without_links_to(batch, dropped, list(kept.values()))
     stored = batch.commit(subject, [record, *mended.values()], remove=dropped)
     return Created([node for node in stored[1:] if node.hash in kept], len(extraction.proposals) - len(quoted))
 
@@ -112,7 +112,8 @@ def _reconcile(batch: Batch, node: Node, earlier: Sequence[Node], siblings: Sequ
 def _is_repeat(batch: Batch, node: Node, siblings: Sequence[Node]) -> bool:
     # What is said again in a new session belongs to that session's story, unless it is a standing rule anyway.
     sessions = () if NODE_TYPES[node.type].standing else (node.session,)
-    wanted = NodeFilter(types=(node.type,), statuses=("active", "pending"), sessions=sessions, author=node.author)
+    # The repeat of a pending node is kept: with no node of its own, its turn would carry the words past the review.
+    wanted = NodeFilter(types=(node.type,), sessions=sessions, author=node.author)
     others = [old for old in batch.index.similar(node.text, wanted, limit=_REPEAT_CANDIDATES) if old.turn != node.turn]
     return any(
         old.type == node.type and not old.superseded_by and same_claim(old.text, node.text)
@@ -120,7 +121,7 @@ def _is_repeat(batch: Batch, node: Node, siblings: Sequence[Node]) -> bool:
     )
 
 
-def _without_links_to(batch: Batch, dropped: Sequence[Node], kept: Sequence[Node]) -> dict[str, Node]:
+def without_links_to(batch: Batch, dropped: Sequence[Node], kept: Sequence[Node]) -> dict[str, Node]:
     """`kept`, and the other nodes that must change for no link or supersession to rest on a dropped one."""
     gone = {node.id for node in dropped}
     affected = [source for node in dropped for _, source in batch.index.backlinks(node.id)]

@@ -1,0 +1,100 @@
+"""The vault as a person browses it. Unlike what an agent is given, this includes nodes under review."""
+
+from collections.abc import Sequence
+
+from vaultmind.api.access import Area, find_node, operation
+from vaultmind.handoff.following import named_session
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import UsageError
+from vaultmind.model.kinds import NODE_TYPES, STATUSES, named_type
+from vaultmind.model.text import printable
+from vaultmind.store.clone import BRANCH_SETTING
+from vaultmind.store.history import tip_stamp
+from vaultmind.upkeep.review import listing
+from vaultmind.upkeep.review.cards import Detail, detail_of
+from vaultmind.upkeep.review.history import Change, history_of
+from vaultmind.upkeep.review.listing import Listing, Overview, Timeline
+
+_MOST_LISTED = 5000
+
+
+class Browse(Area):
+    """None of these calls reads transcripts, or makes a vault."""
+
+    @operation
+    def overview(self) -> Overview:
+        project = printable(self._access.repository.worktree.path.name)
+        if vault := self._access.existing():
+            return listing.overview_of(vault, project)
+        return Overview(project=project, mode=self._access.repository.config.choice("vault.mode", "auto", "review"))
+
+    @operation
+    def listing(
+        self,
+        query: str = "",
+        *,
+        types: Sequence[str] = (),
+        statuses: Sequence[str] = ("active", "pending"),
+        states: Sequence[str] = (),
+        marker: str = "",
+        session: str = "",
+        expand: Sequence[str] = (),
+        limit: int = 100,
+    ) -> Listing:
+        """The newest nodes, or the best for `query`, and the neighbours of the ids in `expand`.
+
+        Turn records are listed only for a query, or if `types` names them. No `statuses` means every one.
+        """
+        _check_limit(limit)
+        if not set(statuses) <= set(STATUSES):
+            raise UsageError(f"That is not a status; use one of {', '.join(STATUSES)}.")
+        query = printable(query).strip()
+        wanted = [named_type(name) for name in types] or [name for name in NODE_TYPES if query or name != "turn"]
+        vault = self._access.existing()
+        if vault is None:
+            return Listing()
+        with vault.index.snapshot():
+            sessions = (named_session(vault.index, printable(session)),) if session else ()
+            return listing.listing_of(
+                vault,
+                NodeFilter(types=wanted, statuses=statuses, states=states, sessions=sessions),
+                query=query,
+                marker=marker,
+                limit=limit,
+                expanded=[node for node in map(vault.index.get, expand) if node],
+            )
+
+    @operation
+    def detail(self, id: str) -> Detail:
+        """A node with its neighbours, and its quote within the turn that it came from."""
+        vault = self._access.required()
+        return detail_of(vault, find_node(vault.index, id))
+
+    @operation
+    def history(self, id: str) -> list[Change]:
+        """The commits that changed a node, the latest first."""
+        vault = self._access.required()
+        return history_of(vault, find_node(vault.index, id))
+
+    @operation
+    def timeline(self, session: str, *, limit: int = 100) -> Timeline:
+        """A session's latest turns, each with the nodes made from it."""
+        _check_limit(limit)
+        vault = self._access.required()
+        return listing.timeline_of(vault, named_session(vault.index, printable(session)), limit)
+
+    @operation
+    def version(self) -> str:
+        """Differs after any change to the vault, a hand edit included. It costs a `git status` of the vault."""
+        vault = self._access.existing()
+        return listing.version_of(vault) if vault else self._access.repository.config.text("vault.mode")
+
+    def stamp(self) -> str:
+        """Differs after a commit or a new setting, but not after a hand edit. It waits for no other call."""
+        repository = self._access.repository
+        return tip_stamp(repository, repository.config.text(BRANCH_SETTING))
+
+
+def _check_limit(limit: int) -> None:
+    if not 1 <= limit <= _MOST_LISTED:
+        raise UsageError(f"The limit cannot be {limit}; give a number from 1 to {_MOST_LISTED:,}.")

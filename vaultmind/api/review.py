@@ -1,0 +1,111 @@
+"""A person's verdicts: what the next agent may read, and what the brief holds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from vaultmind.api.access import Area, find_node, operation
+from vaultmind.handoff.following import named_session
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import StaleEditError, UsageError, VaultError
+from vaultmind.model.node import Node
+from vaultmind.model.text import printable
+from vaultmind.pipeline import authoring
+from vaultmind.pipeline.batch import Batch
+from vaultmind.upkeep.review import verdicts
+
+Revisions = Mapping[str, str] | None
+
+
+class Review(Area):
+    """`revisions` gives, by id, the revision that the person saw. If a node has changed since, nothing is done."""
+
+    @operation
+    def set_mode(self, mode: str) -> None:
+        """In `review` mode new nodes wait as pending. Going back to `auto` approves none of them."""
+        if mode not in ("auto", "review"):
+            raise UsageError(f"{mode!r} is not a mode; use auto or review.")
+        self._access.repository.config.set("vault.mode", mode)
+
+    @operation
+    def pending(self, *, session: str = "") -> list[Node]:
+        """In the order that they were said."""
+        vault = self._access.existing()
+        if vault is None:
+            return []
+        sessions = (named_session(vault.index, printable(session)),) if session else ()
+        nodes = vault.index.nodes(NodeFilter(statuses=("pending",), sessions=sessions))
+
+        def place_in_turn(node: Node) -> int:
+            record = vault.index.get(node.turn)
+            return record.text.find(node.quote) if record else 0
+
+        return sorted(nodes, key=lambda node: (node.created, not node.turn, node.turn, place_in_turn(node)))
+
+    @operation
+    def approve(self, *ids: str, revisions: Revisions = None) -> list[Node]:
+        """Make pending, rejected or archived nodes active. Only now does a reversal supersede what it reverses."""
+        with self._deciding(ids, revisions) as (batch, nodes):
+            verdicts.approve(batch, nodes)
+            return _current(batch, nodes)
+
+    @operation
+    def reject(self, *ids: str, revisions: Revisions = None) -> list[Node]:
+        """Withhold nodes, and their turn records, from every agent. What they superseded becomes active again."""
+        with self._deciding(ids, revisions) as (batch, nodes):
+            verdicts.reject(batch, nodes)
+            return _current(batch, nodes)
+
+    @operation
+    def supersede(self, id: str, *, text: str = "", by: str = "", revisions: Revisions = None) -> Node:
+        """Replace a node with a new statement, or `by` an existing node. Returns the successor."""
+        if bool(text.strip()) == bool(by):
+            raise UsageError("Give either the new text or the node that takes its place.")
+        with self._deciding([id], revisions) as (batch, [old]):
+            if by:
+                new = find_node(batch.index, by)
+            else:
+                kept = {"importance": old.importance, "files": old.files, "tags": old.tags, "session": old.session}
+                draft = authoring.draft(batch, old.type, text, confidence=5, **kept)
+                new = authoring.add(batch, draft.linked("supersedes", old.id))
+            verdicts.supersede(batch, old, new)
+            return _current(batch, [new])[0]
+
+    @operation
+    def keep_both(self, id: str, older: str, *, revisions: Revisions = None) -> Node:
+        """Say that a node does not reverse an older one after all, which becomes active again."""
+        with self._deciding([id], revisions) as (batch, [node]):
+            verdicts.keep_both(batch, node, find_node(batch.index, older))
+            return _current(batch, [node])[0]
+
+    @operation
+    def place(self, id: str, placement: str, *, revisions: Revisions = None) -> Node:
+        """`pin` a node or turn to the brief, `drop` it from there, or with "" leave the choice to the brief."""
+        if placement not in ("pin", "drop", ""):
+            raise UsageError(f"{placement!r} is not a place in the brief; use pin, drop or nothing.")
+        with self._deciding([id], revisions) as (batch, [node]):
+            verdicts.place(batch, node, placement)
+            return _current(batch, [node])[0]
+
+    @operation
+    def placed(self) -> list[Node]:
+        """The active nodes that are pinned or dropped."""
+        vault = self._access.existing()
+        nodes = vault.index.nodes(NodeFilter(handwritten=True)) if vault else []
+        return [node for node in nodes if node.extra.get("brief")]
+
+    @contextmanager
+    def _deciding(self, ids: Sequence[str], revisions: Revisions) -> Iterator[tuple[Batch, list[Node]]]:
+        vault = self._access.required()
+        with self._access.writing() as batch:
+            nodes = {name: find_node(batch.index, name) for name in ids}
+            held = {edit.path: edit.reason for edit in vault.held_edits}
+            for name, node in nodes.items():
+                if node.path in held:
+                    raise VaultError(held[node.path])
+                if revisions and revisions.get(name) not in (None, authoring.revision_of(node)):
+                    raise StaleEditError(f"{node.short_id} has changed since you read it; read it again and decide.")
+            yield batch, list({node.path: node for node in nodes.values()}.values())
+
+
+def _current(batch: Batch, nodes: Sequence[Node]) -> list[Node]:
+    return [batch.index.at(node.path) or node for node in nodes]

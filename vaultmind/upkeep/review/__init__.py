@@ -1,0 +1,1 @@
+"""What a person sees of the vault, and their verdicts on it."""

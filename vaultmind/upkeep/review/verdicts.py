@@ -1,0 +1,128 @@
+"""Approving and rejecting nodes, with all that follows for the nodes around them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import UsageError
+from vaultmind.model.kinds import AI_DETECTED, CLAIM_TYPES, NODE_TYPES
+from vaultmind.model.node import Node
+from vaultmind.model.record import turn_of
+from vaultmind.model.text import plural
+from vaultmind.model.times import now
+from vaultmind.pipeline import authoring
+from vaultmind.pipeline.batch import Batch
+from vaultmind.pipeline.connector.closing import settled_by_turn
+from vaultmind.pipeline.episodes import without_mention
+from vaultmind.pipeline.linking import link_nodes
+from vaultmind.pipeline.note_creator import without_links_to
+
+_LATER_NODES = 8
+_LATER_TURNS = 100
+
+
+def approve(batch: Batch, nodes: Sequence[Node]) -> None:
+    """Make nodes active as a person's act, then let the Connector do what it held back while they waited."""
+    stamped = [_stamped(batch, node, status="active") for node in nodes if node.status != "superseded"]
+    approved = batch.commit(_subject("Approve", stamped), stamped)
+    for node in approved:
+        if not node.scribe:  # its links are its writer's own word, not the Connector's guess
+            authoring.apply_supersessions(batch, node)
+    _connect(batch, approved)
+    _close_finished(batch, approved)
+
+
+def reject(batch: Batch, nodes: Sequence[Node]) -> None:
+    """Withhold nodes, bring back what they replaced, and take their words out of the nodes made from them."""
+    if any(node.type == "turn" for node in nodes):
+        raise UsageError("A turn cannot be rejected; reject a node made from it, or drop it from the brief.")
+    withdrawn = {each.id: each for node in nodes for each in (node, *_detected_from(batch, node))}.values()
+    # A link holds its target's id, and an id its title's words.
+    mended = without_links_to(batch, list(withdrawn), [])
+    for path, episode in mended.items():
+        if episode.type == "episodic":
+            mended[path] = without_mention(episode, list(withdrawn))
+    rejected = [_stamped(batch, node, status="rejected") for node in withdrawn]
+    batch.commit(_subject("Reject", rejected), [*rejected, *mended.values()])
+
+
+def keep_both(batch: Batch, node: Node, older: Node) -> None:
+    """Overrule a reversal. The two stay linked as `related`, so the Connector does not find it again."""
+    opposed = [kind for kind in ("supersedes", "contradicts") if older.id in node.links.get(kind, ())]
+    if not opposed:
+        raise UsageError(f"{node.short_id} does not reverse {older.short_id}; name a node that it supersedes.")
+    left = {kind: tuple(i for i in ids if kind not in opposed or i != older.id) for kind, ids in node.links.items()}
+    unlinked = replace(node, links={kind: ids for kind, ids in left.items() if ids})
+    changed = [_stamped(batch, unlinked.linked("related", older.id), status=node.status)]
+    if older.status == "superseded" and older.superseded_by == node.id:
+        changed.append(_stamped(batch, older, status="active"))
+    batch.commit(f"Keep {older.short_id} beside {node.type} {node.short_id}", changed)
+
+
+def supersede(batch: Batch, old: Node, new: Node) -> None:
+    if old.id == new.id or not new.is_live or "turn" in (old.type, new.type):
+        raise UsageError(f"{new.short_id} cannot supersede {old.short_id}; choose another active node.")
+    successor = _stamped(batch, new.linked("supersedes", old.id), status=new.status)
+    replaced = replace(_stamped(batch, old, status="superseded"), superseded_by=new.id)
+    batch.commit(f"Supersede with {new.type} {new.short_id}", [successor, replaced])
+
+
+def place(batch: Batch, node: Node, placement: str) -> None:
+    """Pin a node to the brief, drop it from there, or with "" leave it to the brief's own choice."""
+    if node.extra.get("brief", "") == placement:
+        return
+    extra = {key: value for key, value in {**node.extra, "brief": placement}.items() if key != "brief" or value}
+    # A record that a person edited is never updated again, and a pinned turn may still be growing.
+    changed = node if node.type == "turn" else _stamped(batch, node, status=node.status)
+    verb = placement.capitalize() or "Release"
+    batch.commit(f"{verb} {node.type} {node.short_id}", [replace(changed, extra=extra)])
+
+
+def _stamped(batch: Batch, node: Node, *, status: str) -> Node:
+    superseded_by = "" if node.status == "superseded" != status else node.superseded_by
+    return replace(node, status=status, superseded_by=superseded_by, edited_by=batch.author, updated=now())
+
+
+def _subject(verb: str, nodes: Sequence[Node]) -> str:
+    return f"{verb} {nodes[0].type} {nodes[0].short_id}" if len(nodes) == 1 else f"{verb} {plural(len(nodes), 'node')}"
+
+
+def _detected_from(batch: Batch, node: Node) -> list[Node]:
+    """The change of focus that was read from the same words."""
+    intents = batch.index.nodes(NodeFilter(types=("intent",), turn=node.turn, flag=AI_DETECTED)) if node.turn else []
+    return [each for each in intents if node.quote and (each.quote in node.quote or node.quote in each.quote)]
+
+
+def _connect(batch: Batch, approved: Sequence[Node]) -> None:
+    """Turn by turn, as they were spoken. Later nodes go again too: they could not see these while they waited."""
+    due = {node.id: node for node in approved}
+    decided_turns = {node.turn for node in approved}
+    for node in approved:
+        later = NodeFilter(types=CLAIM_TYPES, statuses=("active", "pending"), since=node.created, author=node.author)
+        due |= {each.id: each for each in batch.index.similar(node.text, later, limit=_LATER_NODES)}
+    for turn in filter(None, decided_turns):
+        due |= {each.id: each for each in batch.index.nodes(NodeFilter(turn=turn, statuses=("pending",)))}
+    by_turn: dict[str, list[Node]] = defaultdict(list)
+    for node in sorted(due.values(), key=lambda node: (node.created, node.id)):
+        by_turn[node.turn or node.id].append(node)
+    for key, group in by_turn.items():
+        record = batch.index.get(key) if key in decided_turns else None
+        spoken = sorted(group, key=lambda node: record.text.find(node.quote)) if record else group
+        current = [batch.index.at(node.path) or node for node in spoken]
+        link_nodes(batch, current, turn_of(record) if record else None)
+
+
+def _close_finished(batch: Batch, approved: Sequence[Node]) -> None:
+    """A later turn may have finished a task, or answered a question, before anyone approved it."""
+    waiting = [node for node in approved if NODE_TYPES[node.type].first_state and node.is_live and node.turn]
+    for session in {node.session for node in waiting}:
+        own = {node.id: node.created for node in waiting if node.session == session}
+        later = NodeFilter(types=("turn",), sessions=(session,), since=min(own.values()), for_agent=True)
+        for record in batch.index.nodes(later, newest=_LATER_TURNS):
+            closed = [
+                replace(node, state="done" if node.type == "task" else "answered", superseded_by=record.id)
+                for node in settled_by_turn(turn_of(record), batch.index)
+                if node.id in own
+            ]
+            batch.commit(f"Connect {plural(len(closed), 'node')}", closed)
