@@ -8,8 +8,8 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import UsageError
 from vaultmind.model.kinds import NODE_TYPES, STATUSES, named_type
 from vaultmind.model.text import printable
+from vaultmind.store.changes import tip_stamp
 from vaultmind.store.clone import BRANCH_SETTING
-from vaultmind.store.history import tip_stamp
 from vaultmind.upkeep.review import listing
 from vaultmind.upkeep.review.cards import Detail, detail_of
 from vaultmind.upkeep.review.history import Change, history_of

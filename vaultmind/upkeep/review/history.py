@@ -8,7 +8,7 @@ from vaultmind.model.errors import FormatError
 from vaultmind.model.node import Node
 from vaultmind.model.text import shorten
 from vaultmind.pipeline.vault import OpenVault
-from vaultmind.store.history import versions_of
+from vaultmind.store.changes import versions_of
 
 _MOST_VERSIONS = 30
 _LONGEST_VALUE = 600
