@@ -3,10 +3,10 @@
 import errno
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import wraps
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from vaultmind.index import database
 from vaultmind.index.nodes import Index
@@ -14,11 +14,14 @@ from vaultmind.model.errors import NotFoundError, VaultError
 from vaultmind.model.layout import GENERATED_FILES
 from vaultmind.model.node import Node
 from vaultmind.model.text import printable
-from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.branch import has_vault
 from vaultmind.store.repository import Repository
 
+if TYPE_CHECKING:
+    from vaultmind.pipeline.batch import Batch
+
+_Result = TypeVar("_Result")
 _CANDIDATES_NAMED = 4
 
 
@@ -35,12 +38,24 @@ class Access:
 
     def current(self) -> OpenVault:
         """The vault, up to date with hand edits; made if there is none."""
-        if self._open is None:
-            self._open = OpenVault(self.repository)
-        before = self._open.tip
-        self._open.refresh()
-        if self._open.tip != before or not (self._open.folder / GENERATED_FILES[0]).exists():
-            self.refresh_views(self._open)
+        return self.read(lambda vault: vault)
+
+    def read(self, look: Callable[[OpenVault], _Result]) -> _Result:
+        """`look(current())`, but it looks while the folder is checked for hand edits, and again if there were any."""
+        vault = self._opened()
+        finish_refresh = vault.start_refresh()
+        before, seen = vault.tip, []
+        try:
+            with suppress(VaultError):  # a refusal may rest on the stale index
+                seen.append(look(vault))
+        finally:
+            finish_refresh()
+        if vault.tip != before or not (vault.folder / GENERATED_FILES[0]).exists():
+            self.refresh_views(vault)
+        return seen[0] if seen and vault.tip == before else look(vault)
+
+    def _opened(self) -> OpenVault:
+        self._open = self._open or OpenVault(self.repository)
         return self._open
 
     def required(self) -> OpenVault:
@@ -49,8 +64,8 @@ class Access:
         raise NotFoundError("This repository has no vault yet; start one with `git vault init` or `git vault import`.")
 
     @contextmanager
-    def writing(self) -> Iterator[Batch]:
-        vault = self.current()
+    def writing(self) -> "Iterator[Batch]":
+        vault = self._opened()
         with vault.writing() as batch:
             yield batch
         self.refresh_views(vault)
@@ -86,7 +101,6 @@ class Area:
 
 _Area = TypeVar("_Area", bound=Area)
 _Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
 
 def operation(

@@ -12,6 +12,8 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.kinds import CLAIM_TYPES
 from vaultmind.model.node import Node
 
+TIP = "tip"  # the remembered vault commit that the index shows
+
 
 class Tally(NamedTuple):
     type: str

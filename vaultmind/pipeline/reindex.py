@@ -1,6 +1,6 @@
 """Bringing the index to a vault commit that it has not seen."""
 
-from vaultmind.index.nodes import Index
+from vaultmind.index.nodes import TIP, Index
 from vaultmind.model import markdown
 from vaultmind.model.errors import FormatError
 from vaultmind.model.layout import is_node_path
@@ -8,8 +8,6 @@ from vaultmind.model.node import Node
 from vaultmind.secrets import Scanner
 from vaultmind.store.git import Git
 from vaultmind.store.objects import differences, read_objects
-
-TIP = "tip"
 
 
 def catch_up(index: Index, git: Git, scanner: Scanner, tip: str) -> list[Node]:

@@ -1,23 +1,29 @@
 """An open vault: its branch, its index and its scanner, kept in step with each other."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from vaultmind.index import database
-from vaultmind.index.nodes import Index
+from vaultmind.index.nodes import TIP, Index
 from vaultmind.model.errors import VaultError
-from vaultmind.pipeline import hand_edits, reindex
-from vaultmind.pipeline.batch import Batch
-from vaultmind.pipeline.hand_edits import HeldEdit
-from vaultmind.pipeline.linking import link_nodes
-from vaultmind.secrets import Scanner
 from vaultmind.store.branch import VaultBranch
 from vaultmind.store.repository import Repository
+
+# Whatever only writing needs is imported where it is used, so that a search starts at once.
+if TYPE_CHECKING:
+    from vaultmind.pipeline.batch import Batch
+    from vaultmind.pipeline.hand_edits import HeldEdit
+    from vaultmind.secrets import Scanner
 
 ALLOW_SETTING = "vault.allow"
 
 
 def scanner_for(repository: Repository) -> Scanner:
+    from vaultmind.secrets import Scanner
+
     return Scanner(frozenset(repository.config.values(ALLOW_SETTING)))
 
 
@@ -40,24 +46,30 @@ class OpenVault:
     @property
     def tip(self) -> str:
         """The commit that the index shows."""
-        return self.index.remembered(reindex.TIP)
+        return self.index.remembered(TIP)
 
     def refresh(self) -> None:
         """Take in what happened behind our back: a person's edits and commits, a crash, a move."""
-        if not self._index_path.exists() or self._index_path.stat().st_ino != self._index_inode:
-            self.index.close()
-            self._open_index()
-        if not self.branch.needs_recovery():
-            survey = self.branch.checkout.survey()
-            if survey == (self.tip, self.branch.name, []):
+        self.start_refresh()()
+
+    def start_refresh(self) -> Callable[[], None]:
+        """`refresh` in two steps, between which the index can be read as it stands."""
+        self._follow_index_file()
+        survey = None if self.branch.needs_recovery() else self.branch.checkout.start_survey()
+
+        def finish() -> None:
+            if survey and survey() == (self.tip, self.branch.name, []):
                 self.held_edits = []
-                return
-        with self.branch.lock():
-            self.settle()
+            else:
+                with self.branch.lock():
+                    self.settle()
+
+        return finish
 
     @contextmanager
     def writing(self) -> Iterator[Batch]:
         """Commits made in the block land together when it ends, or not at all."""
+        self._follow_index_file()
         with self.branch.lock():
             self.settle()
             with self.batch() as batch:
@@ -65,6 +77,9 @@ class OpenVault:
 
     def settle(self) -> None:
         """With the branch's lock held: bring the folder and the index to the tip, then commit hand edits."""
+        from vaultmind.pipeline import hand_edits, reindex
+        from vaultmind.pipeline.linking import link_nodes
+
         self.branch.recover()
         survey = self.branch.checkout.survey()
         tip = self.branch.tip()
@@ -86,6 +101,8 @@ class OpenVault:
     @contextmanager
     def batch(self) -> Iterator[Batch]:
         """`writing`, for a caller that holds the branch's lock and has called `settle`."""
+        from vaultmind.pipeline.batch import Batch
+
         if not self.branch.is_writable():
             raise VaultError("This vault has a newer format and is read-only here; upgrade VaultMind to write to it.")
         with self.index.transaction():
@@ -93,7 +110,7 @@ class OpenVault:
             yield batch
             if batch.commits:
                 tip = self.branch.append(batch.commits, onto=batch.base, picked_up=batch.picked_up)
-                self.index.remember(reindex.TIP, tip)
+                self.index.remember(TIP, tip)
 
     def discard_index(self) -> None:
         """The next refresh builds it again from git."""
@@ -104,6 +121,12 @@ class OpenVault:
 
     def close(self) -> None:
         self.index.close()
+
+    def _follow_index_file(self) -> None:
+        """Another process may have thrown the index away."""
+        if not self._index_path.exists() or self._index_path.stat().st_ino != self._index_inode:
+            self.index.close()
+            self._open_index()
 
     def _open_index(self) -> None:
         connection = database.open_current(self._index_path)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from vaultmind.model.errors import VaultError
 from vaultmind.model.layout import FORMAT_FILE, ROOT_FILES, is_plain_path
 from vaultmind.store.files import read_if_present, text_if_present, write_atomically
-from vaultmind.store.git import Git, nul_terminated
+from vaultmind.store.git import Git, GitError, nul_terminated
 from vaultmind.store.objects import REGULAR_FILE, Difference, differences, read_objects
 from vaultmind.store.repository import VAULT_LOCK_REASON, Repository
 
@@ -56,16 +56,20 @@ class Checkout:
             self.update("", tip)
 
     def survey(self) -> Survey:
-        headers, changed = {}, []
-        fields_before_path = {"1": 8, "u": 10, "?": 1}
+        return self.start_survey()()
+
+    def start_survey(self) -> Callable[[], Survey]:
+        """A survey looks at every file, so a reader may do its own work meanwhile. Returns the wait for it."""
         options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
-        for entry in self.git.fields("status", *options):
-            if entry.startswith("# "):
-                key, _, value = entry[2:].partition(" ")
-                headers[key] = value
-            else:
-                changed.append(entry.split(" ", fields_before_path[entry[0]])[-1])
-        return Survey(headers["branch.oid"], headers["branch.head"], sorted(set(changed)))
+        finish = self.git.start("status", *options)
+
+        def result() -> Survey:
+            done = finish(b"")
+            if done.returncode:
+                raise GitError("status", done.stderr)
+            return _read_status(os.fsdecode(done.stdout).split("\0")[:-1])
+
+        return result
 
     def read(self, path: str) -> bytes | None:
         """A regular file's bytes. A symlink could lead anywhere, so it counts as no file."""
@@ -144,6 +148,18 @@ class Checkout:
     def _exclude(self) -> None:
         if self.folder.is_relative_to(self._repository.main_path):
             exclude(self._repository, self.folder.relative_to(self._repository.main_path).as_posix())
+
+
+def _read_status(entries: list[str]) -> Survey:
+    headers, changed = {}, []
+    fields_before_path = {"1": 8, "u": 10, "?": 1}
+    for entry in entries:
+        if entry.startswith("# "):
+            key, _, value = entry[2:].partition(" ")
+            headers[key] = value
+        else:
+            changed.append(entry.split(" ", fields_before_path[entry[0]])[-1])
+    return Survey(headers["branch.oid"], headers["branch.head"], sorted(set(changed)))
 
 
 def exclude(repository: Repository, path: str) -> None:

@@ -2,9 +2,10 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from subprocess import PIPE
 
 from vaultmind.model.errors import VaultError
 from vaultmind.model.text import printable
@@ -49,14 +50,25 @@ class Git:
 
     def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         """Run a command whose failure is an answer."""
+        return self.start(*arguments)(stdin)
+
+    def start(self, *arguments: str) -> Callable[[bytes], subprocess.CompletedProcess[bytes]]:
+        """Start a command, and return the function that gives it its input and waits for it."""
         environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
         environment |= {"LANGUAGE": "en", "GIT_OPTIONAL_LOCKS": "0", **self.variables}
         options = [part for key, value in self.settings.items() for part in ("-c", f"{key}={value}")]
         command = ["git", "-C", str(self.folder), *options, *arguments]
         try:
-            return subprocess.run(command, input=stdin, capture_output=True, env=environment)
+            process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment)
         except FileNotFoundError as error:
             raise VaultError("The git program is not on PATH; install git.") from error
+
+        def finish(stdin: bytes) -> subprocess.CompletedProcess[bytes]:
+            with process:
+                stdout, stderr = process.communicate(stdin)
+            return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+        return finish
 
     def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
         done = self.attempt(*arguments, stdin=stdin)
