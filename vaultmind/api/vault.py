@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from vaultmind.api.handoffs import Handoffs
     from vaultmind.api.lookup import Lookup
     from vaultmind.api.nodes import Nodes
+    from vaultmind.api.provenance import Provenance
     from vaultmind.api.review import Review
 
 _Area = TypeVar("_Area")
@@ -39,6 +40,7 @@ class Vault:
     handoffs: "_Lazy[Handoffs]" = _Lazy()
     lookup: "_Lazy[Lookup]" = _Lazy()
     nodes: "_Lazy[Nodes]" = _Lazy()
+    provenance: "_Lazy[Provenance]" = _Lazy()
     review: "_Lazy[Review]" = _Lazy()
 
     def __init__(self, path: str | os.PathLike[str] = ".") -> None:

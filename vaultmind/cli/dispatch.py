@@ -44,7 +44,7 @@ def _dispatch(arguments: list[str]) -> int:
 
         say(f"git-vault {version('git-vaultmind')}")
         return 0
-    if name not in table.COMMANDS:
+    if name not in table.COMMANDS and name not in table.FOR_HOOKS:
         from difflib import get_close_matches
 
         cure = next((f"try `git vault {near}`" for near in get_close_matches(name, table.COMMANDS)), None)

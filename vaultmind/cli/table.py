@@ -23,6 +23,7 @@ GROUPS = {
         "search": "find nodes and passages of turns",
         "list": "list nodes",
         "show": "print a node with its quote and links",
+        "why": "show the decisions behind a line, a file or a commit",
         "graph": "walk the links around a node",
     },
     "Curate": {
@@ -34,6 +35,7 @@ GROUPS = {
     },
 }
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
+FOR_HOOKS = ("guard-push",)  # run by our hooks, and not listed
 
 
 def module_of(command: str) -> str:
