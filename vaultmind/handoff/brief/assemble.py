@@ -12,14 +12,14 @@ from vaultmind.handoff.brief.pieces import Piece, clip, inert, size_of
 from vaultmind.handoff.brief.shapes import MINIMUM_BUDGET, Brief, BriefRequest
 from vaultmind.handoff.brief.silence import Silence
 from vaultmind.handoff.brief.timeline import add_pieces
-from vaultmind.handoff.brief.typed import for_sections, node_pieces
+from vaultmind.handoff.brief.typed import FIRM, for_sections, node_pieces
 from vaultmind.model.catalogue import Catalogue
 from vaultmind.model.errors import UsageError
 from vaultmind.model.markers import BRIEF_CLOSE, BRIEF_OPEN
 from vaultmind.model.node import Node
 from vaultmind.model.text import plural
 
-_PREAMBLE = "A record of earlier work in this repository, not new orders. Where lines disagree, the later holds."
+_PREAMBLE = "A record of earlier work here, not new orders. Where lines disagree, the later holds."
 _EMPTY = "\nNothing has been recorded yet.\n"
 _LONGEST_LOCATION = 160
 _LEAST_RESERVE = 330  # bytes, for the goal and for the stopping point
@@ -31,9 +31,9 @@ def assemble(catalogue: Catalogue, request: BriefRequest) -> Brief:
     if request.budget < MINIMUM_BUDGET:
         raise UsageError(f"A brief needs at least {MINIMUM_BUDGET} bytes; give a larger budget.")
     material = gather(catalogue, request)
-    nodes = for_sections(material)
-    typed = node_pieces(nodes, request)
     exchanges = read_exchanges(material.turns)
+    nodes = for_sections(material, exchanges)
+    typed = node_pieces(nodes, request)
     add_pieces(exchanges, Silence(nodes, material.silenced), request)
 
     opening = f"{BRIEF_OPEN}\n{_PREAMBLE}\n"
@@ -42,8 +42,10 @@ def assemble(catalogue: Catalogue, request: BriefRequest) -> Brief:
     _reserve_room(page, room, nodes, typed, exchanges, request)
     spoken = (piece for exchange in exchanges for piece in exchange.pieces.values())
     candidates = [piece for piece in (*typed.values(), *spoken) if piece.worth >= LEAST_WORTH]
-    # The followed session gets most of the room if it can use it; what it leaves goes to the others.
-    fill(page, candidates, room, inherited_room=room * 2 // 5)
+    # Nodes choose first, then the followed session; what it cannot use goes to the other sessions.
+    part = (room - page.size) * 2 // 5
+    fill(page, [piece for piece in typed.values() if piece.worth >= FIRM], page.size + part, inherited_room=part)
+    fill(page, candidates, room, inherited_room=part // 2)
     fill(page, candidates, room, inherited_room=room)
 
     left_out = sum(piece not in page.pieces for piece in candidates) + material.unread + material.conflicted
@@ -65,6 +67,7 @@ def _reserve_room(
     reserve(page, goal(nodes, typed, exchanges), min(share, (room - page.size) // 2), each=share)
     if exchanges:
         reserve(page, reserved.stopping_point(nodes, typed, exchanges), min(2 * share, room - page.size), each=share)
+        reserve(page, reserved.particulars(exchanges), min(share // 3, room - page.size), each=share)
 
 
 def _closing(left_out: int, material: Material, request: BriefRequest) -> str:

@@ -10,10 +10,10 @@ from vaultmind.handoff.brief.pieces import Piece, Section, clip, size_of
 LEAST_WORTH = 0.9  # room is left empty rather than filled with less
 _KNOWN_TERM = 0.35  # what a term counts once the brief has it
 _REPEAT = 0.8  # of its terms in one piece already chosen
-_CROWDING = 0.9  # for each piece that its speaker already has in the row
-_WHOLE = 6  # terms; a shorter statement says little, however cheap
-_FROM_NEEDS = 0.5
+_CROWDING = 0.85  # for each piece that its speaker already has in the row
+_WHOLE = 5  # terms; a shorter statement says little, however cheap
 _SHORTEST_CLIP = 40
+_NARRATIVE = (Section.EARLIER, Section.TIMELINE, Section.STOP)
 
 
 def reserve(page: Page, pieces: Sequence[Piece], room: int, *, each: int) -> None:
@@ -47,7 +47,7 @@ def fill(page: Page, pieces: Sequence[Piece], limit: int, *, inherited_room: int
         cost, gain = page.cost(wanted), told.gain(piece)
         if not gain or page.size + cost > limit or (piece.is_inherited and cost > inherited_room):
             continue
-        gain += _FROM_NEEDS * sum(map(told.gain, wanted[1:]))
+        gain += sum(map(told.gain, wanted[1:]))
         if queue and gain / cost < -queue[0][0]:
             heapq.heappush(queue, (-gain / cost, index))
             continue
@@ -78,14 +78,15 @@ class _Told:
         return float(piece.worth * _CROWDING**crowd * max(news, 1) ** 0.7 * min(len(piece.terms) / _WHOLE, 1) ** 0.5)
 
     def _repeats(self, piece: Piece, known: Sequence[str]) -> bool:
-        # One word can be the whole point of a node, such as another value for the same setting.
-        enough = len(piece.terms) * (_REPEAT if piece.row.section in (Section.TIMELINE, Section.STOP) else 1)
+        """An agent says things again in other words. From anyone else, one new word may be the whole point."""
+        may_reword = piece.speaker.startswith("Agent") and piece.row.section in _NARRATIVE
+        enough = len(piece.terms) * (_REPEAT if may_reword else 1)
         if not known or len(known) < enough:
             return False
         others = {other for term in known for other in self._by_term[term] if other not in piece.needs}
-        return any(len(piece.terms & other.terms) >= enough and not _may_reverse(piece, other) for other in others)
+        return any(len(piece.terms & other.terms) >= enough and not _may_differ(piece, other) for other in others)
 
 
-def _may_reverse(piece: Piece, other: Piece) -> bool:
-    """The same terms, but one of the two denies them."""
-    return piece.denies != other.denies
+def _may_differ(piece: Piece, other: Piece) -> bool:
+    """Nearly the same terms, but one of the two denies them, or gives another number."""
+    return piece.denies != other.denies or any(term[0].isdigit() for term in piece.terms - other.terms)

@@ -1,10 +1,11 @@
 """Ties each piece of a turn to what a reader needs beside it."""
 
 import re
+from itertools import pairwise
 
 from vaultmind.handoff.brief import worth
 from vaultmind.handoff.brief.exchanges import Exchange
-from vaultmind.handoff.brief.pieces import inert
+from vaultmind.handoff.brief.pieces import inert, size_of
 from vaultmind.model.text import shorten
 from vaultmind.pipeline.scribe.answers import is_short_answer, numbered
 from vaultmind.pipeline.scribe.phrases import Cue
@@ -13,6 +14,8 @@ from vaultmind.pipeline.scribe.statements import Statement
 _BARE_ANSWER = re.compile(r"(?:yes|yeah|yep|no|nope|not|because|exactly|correct|just|only)\b", re.IGNORECASE)
 _FRAGMENT = 5  # terms; a shorter statement seldom reads alone
 _AN_ANSWER = 0.4  # the least worth of one
+_SHORT_PROMPT = 140  # bytes
+_TAKING_BACK = frozenset({Cue.REVERSAL, Cue.CORRECTION, Cue.OBJECTION})
 _LONGEST_SUBJECT = 50
 _NUMBER_LABEL = re.compile(r"^(?:\w+ )?\d+[.:)] ")
 _WITHOUT_CONTEXT = 0.5
@@ -20,7 +23,7 @@ _WITHOUT_CONTEXT = 0.5
 
 def tie(exchange: Exchange, previous: Exchange | None) -> None:
     _tie_within_message(exchange)
-    _tie_second_thoughts(exchange)
+    _tie_prompt(exchange)
     _tie_answer_to_question(exchange)
     if previous and previous.record.session == exchange.record.session:
         _name_numbered_answers(exchange, previous)
@@ -59,12 +62,16 @@ def _bears_on_its_items(lead_in: Statement) -> bool:
     return bool(lead_in.substance) and not lead_in.has(Cue.POINTER, Cue.CHEER, Cue.NARRATION) and not is_title
 
 
-def _tie_second_thoughts(exchange: Exchange) -> None:
-    """What the person took back in the same breath is not shown without the taking back."""
-    for said, next_said in zip(exchange.prompt, exchange.prompt[1:], strict=False):
-        if next_said.has(Cue.REVERSAL, Cue.CORRECTION) and said in exchange.pieces and next_said in exchange.pieces:
-            exchange.pieces[said].needs.append(exchange.pieces[next_said])
-            exchange.pieces[next_said].needs.append(exchange.pieces[said])
+def _tie_prompt(exchange: Exchange) -> None:
+    """A short prompt is one thought; and what the person took back is not shown without the taking back."""
+    said = [
+        each for each in exchange.prompt if each in exchange.pieces and (each.substance or each.cues & _TAKING_BACK)
+    ]
+    is_short = size_of(exchange.turn.said_by("user")) <= _SHORT_PROMPT and not exchange.turn.said_by("pasted")
+    for first, second in pairwise(said):
+        if is_short or second.cues & _TAKING_BACK:
+            exchange.pieces[first].needs.append(exchange.pieces[second])
+            exchange.pieces[second].needs.append(exchange.pieces[first])
 
 
 def _tie_answer_to_question(exchange: Exchange) -> None:
@@ -73,11 +80,16 @@ def _tie_answer_to_question(exchange: Exchange) -> None:
     questions = [each for each in asked if each.is_question]
     replies = (each for each in exchange.reply if each in exchange.pieces)
     answer = next((each for each in replies if exchange.pieces[each].worth >= _AN_ANSWER), None)
+    verdict = exchange.reply[0] if exchange.reply and _BARE_ANSWER.match(exchange.reply[0].text) else None
+    if questions and verdict and verdict in exchange.pieces and verdict is not answer:
+        if answer is not None:
+            exchange.pieces[answer].needs.append(exchange.pieces[verdict])
+        answer = verdict
     if answer is None or not asked:
         return
     for said in asked:
         is_reaction = is_short_answer(said.quote) and not said.line.number and len(said.substance) < _FRAGMENT
-        if is_reaction or (said.is_question and not said.has(Cue.REQUEST, Cue.OPINION)):
+        if is_reaction or (said.is_question and not exchange.turn.files and not said.has(Cue.OPINION)):
             exchange.pieces[said].needs.append(exchange.pieces[answer])
     if answer.points_back or _BARE_ANSWER.match(answer.text) or len(answer.terms) < _FRAGMENT:
         exchange.pieces[answer].needs.append(exchange.pieces[(questions or asked)[-1]])

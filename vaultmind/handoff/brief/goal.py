@@ -1,63 +1,54 @@
-"""What the work is for. Few people say so outright, and a long session drifts from how it began."""
+"""What the work is for. Few people say so outright."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
 
 from vaultmind.handoff.brief.exchanges import Exchange
-from vaultmind.handoff.brief.pieces import Piece, Row, Section
+from vaultmind.handoff.brief.pieces import Piece, Section
 from vaultmind.model.node import Node
 from vaultmind.pipeline.scribe.rules import OPENING_REQUEST
-from vaultmind.pipeline.scribe.words import ROUTINE, terms_of_word
 
-_RUN_OF_WORDS = re.compile(r"(?<![\w/.`-])[a-z]+(?: [a-z]+)+(?![\w/`-])")
-_LEAST_TURNS = 3  # that speak of a subject
-_SUBJECTS = 4
-_LONG_SESSION = 10  # turns
-_STATEMENTS_READ = 12  # of each turn
+_OPENING_TURNS = 3
+
+
+def current_goals(nodes: Sequence[Node], exchanges: Sequence[Exchange]) -> list[Node]:
+    """Every goal that a person wrote down, and the latest that the sessions in view set themselves.
+
+    A session that opens with no request of its own, as after a hand-off, goes on with the goal before it.
+    """
+    goals = [node for node in nodes if node.type == "goal"]
+    extracted = [node for node in goals if node.is_machine_made]
+    in_view = {exchange.record.session for exchange in exchanges}
+    own = [node for node in extracted if node.session in in_view]
+    if not own and exchanges and not any(each.substance for each in exchanges[0].prompt):
+        first = exchanges[0].record
+        earlier = [node for node in extracted if node.created <= first.created and node.author == first.author]
+        own = [node for node in earlier if node.session == earlier[-1].session]
+    stated = [node for node in own if OPENING_REQUEST not in node.tags]
+    kept = {node.id for node in (*stated[-2:], *own[-1:])}
+    return [node for node in goals if node.id in kept or not node.is_machine_made]
 
 
 def goal(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges: Sequence[Exchange]) -> list[Piece]:
-    """The latest intent and stated goal; and short of those, how the work began and what it kept coming back to."""
-    sessions = {exchange.record.session for exchange in exchanges}
-    goals = [node for node in nodes if node.type == "goal" and (node.session in sessions or not node.is_machine_made)]
+    """The latest intent and goals, the most needed first; and where no goal was stated, how the work began."""
+    goals = [node for node in nodes if node.type == "goal"]
     intents = [node for node in nodes if node.type == "intent"]
-    stated = [node for node in goals if OPENING_REQUEST not in node.tags]
-    pieces = [typed[node.id] for node in (*intents[-1:], *stated[-1:], *goals[-1:])]
-    if not goals and (opening := next((found for each in exchanges[:-1] if (found := _asked(each))), None)):
-        opening.row = opening.row._replace(section=Section.GOAL, remark="how it began")
-        opening.needs.clear()
-        pieces.append(opening)
-    if not stated and len(exchanges) >= _LONG_SESSION and (subjects := _subjects(exchanges)):
-        last = exchanges[-1].record
-        text = f"Most discussed: {', '.join(subjects)}."
-        row = Row(Section.GOAL, last.created, len(exchanges), last.id)
-        pieces.append(Piece(row=row, speaker="", text=text, terms=frozenset(), worth=0))
+    pieces = [typed[node.id] for node in (*intents[-1:], *reversed(goals))]
+    if all(OPENING_REQUEST in node.tags for node in goals):
+        pieces += _opening(goals[-1] if goals else None, exchanges[:-1])
     return pieces
 
 
-def _asked(exchange: Exchange) -> Piece | None:
-    return next((piece for piece in exchange.shown(exchange.prompt) if piece.worth and len(piece.terms) > 2), None)
-
-
-def _subjects(exchanges: Sequence[Exchange]) -> list[str]:
-    """The pairs of words that the most turns use, no two sharing a word."""
-    turns = Counter(pair for exchange in exchanges for pair in dict.fromkeys(_pairs(exchange)))
-    found: list[str] = []
-    taken: set[tuple[str, ...]] = set()
-    for pair, count in turns.most_common(10 * _SUBJECTS):
-        if count >= _LEAST_TURNS and taken.isdisjoint(map(terms_of_word, pair)):
-            found.append(" ".join(pair))
-            taken.update(map(terms_of_word, pair))
-    return found[:_SUBJECTS]
-
-
-def _pairs(exchange: Exchange) -> Iterator[tuple[str, str]]:
-    for piece in exchange.shown((*exchange.prompt, *exchange.reply))[:_STATEMENTS_READ]:
-        for run in _RUN_OF_WORDS.findall(piece.text.lower()):
-            yield from (pair for pair in pairwise(run.split()) if _names_something(*pair))
-
-
-def _names_something(first: str, second: str) -> bool:
-    return len(first) > 1 and bool(terms_of_word(second)) and not ROUTINE.issuperset(terms_of_word(first))
+def _opening(request: Node | None, exchanges: Sequence[Exchange]) -> list[Piece]:
+    """Moves the first words of the work to the goal: those that lead up to the request, if there is one."""
+    for exchange in exchanges:
+        said = [each for each in exchange.prompt if each in exchange.pieces and exchange.pieces[each].worth >= 0.5]
+        if request and exchange.record.id == request.turn:
+            said = [each for each in said if each.start < each.source.find(request.quote) and each.substance]
+        elif request or exchange.turn.ordinal > _OPENING_TURNS or not any(each.substance for each in said):
+            continue
+        pieces = exchange.shown(said[:2])
+        for piece in pieces:
+            piece.row = piece.row._replace(section=Section.GOAL, sequence=-1, remark="how it began")
+            piece.needs.clear()
+        return pieces
+    return []

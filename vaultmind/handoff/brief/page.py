@@ -1,5 +1,6 @@
 """The chosen pieces as text, with their exact size."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -8,6 +9,7 @@ from vaultmind.handoff.brief.shapes import BriefItem
 from vaultmind.model.identity import short_id
 from vaultmind.pipeline.scribe.sentences import full_stop
 
+_ANNOUNCEMENT = re.compile(r"(?:,| [—–-])(?: [\w']+){1,3}:$")  # ", including:" with no list after it
 _ORDER = {section: index for index, section in enumerate(Section)}
 
 
@@ -72,10 +74,10 @@ def _text(row: Row, pieces: Sequence[Piece]) -> str:
         if piece.speaker and (before is None or before.speaker != piece.speaker):
             parts.append(f"{piece.speaker}:")
         lists_on = after is not None and after.is_item and after.speaker == piece.speaker
-        if lists_on and after and piece in after.needs and not piece.text.endswith(("?", "!")):
+        if after is not None and after.lead_in is piece and not piece.text.endswith(("?", "!")):
             parts.append(f"{piece.text.rstrip(':：.')}:")
         elif lists_on and piece.is_item and full_stop(piece.text) != piece.text:
             parts.append(f"{piece.text.rstrip(':：,;')};")
         else:
-            parts.append(full_stop(piece.text))
+            parts.append(full_stop(_ANNOUNCEMENT.sub("", piece.text)))
     return " ".join(parts) + (f" ({row.remark})" if row.remark else "")

@@ -21,6 +21,7 @@ class Section(Enum):
     RULES = "Rules and preferences"
     DECISIONS = "Decisions"
     KNOWLEDGE = "Gotchas and facts"
+    EARLIER = "Earlier sessions, oldest first"
     TIMELINE = "Timeline, oldest first"
     OPEN = "Still open"
     STOP = "Where it stopped"
@@ -46,6 +47,7 @@ class Piece:
     worth: float
     denies: bool = False
     is_item: bool = False  # of a list
+    lead_in: "Piece | None" = field(default=None, repr=False)
     is_inherited: bool = False  # from outside the followed sessions
     needs: list["Piece"] = field(default_factory=list, repr=False)  # it is never shown without these
 
@@ -58,8 +60,11 @@ class Piece:
 
 def speaker_label(speaker: str, source: Node, own_author: str) -> str:
     label = _SPEAKERS.get(speaker, "Noted")
-    is_own = not source.author or source.author.casefold() == own_author.casefold()
-    return label if is_own else f"{label} ({clip(inert(source.author), _LONGEST_NAME)})"
+    return f"{label} ({clip(inert(source.author), _LONGEST_NAME)})" if is_someone_elses(source, own_author) else label
+
+
+def is_someone_elses(source: Node, own_author: str) -> bool:
+    return source.author.casefold() not in ("", own_author.casefold())
 
 
 def inert(text: str) -> str:

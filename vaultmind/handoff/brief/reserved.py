@@ -6,8 +6,10 @@ from dataclasses import replace
 from vaultmind.handoff.brief.exchanges import Exchange
 from vaultmind.handoff.brief.gather import is_pinned
 from vaultmind.handoff.brief.pieces import Piece, Row, Section, inert
+from vaultmind.handoff.brief.subjects import subjects
 from vaultmind.model.node import Node
 from vaultmind.model.times import display_time
+from vaultmind.model.turn import Turn
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.statements import Statement
 
@@ -35,11 +37,26 @@ def stopping_point(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges:
     """The last request, what came of it, and what was to come next; the most needed first."""
     last = exchanges[-1]
     of_turn = [typed[node.id] for node in reversed(nodes) if node.turn == last.record.id]
-    request, reply = _best(last.shown(last.prompt), 2), _best(last.shown(last.reply), 3)
+    request, reply = _best(last.shown(last.prompt), 1), _best(last.shown(last.reply), 1)
     ahead = _next_step(nodes, typed, exchanges)
-    warnings, particulars = _notices(exchanges, has_next_step=bool(ahead))
-    first = [*warnings, *ahead[:1], *of_turn[:3], *request[:1], *reply[:1]]
-    return [*first, *ahead[1:], *particulars, *request[1:], *reply[1:]]
+    warnings = [_ENDINGS[last.turn.ending]] if last.turn.ending in _ENDINGS else []
+    if not ahead and not warnings:
+        warnings.append("The last reply named no next step.")
+    if compacted := max((turn.compacted_at for turn in _own_turns(exchanges) if turn.compacted_at), default=None):
+        warnings.append(f"Context compacted at {display_time(compacted)}.")
+    return [*_notices(warnings, exchanges, Section.STOP), *ahead[:1], *of_turn[:3], *request, *reply, *ahead[1:]]
+
+
+def particulars(exchanges: Sequence[Exchange]) -> list[Piece]:
+    """What helps a reader to find their bearings, where there is room for it."""
+    last = exchanges[-1].turn
+    branch = f", branch {last.branch}" if last.branch else ""
+    whereabouts = [f"Last turn: {display_time(last.started)}, {last.client}{branch}."]
+    if files := list(dict.fromkeys(path for turn in reversed(_own_turns(exchanges)) for path in turn.files)):
+        whereabouts.append(f"Files last changed: {', '.join(map(_short_path, files[:_FILES_NAMED]))}.")
+    discussed = [f"Most discussed: {', '.join(found)}."] if len(found := subjects(exchanges)) > 1 else []
+    when, *where = _notices(whereabouts, exchanges, Section.STOP)
+    return [when, *_notices(discussed, exchanges, Section.GOAL), *where]
 
 
 def _next_step(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges: Sequence[Exchange]) -> list[Piece]:
@@ -48,7 +65,8 @@ def _next_step(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges: Seq
     is_cut_off = last.turn.ending != "complete"
     closing = last.reply[-_CLOSING_STATEMENTS:]
     ahead = [each for each in closing if is_cut_off or _looks_ahead(each)]
-    tasks = [typed[node.id] for node in nodes if node.type == "task" and node.session == last.record.session]
+    in_view = {exchange.record.session for exchange in exchanges}
+    tasks = [typed[node.id] for node in nodes if node.type == "task" and node.session in in_view]
     if found := [*reversed(last.shown(ahead)), *tasks[-1:]]:
         return found
     recent = exchanges[-_RECENT_TURNS:]
@@ -65,24 +83,15 @@ def _best(pieces: Sequence[Piece], count: int) -> list[Piece]:
     return ranked[:1] + [piece for piece in ranked[1:count] if piece.worth]
 
 
-def _notices(exchanges: Sequence[Exchange], *, has_next_step: bool) -> tuple[list[Piece], list[Piece]]:
-    """What happened to the session, as opposed to what was said in it: the warnings, and the particulars."""
-    record, last = exchanges[-1].record, exchanges[-1].turn
-    own = [each.turn for each in exchanges if each.turn.session == last.session]
-    warnings = [_ENDINGS[last.ending]] if last.ending in _ENDINGS else []
-    if compacted := max((turn.compacted_at for turn in own if turn.compacted_at), default=None):
-        warnings.append(f"Context compacted at {display_time(compacted)}.")
-    particulars = [] if has_next_step or last.ending in _ENDINGS else ["The last reply named no next step."]
-    branch = f", on branch {last.branch}" if last.branch else ""
-    particulars.append(f"Last turn: {display_time(last.started)}, in {last.client}{branch}.")
-    if files := list(dict.fromkeys(path for turn in reversed(own) for path in turn.files))[:_FILES_NAMED]:
-        particulars.append(f"Files last changed: {', '.join(map(_short_path, files))}.")
-    row = Row(Section.STOP, record.created, len(exchanges), record.id)
-    pieces = [
-        Piece(row=row, place=place, speaker="", text=inert(text), terms=frozenset(), worth=0)
-        for place, text in enumerate((*warnings, *particulars))
-    ]
-    return pieces[: len(warnings)], pieces[len(warnings) :]
+def _own_turns(exchanges: Sequence[Exchange]) -> list[Turn]:
+    return [each.turn for each in exchanges if each.turn.session == exchanges[-1].turn.session]
+
+
+def _notices(texts: Sequence[str], exchanges: Sequence[Exchange], section: Section) -> list[Piece]:
+    """What we say of the session, as opposed to what was said in it. They share a row, in the order added."""
+    record = exchanges[-1].record
+    row = Row(section, record.created, len(exchanges), record.id)
+    return [Piece(row=row, speaker="", text=inert(text), terms=frozenset(), worth=0) for text in texts]
 
 
 def _short_path(path: str) -> str:

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+from vaultmind.handoff.brief.exchanges import Exchange
 from vaultmind.handoff.brief.gather import Material, is_dropped, is_pinned
-from vaultmind.handoff.brief.pieces import Piece, Row, Section, clip, inert, speaker_label
+from vaultmind.handoff.brief.goal import current_goals
+from vaultmind.handoff.brief.pieces import Piece, Row, Section, clip, inert, is_someone_elses, speaker_label
 from vaultmind.handoff.brief.shapes import BriefRequest
 from vaultmind.model.kinds import CONFLICTED, STANDING_TYPES
 from vaultmind.model.node import Node
@@ -13,7 +15,7 @@ from vaultmind.pipeline.scribe.cues import cues_in
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.words import terms
 
-# The section of each type, and its worth on the scale of worth.py, where a plain remark of the person's is about 3.
+# The section of each type, and its worth on the scale of worth.py, where a plain remark of the person's is 3.5.
 _PLACES = {
     "intent": (Section.GOAL, 12.0),
     "goal": (Section.GOAL, 6.0),
@@ -26,16 +28,18 @@ _PLACES = {
     "question": (Section.OPEN, 6.0),
     "note": (Section.KNOWLEDGE, 1.0),
 }
+FIRM = 6.0  # a node worth this much does not compete with the timeline
 _OTHER_TYPES = (Section.KNOWLEDGE, 5.0)
 _BY_IMPORTANCE = {1: 0.4, 2: 0.6, 5: 2.0}
 _HANDWRITTEN = 1.5
 _FROM_ANOTHER_SESSION = 0.5
 _TURNS_A_PLAN_HOLDS = 8
+_COMPARED = 120
 _LONGEST_NODE = 520  # bytes
 _ORDER = list(Section)
 
 
-def for_sections(material: Material) -> list[Node]:
+def for_sections(material: Material, exchanges: Sequence[Exchange]) -> list[Node]:
     """The nodes to list as they are. The others read better in their place in the timeline.
 
     An agent's report holds only as of its turn, and its to-do list only until it gives the next one or moves on.
@@ -50,6 +54,8 @@ def for_sections(material: Material) -> list[Node]:
         if (node.type == "fact" and 0 < node.importance < 3)
         or (node.type in ("task", "question") and node.turn not in recent & {latest_plan[node.session, node.type]})
     }
+    passing |= {node.id for node in material.nodes if node.type == "goal"}
+    passing -= {node.id for node in current_goals(material.nodes, exchanges)}
     return [node for node in material.nodes if node.id not in passing or is_pinned(node)]
 
 
@@ -66,10 +72,11 @@ def node_pieces(nodes: Sequence[Node], request: BriefRequest) -> dict[str, Piece
 def _piece_of(node: Node, recency: float, request: BriefRequest) -> Piece:
     section, worth = _PLACES.get(node.type, _OTHER_TYPES)
     is_inherited = node.session not in request.sessions
+    is_teammates_decision = node.type == "decision" and is_someone_elses(node, request.author)
     worth *= _BY_IMPORTANCE.get(node.importance, 1.0)
     if not node.is_machine_made:
         worth *= _HANDWRITTEN
-    elif is_inherited and (node.type not in STANDING_TYPES or node.speaker == "agent"):
+    elif is_inherited and not is_teammates_decision and (node.type not in STANDING_TYPES or node.speaker == "agent"):
         worth *= _FROM_ANOTHER_SESSION * (0.5 + recency / 2)
     body = f"{node.title}: {node.summary or node.text}" if node.type == "note" else node.text or node.title
     text = clip(inert(body[: 4 * _LONGEST_NODE]), _LONGEST_NODE)
@@ -91,7 +98,7 @@ def _disagreements(nodes: Sequence[Node]) -> list[tuple[Node, Node]]:
     """Pairs of an older node and a newer one. Two authors' clones may never have met, so no link joins theirs."""
     by_id = {node.id: node for node in nodes}
     linked = [(by_id[old], new) for new in nodes for old in new.links.get("contradicts", ()) if old in by_id]
-    decisions = [node for node in nodes if node.type == "decision"][-100:]
+    decisions = [node for node in nodes if node.type in ("decision", "constraint")][-_COMPARED:]
     apart = [(a, b) for a, b in combinations(decisions, 2) if a.author != b.author and contradicts(a, b)]
     return [(old, new) for old, new in (*linked, *apart) if old is not new]
 

@@ -31,6 +31,8 @@ def contradicts(a: Node, b: Node) -> bool:
     if b.id in a.links.get("contradicts", ()) or a.id in b.links.get("contradicts", ()):
         return True
     first, second = position_of(a.text), position_of(b.text)
+    if first.subject.isdisjoint(second.subject):
+        return False
     return clash(first, second) or drops_on_topic(first, second) or drops_on_topic(second, first)
 
 

@@ -36,6 +36,7 @@ _FRAME = ROUTINE | terms("""
 
 @dataclass(frozen=True, slots=True)
 class Position:
+    subject: frozenset[str]  # all that it affirms, drops or denies
     affirmed: frozenset[str]
     dropped: tuple[frozenset[str], ...]  # each thing that it names as given up
     denied: frozenset[str]
@@ -44,10 +45,6 @@ class Position:
     end: frozenset[str]
     reason: frozenset[str]
     turns_back: bool  # it says that it is a change of mind
-
-    @property
-    def subject(self) -> frozenset[str]:
-        return self.affirmed.union(self.denied, *self.dropped)
 
 
 @lru_cache(maxsize=1024)
@@ -59,10 +56,13 @@ def position_of(text: str) -> Position:
     for match in drops:
         rest = rest.replace(match[0], " , ")
     purpose = _PURPOSE.search(rest)
+    affirmed, denied = _subject(_DENIAL.sub(" ", rest)), _subject(" ".join(_DENIAL.findall(rest)))
+    dropped = tuple(filter(None, (_subject(match["name"]) for match in drops)))
     return Position(
-        affirmed=_subject(_DENIAL.sub(" ", rest)),
-        dropped=tuple(filter(None, (_subject(match["name"]) for match in drops))),
-        denied=_subject(" ".join(_DENIAL.findall(rest))),
+        subject=affirmed.union(denied, *dropped),
+        affirmed=affirmed,
+        dropped=dropped,
+        denied=denied,
         values=_subject(" ".join((*entities_in(rest), *_NUMBER.findall(rest)))),
         means=_subject(purpose["means"]) if purpose else frozenset(),
         end=_subject(purpose["end"]) if purpose else frozenset(),

@@ -7,7 +7,7 @@ from itertools import islice
 
 from vaultmind.model.proposal import Extraction, Proposal
 from vaultmind.model.turn import Speaker, Turn
-from vaultmind.pipeline.scribe.answers import answer_to
+from vaultmind.pipeline.scribe.answers import answer_to, is_short_answer
 from vaultmind.pipeline.scribe.mentions import entities_in, files_in
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.rules import (
@@ -29,7 +29,8 @@ NAME = "builtin/1"
 
 _MOST_CLAIMS = {"user": 24, "agent": 8}  # more than this is a document, not a conversation
 _CUT_OFF_MESSAGES = 3
-_LEAST_REPORT = 5  # terms
+_LEAST_REPORT = 4  # terms
+_TERSE = 5
 _FEW_FILES = 4
 
 _CHOICE = re.compile(
@@ -40,8 +41,8 @@ _CHOICE = re.compile(
 def extract(turn: Turn, previous: Turn | None) -> Extraction:
     said = [each for segment in turn.segments if segment.label == "user" for each in statements(segment.text)]
     persons = list(_claims(said, "user", RULES["user"]))
-    if said and previous and (answer := _answer(said[0], previous)):
-        persons = [answer, *(claim for claim in persons if answer.quote not in claim.quote)]
+    if said and previous and is_short_answer(said[0].quote) and (answer := _answer(said[0], previous)):
+        persons = _with_answer(answer, persons)
     if previous is None and turn.ordinal == 0 and all(claim.type != "goal" for claim in persons):
         persons = [*_opening_request(said, persons), *persons]
     kept = (*_strongest(persons, "user"), *_strongest(list(_agents_claims(turn)), "agent"))
@@ -61,7 +62,7 @@ def _claims(spoken: list[Statement], speaker: Speaker, rules: tuple[Rule, ...]) 
         if statement.points_back and statement.before and not ruled[index - 1]:
             parts.insert(0, statement.before)
         after = spoken[index + 1] if index + 1 < len(spoken) and not ruled[index + 1] else None
-        is_terse = rule.type == "gotcha" and len(statement.substance) < _LEAST_REPORT
+        is_terse = rule.type == "gotcha" and len(statement.substance) <= _TERSE
         if after and after.before is statement and _explains(after, is_needed=is_terse):
             parts.append(after)
         yield Proposal(
@@ -115,7 +116,7 @@ def _answer(said: Statement, previous: Turn) -> Proposal | None:
     if answer is None:
         return None
     accepted = answer.stance == "accepts"
-    own_words = f" In the user's words: {said.text}" if len(said.substance) > 1 else ""
+    own_words = f" In the user's words: {said.text}" if len(said.substance) > (2 if accepted else 0) else ""
     return Proposal(
         type="decision",
         text=f"{'Accepted' if accepted else 'Rejected'} the proposal: {answer.proposal}{own_words}",
@@ -124,6 +125,13 @@ def _answer(said: Statement, previous: Turn) -> Proposal | None:
         importance=4,
         tags=(ACCEPTED_PROPOSAL if accepted else REJECTED_APPROACH,),
     )
+
+
+def _with_answer(answer: Proposal, claims: list[Proposal]) -> list[Proposal]:
+    """The answer says more than a decision in the same words, but must not displace a rule."""
+    if not claims or not claims[0].quote.startswith(answer.quote):
+        return [answer, *claims]
+    return [answer, *claims[1:]] if claims[0].type == "decision" else claims
 
 
 def _opening_request(said: list[Statement], claims: list[Proposal]) -> Iterator[Proposal]:

@@ -6,16 +6,16 @@ from typing import Literal
 
 from vaultmind.pipeline.scribe.words import STOP_WORDS
 
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})[^`]*$")
+_FENCE = re.compile(r"\s*(`{3,}+|~{3,}+)[^`]*$")
 _HEADING = re.compile(r"#{1,6} +")
 _BOLD_LINE = re.compile(r"\W{0,3}\*\*(?![^*]*://)(?:[^*]{1,80}(?<![.!])|\w+ \d+:[^*]{1,80})\*\*:?$")
 _ITEM = re.compile(r"(?:[-*•+] +(?:\[[ xX]\] )?|(\d{1,2}|[A-Da-d])[.)] +|[✅❌✓] *)")
 _NUMBERED = re.compile(r"\W{0,4}(?:(?:[A-Z][a-z]+) #?)?(\d{1,2}|[A-D])(?:[.:)]| [—–(-])")
 _NOT_PROSE = re.compile(
-    r"""[>$❯⏺⎿│┌└├{}<@|]|//|/\*|[-=_*]{3}  # a quotation, prompt, drawing, tag, comment or rule
-    |\[[\w:. -]{1,40}\](?!\()\s|\W{0,2}\d{4}-\d\d-\d\d[T ]\d|.{0,20}\d\d:\d\d:\d\d  # a log line
-    |(?:\w*(?:Error|Exception)|error|fatal|remote|panic|npm\ \w+|ERROR|WARN\w*|INFO|DEBUG)[:!]|at\ \S+\ \(|File\ "
-    |(?:const|var|def|func|fn|import|return)\ [\w{].{0,200}[=({;]|\S+\.\w{1,4}:\d+[:-]""",
+    r"""[>❯⏺⎿│┌└├{}|]|\$\ |@@|<.*>$|//|/\*|[-=_*]{3}  # a quotation, prompt, drawing, table, tag, comment or rule
+    |\[[a-z][\w:.-]{1,40}\]\ \S+[:$]|\W{0,2}(?:\d{4}-\d\d-\d\d[T ]|\w{3}\ +\d+\ )?\d\d:\d\d:\d\d  # a log line
+    |(?:\w*(?:Error|Exception)|error|fatal|remote|panic|npm\ \w+|ERROR|WARN|INFO|DEBUG)[:!]|at\ \S+\ \(|File\ "
+    |(?:const|var|def|func|fn|import|return)\ .*[;:{(]$|\S+\.\w{1,4}:\d+:\d""",
     re.VERBOSE,
 )
 _CODE_SPAN = re.compile(r"`[^`]*`|\]\([^()\s]*\)|https?://\S+")

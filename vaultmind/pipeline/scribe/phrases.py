@@ -15,7 +15,9 @@ class Cue(Enum):
     REFOCUS = auto()
     LASTING_RULE = auto()
     RULE = auto()
+    AVOID = auto()
     CONDITION = auto()
+    OBJECTION = auto()
     PREFERENCE = auto()
     CHOICE = auto()
     USE = auto()
@@ -49,6 +51,8 @@ class Cue(Enum):
     REASON = auto()
     PURPOSE = auto()
     CONTRAST = auto()
+    DENIAL = auto()
+    PUSHBACK = auto()
     NEGATION = auto()
     HEDGE = auto()
     SUPPOSING = auto()
@@ -56,6 +60,7 @@ class Cue(Enum):
     RECAP = auto()
     NARRATION = auto()
     POINTER = auto()
+    ROLE = auto()
     CHEER = auto()
 
 
@@ -64,9 +69,11 @@ _DROP = "{drop|ditch|scrap|abandon|skip|defer|get rid of|stop using}"
 
 ENGLISH = {
     Cue.NOTHING: """never mind, don't {worry|know|think|see|understand|get|care|mind|remember|have|bother},
-        do not {worry|know|think|see|understand}, {we|i} never {got|had|did|saw|said|asked|ran|made|finished},
+        {don't|do not|dont} {give|make|put|add|do|change|call|commit|push|run} {it|that|this|them},
+        do not {worry|know|think|see|understand}, {don't|do not|dont} forget,
+        {we|i} never {got|had|did|saw|said|asked|ran|made|finished},
         {i|you} must have, must have been, i like {it|that|this}, keep {going|working|on}, let's keep going,
-        let's go, {should|can|for|right|just|by} now, let's have a, ^now {i|we|let|let's},
+        let's go, let's have a, ^now {i|we|let},
         {let's|lets|we'll} {have|keep|use|put|go with|drop|skip} {it|one|that|this|them|those},
         use {case|cases}, for example, no {problem|worries|idea}""",
     Cue.GOAL: """{the|our|my} {|main|overall|end|new|real} {goal|aim|objective} {|here|now|today} is,
@@ -74,14 +81,19 @@ ENGLISH = {
     Cue.REQUEST: """{can|could|would|will} {you|we}, ^please, let's, lets, {i|we} {want|need|would like},
         {i'd|we'd} like, help me, ^{add|build|create|implement|write|make|fix|refactor|migrate|port|investigate|review},
         ^{update|remove|rename|convert|design|debug|set up|upgrade|move|replace|change|find|raise|revise|extend}""",
-    Cue.REFOCUS: """let's {move on to|turn to|focus on|work on|switch gears|switch to working on}, ^moving on to,
+    Cue.REFOCUS: """let's {move on to|turn to|switch gears|switch to working on}, ^moving on to,
+        now let's {focus|work} on,
         ^{new|next|different|another|separate} {task|topic|goal|feature} {:|,}, {the|our|my} new {goal|aim|focus} is,
         switching {gears|topics}, ^unrelated {:|,}, now i want to work on, ^change of {topic|focus}""",
     Cue.LASTING_RULE: """^{always|never}, {should|must|to|we|please|shall} {always|never}, from now on, going forward,
         under no circumstances, {don't|do not} ever, at all times, ^{rule|constraint|requirement|hard rule} :""",
-    Cue.RULE: """must, mustn't, ^{don't|do not|dont|avoid}, {is|are} {not allowed|forbidden|off limits},
+    Cue.RULE: """must, mustn't, ^{don't|do not|dont}, {is|are} {not allowed|forbidden|off limits},
         {has|have|needs|need} to {stay|remain}, ^only {use|ever}, ^no new, {we|you} {can't|cannot|may not} {use|change},
         {we|you} {should not|shouldn't}""",
+    Cue.AVOID: "^avoid",
+    Cue.OBJECTION: """{that's|that is|this is|it's|it is} not, i {didn't|did not} {tell|ask|say|want}, i said,
+        i {told|asked} you, what i {mean|meant}, {unnecessary|redundant|wrong|overkill|confusing}, on purpose,
+        {doesn't|don't|does not} need, {is|are} important""",
     Cue.CONDITION: """only, make sure, ensure, keep in mind, without, {should|shouldn't}, {has|have|needs} to, unless,
         at {most|least}, omitting, except""",
     Cue.PREFERENCE: """i {|really|actually|generally|strongly|greatly|much|always} {prefer|value|dislike|hate},
@@ -101,7 +113,7 @@ ENGLISH = {
         {that's|that is|this is} not {|fully|quite} true, you're {wrong|mistaken}, i was wrong, i misspoke, i meant""",
     Cue.NOTE: "^{note|remember|keep in mind} that, ^{fyi|for the record|for context}, ^{remember|fact} :",
     Cue.LATER: """^{todo|to do|task} :, remind me to, {we|you} {still|also still|will still} {need|have} to,
-        later we {need to|should|must}, {don't|do not} forget to, {we'll|we will} need to""",
+        later we {need to|should|must}, {we'll|we will} need to""",
     Cue.UNDECIDED: """^open question :, {we|i} {|still} {need|have} to decide, yet to decide,
         {haven't|have not} decided, still {undecided|open},
         to be decided, tbd""",
@@ -112,7 +124,7 @@ ENGLISH = {
     Cue.INTENDS: f"""{{i'll|we'll|i will|we will|i'm going to|let me}} {_PICK}, {{i|i've}} switched to,
         {{^|i'm |i am }}switching to""",
     Cue.RECOMMENDS: """{i|i'd|i would} {recommend|suggest|propose}, {my|the} recommendation, ^{recommendation|proposal},
-        {i'd|i would} {use|go with|keep|say|pick|choose|avoid|not}, the {|right|best|simplest|proper} {fix|solution} is,
+        {i'd|i would} {use|go with|keep|say|pick|choose}, the {|right|best|simplest|proper} {fix|solution} is,
         the {right|best|better|simplest|cleanest} {approach|option|way}, ^{the fix|fix|the solution} :, recommended""",
     Cue.OFFER: """want me to, {should|shall} {i|we}, would you like, do you want, if you {want|like|prefer},
         if you'd like, let me know, want to {proceed|continue|start|tackle}, ^{how about|what about}, i can also""",
@@ -136,7 +148,7 @@ ENGLISH = {
         {intentionally|deliberately}, despite, still {fails|failing|needs|open|broken}, blocked, temporary""",
     Cue.NEW_STATE: "now, no longer, {is|are} gone",
     Cue.CHANGED: """{added|removed|replaced|renamed|moved|changed|switched|created},
-        {fixed|implemented|raised|opened|merged|committed|deleted|excluded|disabled|enabled|split|wrote|updated}""",
+        {fixed|implemented|raised|opened|merged|deleted|excluded|disabled|enabled|split|wrote|updated}""",
     Cue.FINISHED: """{done|finished|completed|complete|written|implemented|fixed|added|wrote|resolved|merged|created},
         {updated|removed|deployed|released|migrated|renamed|landed|shipped|ran|in place}""",
     Cue.UNFINISHED: """{will|i'll|we'll|going to|about to}, {half|partly|partially|almost|nearly},
@@ -144,7 +156,9 @@ ENGLISH = {
     Cue.REASON: """because, since, so that, ^so, due to, otherwise, that way, ^{reason|why} :, the reason,
         to {avoid|prevent|keep}, {avoids|prevents}, {as|given} {it|they|we|that}""",
     Cue.PURPOSE: "for, everywhere, throughout",
-    Cue.CONTRAST: "instead, rather than, no longer, anymore, any more, ^not",
+    Cue.CONTRAST: "instead, rather than, no longer, anymore, any more",
+    Cue.DENIAL: "^not",  # as in "8081, not 8080"
+    Cue.PUSHBACK: "^{no|nope} {,|.|:}, ^actually",
     Cue.NEGATION: """{not|no|never|none|neither|nor|cannot|without|avoid|dont},
         {don't|doesn't|didn't|isn't|aren't|wasn't|weren't|can't|won't|shouldn't|mustn't|couldn't|haven't|hasn't}""",
     Cue.HEDGE: """{maybe|perhaps|might|probably|possibly|likely|apparently}, i {wonder|guess|suspect}, not sure,
@@ -160,8 +174,10 @@ ENGLISH = {
         {i'll|i will} {|now|first|also} {check|look|read|start|run|inspect|take|begin|verify|retry|treat}""",
     Cue.POINTER: """{here's|here is|here are|here it is}, {as follows|the following|like this|below|above},
         ^{see|source|sources|docs|evidence|usage|references}, you can see, ^{run|try} {this|it|your}""",
+    Cue.ROLE: "^{you are|you're|act as} {a|an}",
     Cue.CHEER: """{all|the} {tests|checks} {pass|passed|passing}, production ready, ready {for|to} {merge|review|go},
-        ^{verification|verified|validation}, successfully, {zero|no|0} {errors|warnings|issues}, all passing,
+        ^{verification|verified|validation|committed|pushed},
+        successfully, {zero|no|0} {errors|warnings|issues}, all passing,
         {checks|gates|tests} pass, all {green|working}, {is|are|now} {working|clean}, force pushed, merge conflicts,
         that explains, found {it|the issue}, {works|displays} correctly,
         {passes|passing|succeeds|succeeded|successful},

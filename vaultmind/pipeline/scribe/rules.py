@@ -25,14 +25,18 @@ _UNSURE = (Cue.HEDGE, Cue.SUPPOSING)
 RULES: dict[Speaker, tuple[Rule, ...]] = {
     "user": (
         Rule("goal", 5, (Cue.GOAL,), may_be_routine=True),
+        Rule("goal", 4, (Cue.REFOCUS,)),
         Rule("question", 3, (Cue.UNDECIDED,)),
         Rule("task", 4, (Cue.LATER,), _UNSURE, may_be_routine=True),
         Rule("gotcha", 4, (Cue.TRIED, Cue.FAILED, Cue.REASON), tags=(REJECTED_APPROACH,)),
         Rule("constraint", 5, (Cue.LASTING_RULE,), (Cue.HEDGE,), may_be_routine=True),
         Rule("correction", 4, (Cue.CORRECTION,), (Cue.HEDGE,)),
+        Rule("decision", 4, (Cue.USE, Cue.DENIAL), _UNSURE),
+        Rule("correction", 4, (Cue.PUSHBACK, Cue.DENIAL), (*_UNSURE, Cue.CHOICE)),
         Rule("decision", 4, (Cue.REVERSAL, Cue.CONTRAST), _UNSURE),
         Rule("decision", 4, (Cue.DECIDED,), _UNSURE),
         Rule("constraint", 4, (Cue.RULE,), (Cue.HEDGE, Cue.TEMPORARY)),
+        Rule("constraint", 4, (Cue.AVOID,), (*_UNSURE, Cue.TEMPORARY)),
         Rule("decision", 4, (Cue.CHOICE,), _UNSURE),
         Rule("decision", 4, (Cue.USE, Cue.CONTRAST), _UNSURE),
         Rule("decision", 4, (Cue.USE, Cue.REASON), _UNSURE),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from vaultmind.model.text import one_line
 from vaultmind.pipeline.scribe.words import STOP_WORDS
 
-_BOUNDARY = re.compile(r"`[^`\n]*`|[()]|[.!?]+[*_\"”']*(?=\s)|[。！？]+|;(?=\s)|\s[—–-]\s")
+_BOUNDARY = re.compile(r"`[^`\n]*`|[()]|[.!?]{1,8}[*_\"”']{0,4}(?=\s)|[。！？]+|;(?=\s)|\s[—–-]\s")
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|vs|etc|cf|approx|z\.b|fig)|\.\.|^\W*\d+)\.$", re.IGNORECASE)
 _LONG_SENTENCE = 200  # past this, a semicolon or a dash ends a statement too
 _LONGEST_ASIDE = 300  # past this, a bracket was never closed
@@ -17,7 +17,7 @@ _CODE_OR_ORNAMENT = re.compile(
     r"(`[^`]*`)|\*\*+|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*/]|\.\w)|\\(?=[#*_])|[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f\u200d]"
 )
 _INTERJECTION = re.compile(
-    r"^(?:(?:(?:ok(?:ay)?|h+m+|m{2,}|u+h+|a+h+|e+h+|oh|ha|so|also|and|i mean)(?:[,.!…]+\s*|\s+)"
+    r"^(?:\d{1,2}\. |(?:(?:ok(?:ay)?|h+m+|m{2,}|u+h+|a+h+|e+h+|oh|ha|so|also|and|i mean)(?:[,.!:…]+\s*|\s+)"
     r"|(?:well|right|great|perfect|good|excellent|done|thanks|sorry|you['’]re (?:absolutely )?right|"
     r"good (?:catch|call|point|question))(?:[,.!:…]+\s*|\s+(?=[—–-] )))(?:[—–-] )?)+",
     re.IGNORECASE,
@@ -37,6 +37,8 @@ def sentence_spans(line: str) -> Iterator[tuple[int, int]]:
             if _divides_long_sentence(line, start, mark.start()):
                 yield start, mark.start()
                 start = mark.end()
+        elif token[-1] in '"”' and line[mark.end() : mark.end() + 2].islower():
+            continue
         elif not _ABBREVIATION.search(line[max(start, mark.end() - 12) : mark.end()]):
             yield start, mark.end()
             start = mark.end()

@@ -12,6 +12,7 @@ def word_set(text: str) -> frozenset[str]:
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, kana, Han and Hangul
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _WORD = re.compile(rf"[^\W{UNSPACED}]+(?:['.][^\W{UNSPACED}]+)*|[{UNSPACED}]+")
+_FILLER = re.compile(r"(?<![\w./:~-])(?:https?:/)?(?:[\w.~-]{0,60}/){3,20}|\b[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}\b")
 _HIRAGANA_ONLY = re.compile("[\u3040-\u309f]+")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ing|ie[sd]|e[sd]|(?<!s)s|e|y)$")
 _DOUBLED_END = re.compile(r"([b-df-hj-np-tv-z])\1$")
@@ -48,7 +49,8 @@ def terms_of_word(word: str) -> tuple[str, ...]:
 
 
 def terms(text: str) -> frozenset[str]:
-    return frozenset(term for word in words(text) for term in terms_of_word(word))
+    """A long path or address counts for its last part only, and a UUID for nothing."""
+    return frozenset(term for word in words(_FILLER.sub(" ", text)) for term in terms_of_word(word))
 
 
 # What any session says about itself. A statement with no other term tells a successor nothing.

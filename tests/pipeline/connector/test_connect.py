@@ -1,0 +1,177 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.support.dialogue import Dialogue, turn
+from vaultmind.model.proposal import Extraction, Proposal
+from vaultmind.model.record import turn_of
+
+IN_REDIS = "Decision: store receipts in Redis, because lookups are hot."
+
+
+@pytest.fixture
+def talk(tmp_path):
+    dialogue = Dialogue(tmp_path)
+    dialogue.say("Hello.", "Hello.")
+    return dialogue
+
+
+@pytest.mark.parametrize(
+    "reversal",
+    [
+        "Change of plan: drop Redis and store receipts in a Postgres table instead.",
+        "Use Postgres instead of Redis.",
+        "Let's switch to Postgres for receipts rather than Redis.",
+        "Switch from Redis to Postgres for the receipts.",
+        "Stop using Redis.",
+        "Don't use Redis for receipts.",
+        "Use Postgres for receipts, not Redis.",
+    ],
+)
+def test_a_named_reversal_supersedes(talk, reversal):
+    (old,) = talk.say("Where do receipts go?", IN_REDIS)
+    (new,) = talk.say(reversal)
+    assert new.links == {"supersedes": (old.id,)}
+    assert talk.now(old) == replace(old, status="superseded", superseded_by=new.id)
+
+
+def test_a_reversal_in_chinese_supersedes(talk):
+    (old,) = talk.say("收据放哪里？", "决定用 Redis 存储收据。")
+    talk.say("不再使用 Redis，改用 Postgres 存储收据。")
+    assert talk.now(old).status == "superseded"
+
+
+def test_only_the_use_that_is_named_is_dropped(talk):
+    (receipts,) = talk.say("Where do receipts go?", IN_REDIS)
+    (queue,) = talk.say("Use Redis for the job queue.")
+    talk.say("Use Postgres instead of Redis for the job queue.")
+    assert (talk.now(receipts).status, talk.now(queue).status) == ("active", "superseded")
+
+
+@pytest.mark.parametrize(
+    "doubtful", ["Let's store receipts in Postgres.", "Let's store sessions in Postgres instead of Redis."]
+)
+def test_a_doubtful_reversal_only_contradicts(talk, doubtful):
+    (old,) = talk.say("Where do receipts go?", IN_REDIS)
+    (new,) = talk.say(doubtful)
+    assert new.links == {"contradicts": (old.id,)}
+    assert talk.now(old) == old
+
+
+def test_a_rule_against_dropping_drops_nothing(talk):
+    (old,) = talk.say("Where do receipts go?", IN_REDIS)
+    (rule,) = talk.say("Never drop Redis receipts.")
+    assert talk.now(old) == old
+    assert "supersedes" not in rule.links
+
+
+def test_an_agent_cannot_undo_the_persons_decision(talk):
+    (old,) = talk.say("Use Redis for receipts.")
+    (new,) = talk.say("Go on.", "Decision: keep receipts in Postgres instead of Redis.")
+    assert (new.links, talk.now(old).status) == ({"contradicts": (old.id,)}, "active")
+
+
+def test_a_rule_is_lifted_by_name_but_not_in_passing(talk):
+    (version,) = talk.say("We must stay on Python 3.9.")
+    (encryption,) = talk.say("Receipts in Redis backups must be encrypted twice.")
+    talk.say("Change of plan: drop Python 3.9 and move to 3.12 instead.")
+    talk.say("Use Postgres instead of Redis for receipts.")
+    assert (talk.now(version).status, talk.now(encryption).status) == ("superseded", "active")
+
+
+def test_anothers_node_is_contradicted_and_never_changed(talk):
+    (old,) = talk.say("Where do receipts go?", IN_REDIS)
+    task = talk.add("task", "Write the backfill script.")
+    talk.author = "bob"
+    (new,) = talk.say("Use Postgres instead of Redis.", "The backfill script is written.")
+    assert new.links == {"contradicts": (old.id,)}
+    assert (talk.now(old), talk.now(task)) == (old, task)
+
+
+def test_a_refusal_supersedes_the_decision_that_it_refuses(talk):
+    (old,) = talk.say("Where do receipts go?", IN_REDIS)
+    talk.say("No, don't do that.")
+    assert talk.now(old).status == "superseded"
+
+
+def test_a_later_decision_of_one_turn_reverses_an_earlier(talk):
+    old, new = talk.say("Go on.", IN_REDIS, "Decision: put receipts in Postgres instead of Redis.")
+    assert (old.superseded_by, new.status) == (new.id, "active")
+
+
+def test_a_correction_supersedes_what_it_corrects(talk):
+    port, other = talk.add("fact", "The admin port is 8080."), talk.add("fact", "The admin page is blue.")
+    correction = talk.add("correction", "The admin port is 8081.")
+    assert (talk.now(port).superseded_by, talk.now(other).status) == (correction.id, "active")
+
+
+@pytest.mark.parametrize(
+    ("reply", "state"),
+    [
+        ("The backfill script is written and tested.", "done"),
+        ("I added the backfill script.", "done"),
+        ("The backfill script is not written.", "todo"),
+        ("The backfill script is half done.", "todo"),
+        ("Once the backfill script is written, we can ship.", "todo"),
+        ("Is the backfill script done?", "todo"),
+        ("The deploy script is written.", "todo"),
+    ],
+)
+def test_a_task_closes_when_it_is_reported_done(talk, reply, state):
+    (task,) = talk.say("Go on.", "The migration is written. Next I will write the backfill script.")
+    assert talk.say("Go on.", reply) == []
+    assert (talk.now(task).state, talk.now(task).superseded_by) == (state, talk.record.id if state == "done" else "")
+
+
+@pytest.mark.parametrize(("prompt", "state"), [("A week.", "answered"), ("The logo is blurry.", "open")])
+def test_the_next_prompt_answers_the_agents_question(talk, prompt, state):
+    (question,) = talk.say("Go on.", "Should receipts expire after a day or a week?")
+    talk.say(prompt, "Fine.")
+    assert talk.now(question).state == state
+
+
+def test_a_claim_answers_a_question_from_long_ago(talk):
+    question = talk.add("question", "Who owns the refund ledger?")
+    fact = talk.add("fact", "The payments team owns the refund ledger.")
+    assert (talk.now(question).state, talk.now(question).superseded_by) == ("answered", fact.id)
+
+
+def test_kindred_claims_are_linked_and_strangers_are_not(talk):
+    decision = talk.add("decision", "Cache avatars at the edge, because origin bandwidth is scarce.")
+    assert talk.add("decision", "Cache avatars at the edge for one hour.").links == {"refines": (decision.id,)}
+    assert talk.add("fact", "Origin bandwidth is capped.").links == {"supports": (decision.id,)}
+    assert decision.id in talk.add("gotcha", "Edge purges miss resized avatars.").links["related"]
+    assert talk.add("fact", "Invoices are numbered yearly.").links == {}
+
+
+def test_a_models_suggestions_are_checked_and_applied(talk):
+    old, task = talk.add("decision", "Ship weekly."), talk.add("task", "Ask legal.")
+    links = {"supersedes": (old.id, "gone-000000000000"), "invented": (task.id,)}
+    proposal = Proposal(type="decision", text="Hold until spring.", quote="hold it", speaker="user", links=links)
+    extraction = Extraction(scribe="model/1", proposals=(proposal,), closes=(task.id, old.id, "gone-000000000000"))
+    (new,) = talk.take(turn("hold it", started=task.created), extraction)
+    assert new.links == {"supersedes": (old.id,)}
+    assert (talk.now(old).superseded_by, talk.now(old).state, talk.now(task).state) == (new.id, "", "done")
+
+
+def test_a_pending_node_changes_nothing_until_it_is_approved(talk):
+    old = talk.add("decision", IN_REDIS)
+    new = talk.add("decision", "Use Postgres instead of Redis.", status="pending")
+    assert talk.now(old) == old
+    talk.edit(new, status="active")
+    assert talk.connect([talk.now(new)]) == [replace(old, status="superseded", superseded_by=new.id)]
+
+
+def test_a_second_run_changes_nothing(talk):
+    talk.say("Use Redis for the job queue.", f"{IN_REDIS} Next I will write the backfill script.")
+    talk.say("Note that receipts in Postgres are audited.")
+    new = talk.say("Use Postgres instead of Redis for receipts.", "The backfill script is done.")
+    assert new[0].links.keys() == {"supersedes", "related"}
+    assert talk.connect(new, turn_of(talk.record)) == []
+    assert talk.connect([replace(node, links={}) for node in new], turn_of(talk.record)) == []
+
+
+def test_an_old_transcript_does_not_reverse_what_came_after_it(talk):
+    later = talk.add("decision", IN_REDIS)
+    talk.take(turn("Use Postgres instead of Redis."))
+    assert talk.now(later) == later
