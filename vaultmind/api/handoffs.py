@@ -15,6 +15,8 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import NotFoundError, UsageError, VaultError
 from vaultmind.pipeline.capture import Progress
 from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.branch import has_vault
+from vaultmind.upkeep.spool import handed
 
 
 class Handoffs(Area):
@@ -53,15 +55,16 @@ class Handoffs(Area):
         """Oldest first."""
         return reading.list_handoffs(self._access.repository)
 
-    @staticmethod
-    def launch_command(client: str, brief: str) -> "builtins.list[str]":
-        """The command that starts an installed client with the brief as its first prompt."""
+    def launch_command(self, client: str, brief: str) -> "builtins.list[str]":
+        """The command that starts an installed client with the brief as its first prompt. Hooks will not repeat it."""
         launchable = {name: known for name, known in CLIENTS.items() if known.program}
         if client.lower() not in launchable:
             raise UsageError(f"{client!r} is not a client; use one of {', '.join(launchable)}.")
         chosen = launchable[client.lower()]
         if not shutil.which(chosen.program):
             raise VaultError(f"`{chosen.program}` is not on PATH; install {chosen.title}, or leave out --to.")
+        if brief and has_vault(self._access.repository):
+            handed.announce(str(self._access.repository.state_dir), chosen.name)
         return chosen.launch_command(brief)
 
     def _caught_up(self, progress: Progress | None) -> OpenVault:

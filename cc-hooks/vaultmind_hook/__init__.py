@@ -1,0 +1,1 @@
+"""The client hook. It keeps to the imports that `vaultmind.upkeep.spool` allows itself."""

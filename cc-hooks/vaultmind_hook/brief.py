@@ -1,0 +1,68 @@
+"""Serving the worktree's ready-made brief, as fresh as a second's wait can make it."""
+
+import os
+import time
+
+from vaultmind.model.markers import BRIEF_CLOSE, BRIEF_OPEN
+from vaultmind.upkeep.spool import events, failures, followed
+from vaultmind.upkeep.spool.place import Place, names_in, read
+from vaultmind_hook.run import tell_watcher
+
+_LONGEST_WAIT_SECONDS = 0.95
+_MOST_BYTES = 9_900  # clients drop or cut what is over 10,000
+_BEHIND = "This brief is behind: the latest turns are not in it yet. `git vault brief` prints a current one."
+
+
+def ready_made(place: Place) -> str:
+    return read(f"{place.state_dir}/briefs/{place.worktree}.md")
+
+
+def fresh_brief(place: Place, transcript: str, *, with_own_turns: bool) -> str:
+    """A limit or an interrupt often fires no hook, so the turns that matter most may not have been read."""
+    is_behind = _has_unread_turns(place, "" if with_own_turns else transcript)
+    event = tell_watcher(place, events.RESUME if with_own_turns else events.START, transcript)
+    if is_behind:
+        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+        while os.path.exists(event) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        is_behind = os.path.exists(event) or failures.has_failed(place.state_dir, failures.CAPTURE)
+    return fitted(ready_made(place), _BEHIND if is_behind else "")
+
+
+def fitted(brief: str, notice: str = "") -> str:
+    """The notice goes inside the delimiters, where capture leaves it out."""
+    if not notice and len(os.fsencode(brief)) <= _MOST_BYTES:
+        return brief
+    end = f"\n{notice}\n{BRIEF_CLOSE}" if notice else f"\n{BRIEF_CLOSE}"
+    body = os.fsencode(brief.rstrip().removesuffix(BRIEF_CLOSE).rstrip() or BRIEF_OPEN)
+    if len(body) > (room := _MOST_BYTES - len(end)):
+        body = body[:room].rpartition(b"\n")[0]
+    return body.decode(errors="replace") + end
+
+
+def _has_unread_turns(place: Place, ignored: str) -> bool:
+    known = followed.load(place.state_dir)
+    return (
+        not os.path.exists(f"{place.state_dir}/briefs/{place.worktree}.md")  # a new worktree
+        or any(event.kind in (events.TURN, events.END) for event in events.waiting(place.state_dir))
+        or any(path != ignored and followed.size_of(path) not in (0, size) for path, (size, _) in known.items())
+        or _has_unhooked_session(place, {ignored, *known})
+    )
+
+
+def _has_unhooked_session(place: Place, known: set[str]) -> bool:
+    """Claude Code keeps a folder for each project, so a session that fired no hook at all is cheap to notice."""
+    name = "".join(character if character.isascii() and character.isalnum() else "-" for character in place.top)
+    folder = f"{os.environ.get('CLAUDE_CONFIG_DIR') or os.path.expanduser('~/.claude')}/projects/{name}"
+    last_round = _changed(f"{place.state_dir}/{followed.FILE}")
+    if _changed(folder) < last_round:
+        return False
+    files = (f"{folder}/{name}" for name in names_in(folder) if name.endswith(".jsonl"))
+    return any(file not in known and _changed(file) >= last_round for file in files)
+
+
+def _changed(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0

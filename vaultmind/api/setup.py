@@ -1,0 +1,66 @@
+"""Setting a repository up, checking it, and undoing that."""
+
+from collections.abc import Callable, Sequence
+
+from vaultmind.api.access import Area, operation
+from vaultmind.clients.settings.places import HOOK_PLACES
+from vaultmind.model.errors import UsageError
+from vaultmind.pipeline.capture import CaptureReport, Progress
+from vaultmind.upkeep.doctor.checks import examine
+from vaultmind.upkeep.doctor.finding import Finding
+from vaultmind.upkeep.setup import client_hooks, steps
+from vaultmind.upkeep.setup.job import Job, SetupReport
+from vaultmind.upkeep.watcher import loop
+
+
+class Setup(Area):
+    """Where `clients` is empty, it means every client that is installed."""
+
+    def clients_without_user_hooks(self, clients: Sequence[str] = ()) -> list[str]:
+        """Those whose user-level settings `init` would add to."""
+        return [name for name in _chosen(clients) if not client_hooks.is_hooked(HOOK_PLACES[name].for_user())]
+
+    @operation
+    def init(
+        self,
+        *,
+        clients: Sequence[str] = (),
+        for_user: bool = True,
+        gate: bool = False,
+        progress: Progress | None = None,
+    ) -> SetupReport:
+        """Make the vault, install the hooks and read the transcripts so far. Safe to repeat.
+
+        Without `for_user`, the hooks go into untracked settings of this checkout. With `gate`, a commit of the code
+        that holds a secret is blocked.
+        """
+        chosen = _chosen(clients)
+        self._access.current()
+        job = Job(repository=self._access.repository, clients=chosen, for_user=for_user, gate=gate, progress=progress)
+        return steps.init(job)
+
+    @operation
+    def doctor(self) -> list[Finding]:
+        """What is well, and what is not, with its cure."""
+        return examine(self._access.repository)
+
+    @operation
+    def uninstall(self, progress: Progress | None = None) -> SetupReport:
+        """Commit hand edits, then remove the hooks and the vault's folder. The branch and the hand-offs stay."""
+        self._access.existing()
+        self._access.close()
+        return steps.uninstall(Job(repository=self._access.repository, progress=progress))
+
+    def watch(self, on_capture: Callable[[CaptureReport], None], on_failure: Callable[[str], None]) -> None:
+        """Capture turns as they finish, with or without hooks, until interrupted."""
+        with self._access.lock:
+            self._access.current()
+        loop.watch(self._access.repository, on_capture, on_failure)
+
+
+def _chosen(clients: Sequence[str]) -> list[str]:
+    names = list(dict.fromkeys(name.lower() for name in clients))
+    for name in names:
+        if name not in HOOK_PLACES:
+            raise UsageError(f"{name!r} is not a client; use one of {', '.join(HOOK_PLACES)}.")
+    return names or client_hooks.installed_clients()

@@ -1,0 +1,14 @@
+from vaultmind.cli.options import Json, Yes, open_vault
+from vaultmind.cli.output import confirm, progress_bar
+from vaultmind.cli.setup_report import finish_with
+from vaultmind.model.errors import VaultError
+
+
+def main(yes: Yes = False, json: Json = False) -> None:
+    """Commit hand edits, then remove the hooks and the vault's folder. The branch and the hand-offs stay."""
+    setup = open_vault().setup
+    if not confirm("Remove the hooks and the vault's folder, and keep its branch?", yes=yes):
+        raise VaultError("Nothing was removed.")
+    with progress_bar("Catching up") as progress:
+        report = setup.uninstall(progress)
+    finish_with(report, json=json)

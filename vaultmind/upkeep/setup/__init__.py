@@ -1,0 +1,1 @@
+"""What `init` sets up and `uninstall` takes away."""

@@ -1,0 +1,36 @@
+"""What the steps of `init` and `uninstall` are given, and what they tell."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from vaultmind.model.errors import VaultError
+from vaultmind.pipeline.capture import Progress
+from vaultmind.store.repository import Repository
+
+
+@dataclass
+class SetupReport:
+    done: list[str] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)  # what is left for the person to do or know
+    problems: list[str] = field(default_factory=list)  # what could not be done, each with its cure
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    repository: Repository
+    clients: Sequence[str] = ()
+    for_user: bool = True  # hooks go into the user's settings, not the project's
+    gate: bool = False
+    progress: Progress | None = None
+    report: SetupReport = field(default_factory=SetupReport)
+
+    @contextmanager
+    def going_on_after_a_problem(self) -> Iterator[None]:
+        try:
+            yield
+        except VaultError as error:
+            self.report.problems.append(str(error))
+
+
+Step = Callable[[Job], None]

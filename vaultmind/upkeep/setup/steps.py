@@ -1,0 +1,49 @@
+"""The steps of `init` and of `uninstall`, in order. Each is safe to repeat, and a new one is one line here."""
+
+from vaultmind.store import hooks as git_hooks
+from vaultmind.upkeep.setup import client_hooks, gemini_ignore, the_vault
+from vaultmind.upkeep.setup.job import Job, SetupReport, Step
+
+
+def _install_git_hooks(job: Job) -> None:
+    git_hooks.install_vault_hooks(job.repository)
+    if job.gate:
+        git_hooks.install_gate(job.repository)
+        job.report.done.append("A commit of the code that holds a secret is now blocked.")
+
+
+def _remove_git_hooks(job: Job) -> None:
+    git_hooks.remove_all(job.repository)
+
+
+STEPS: list[Step] = [
+    client_hooks.install,
+    gemini_ignore.install,
+    _install_git_hooks,
+    the_vault.import_transcripts,
+]
+
+UNDOING_STEPS: list[Step] = [
+    client_hooks.remove,
+    gemini_ignore.remove,
+    _remove_git_hooks,
+]
+
+
+def init(job: Job) -> SetupReport:
+    the_vault.make(job)
+    return _take(job, STEPS)
+
+
+def uninstall(job: Job) -> SetupReport:
+    """The vault goes first: opening it would bring its git hooks back, and it may refuse."""
+    the_vault.save_last_changes(job)
+    the_vault.put_away(job)
+    return _take(job, UNDOING_STEPS)
+
+
+def _take(job: Job, steps: list[Step]) -> SetupReport:
+    for step in steps:
+        with job.going_on_after_a_problem():
+            step(job)
+    return job.report
