@@ -14,16 +14,16 @@ from vaultmind.pipeline.scribe.statements import Statement
 _BARE_ANSWER = re.compile(r"(?:yes|yeah|yep|no|nope|not|because|exactly|correct|just|only)\b", re.IGNORECASE)
 _FRAGMENT = 5  # terms; a shorter statement seldom reads alone
 _AN_ANSWER = 0.4  # the least worth of one
-_SHORT_PROMPT = 140  # bytes
+_PROMPTS_IN_A_BRIEF = 40  # a prompt within this part of the budget is short
 _TAKING_BACK = frozenset({Cue.REVERSAL, Cue.CORRECTION, Cue.OBJECTION})
 _LONGEST_SUBJECT = 50
 _NUMBER_LABEL = re.compile(r"^(?:\w+ )?\d+[.:)] ")
 _WITHOUT_CONTEXT = 0.5
 
 
-def tie(exchange: Exchange, previous: Exchange | None) -> None:
+def tie(exchange: Exchange, previous: Exchange | None, budget: int) -> None:
     _tie_within_message(exchange)
-    _tie_prompt(exchange)
+    _tie_prompt(exchange, budget // _PROMPTS_IN_A_BRIEF)
     _tie_answer_to_question(exchange)
     if previous and previous.record.session == exchange.record.session:
         _name_numbered_answers(exchange, previous)
@@ -62,12 +62,12 @@ def _bears_on_its_items(lead_in: Statement) -> bool:
     return bool(lead_in.substance) and not lead_in.has(Cue.POINTER, Cue.CHEER, Cue.NARRATION) and not is_title
 
 
-def _tie_prompt(exchange: Exchange) -> None:
+def _tie_prompt(exchange: Exchange, short: int) -> None:
     """A short prompt is one thought; and what the person took back is not shown without the taking back."""
     said = [
         each for each in exchange.prompt if each in exchange.pieces and (each.substance or each.cues & _TAKING_BACK)
     ]
-    is_short = size_of(exchange.turn.said_by("user")) <= _SHORT_PROMPT and not exchange.turn.said_by("pasted")
+    is_short = size_of(exchange.turn.said_by("user")) <= short and not exchange.turn.said_by("pasted")
     for first, second in pairwise(said):
         if is_short or second.cues & _TAKING_BACK:
             exchange.pieces[first].needs.append(exchange.pieces[second])

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from vaultmind.handoff.brief.exchanges import Exchange
 from vaultmind.handoff.brief.pieces import Piece, Section
 from vaultmind.model.node import Node
+from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.rules import OPENING_REQUEST
 
 _OPENING_TURNS = 3
@@ -41,7 +42,7 @@ def goal(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges: Sequence[
 def _opening(request: Node | None, exchanges: Sequence[Exchange]) -> list[Piece]:
     """Moves the first words of the work to the goal: those that lead up to the request, if there is one."""
     for exchange in exchanges:
-        said = [each for each in exchange.prompt if each in exchange.pieces and exchange.pieces[each].worth >= 0.5]
+        said = [each for each in exchange.prompt if each in exchange.pieces and each.terms and not each.has(Cue.ROLE)]
         if request and exchange.record.id == request.turn:
             said = [each for each in said if each.start < each.source.find(request.quote) and each.substance]
         elif request or exchange.turn.ordinal > _OPENING_TURNS or not any(each.substance for each in said):

@@ -73,11 +73,16 @@ def _text(row: Row, pieces: Sequence[Piece]) -> str:
     for before, piece, after in zip((None, *pieces), pieces, (*pieces[1:], None), strict=False):
         if piece.speaker and (before is None or before.speaker != piece.speaker):
             parts.append(f"{piece.speaker}:")
-        lists_on = after is not None and after.is_item and after.speaker == piece.speaker
         if after is not None and after.lead_in is piece and not piece.text.endswith(("?", "!")):
             parts.append(f"{piece.text.rstrip(':：.')}:")
-        elif lists_on and piece.is_item and full_stop(piece.text) != piece.text:
+        elif after is not None and _runs_on(piece, after):
             parts.append(f"{piece.text.rstrip(':：,;')};")
         else:
             parts.append(full_stop(_ANNOUNCEMENT.sub("", piece.text)))
     return " ".join(parts) + (f" ({row.remark})" if row.remark else "")
+
+
+def _runs_on(piece: Piece, after: Piece) -> bool:
+    """Items of a list, or the halves of a sentence."""
+    is_open = full_stop(piece.text) != piece.text and piece.speaker == after.speaker
+    return is_open and ((piece.is_item and after.is_item) or after.text[:1].islower())

@@ -20,7 +20,7 @@ _ENDINGS = {
     "open": "The last turn had not finished, so its work may be half done.",
 }
 _CLOSING_STATEMENTS = 3
-_LOOKING_AHEAD = (Cue.OFFER, Cue.NEXT_STEP, Cue.UNFINISHED, Cue.READY)
+_LOOKING_AHEAD = (Cue.OFFER, Cue.NEXT_STEP, Cue.FUTURE, Cue.READY)
 _RECENT_TURNS = 6
 _FILES_NAMED = 3
 

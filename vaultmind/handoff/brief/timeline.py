@@ -40,7 +40,7 @@ def add_pieces(exchanges: Sequence[Exchange], silence: Silence, request: BriefRe
                     lead_in=exchange.pieces.get(statement.lead_in) if statement.lead_in else None,
                     is_inherited=is_inherited,
                 )
-        tie(exchange, exchanges[index - 1] if index else None)
+        tie(exchange, exchanges[index - 1] if index else None, request.budget)
 
 
 def _opening(statement: Statement) -> tuple[str, ...]:

@@ -105,7 +105,7 @@ def of_habit(turns: int) -> float:
 def of_narration(statement: Statement) -> float:
     """Between tool calls an agent mostly says what it is about to do. Only what it found is of use later."""
     is_finding = statement.has(Cue.ROOT_CAUSE, Cue.FINDING, Cue.DECIDED, Cue.CAVEAT, Cue.CONTRAST, Cue.DENIAL)
-    return of_agent(statement, len(_BY_POSITION)) * _NARRATED if is_finding and not statement.has(Cue.UNFINISHED) else 0
+    return of_agent(statement, len(_BY_POSITION)) * _NARRATED if is_finding and not statement.has(Cue.FUTURE) else 0
 
 
 def of_person(statement: Statement, position: int, *, beside_paste: bool, led_to_edits: bool) -> float:

@@ -13,7 +13,8 @@ from vaultmind.pipeline.scribe.words import ROUTINE, share, terms
 
 OPEN = ("backlog", "todo", "in-progress", "blocked", "open")
 _MOST_OPEN = 40
-_NOT_DONE = (Cue.NEGATION, Cue.CAVEAT, Cue.NEXT_STEP, Cue.LATER, Cue.SUPPOSING, Cue.OFFER, Cue.HEDGE, Cue.UNFINISHED)
+_STILL_AHEAD = (Cue.NEXT_STEP, Cue.LATER, Cue.FUTURE, Cue.OFFER, Cue.UNFINISHED)
+_NOT_DONE = (*_STILL_AHEAD, Cue.NEGATION, Cue.CAVEAT, Cue.SUPPOSING, Cue.HEDGE)
 _ASKING = ROUTINE | terms("create decide finish forget left pending question remain remind tbd todo write")
 _ANSWERING_TYPES = ("decision", "constraint", "fact", "correction", "preference")
 

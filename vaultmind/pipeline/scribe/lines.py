@@ -18,7 +18,7 @@ _NOT_PROSE = re.compile(
     |(?:const|var|def|func|fn|import|return)\ .*[;:{(]$|\S+\.\w{1,4}:\d+:\d""",
     re.VERBOSE,
 )
-_CODE_SPAN = re.compile(r"`[^`]*`|\]\([^()\s]*\)|https?://\S+")
+_CODE_SPAN = re.compile(r"`[^`]*`|\]\([^()\s]*\)|https?://\S+|</?\w[\w-]* ?/?>")
 _CODE_SIGN = re.compile(r"[{}=\\|<>$]|\S {3,}\S")
 _MOST_CODE_SIGNS = 3
 _WRAP_WIDTH = 60

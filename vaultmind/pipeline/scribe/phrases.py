@@ -47,6 +47,7 @@ class Cue(Enum):
     NEW_STATE = auto()
     FINISHED = auto()
     UNFINISHED = auto()
+    FUTURE = auto()
     # How it is said
     REASON = auto()
     PURPOSE = auto()
@@ -151,8 +152,8 @@ ENGLISH = {
         {fixed|implemented|raised|opened|merged|deleted|excluded|disabled|enabled|split|wrote|updated}""",
     Cue.FINISHED: """{done|finished|completed|complete|written|implemented|fixed|added|wrote|resolved|merged|created},
         {updated|removed|deployed|released|migrated|renamed|landed|shipped|ran|in place}""",
-    Cue.UNFINISHED: """{will|i'll|we'll|going to|about to}, {half|partly|partially|almost|nearly},
-        ^{once|when|after|until}, {needs|need|has|have} to, {should|must} be, in progress""",
+    Cue.FUTURE: "{will|i'll|we'll|going to|about to}, {needs|need|has|have} to",
+    Cue.UNFINISHED: "{half|partly|partially|almost|nearly}, ^{once|when|after|until}, {should|must} be, in progress",
     Cue.REASON: """because, since, so that, ^so, due to, otherwise, that way, ^{reason|why} :, the reason,
         to {avoid|prevent|keep}, {avoids|prevents}, {as|given} {it|they|we|that}""",
     Cue.PURPOSE: "for, everywhere, throughout",
