@@ -30,6 +30,7 @@ class Access:
         self.repository = Repository.find(path)
         self.lock = threading.RLock()
         self.in_operation = False
+        self._has_begun = False
         self._open: OpenVault | None = None
 
     def existing(self) -> OpenVault | None:
@@ -81,10 +82,11 @@ class Access:
 
     def begin(self) -> None:
         """A server keeps its vault open for days, while settings change and clones are copied."""
-        if self._open:
+        if self._has_begun:  # even with no vault open: another process may have made one
             self.repository.config.reload()
-            if self.repository.config.text("vault.branch") != self._open.branch.name:
-                self.close()
+        self._has_begun = True
+        if self._open and self.repository.config.text("vault.branch") != self._open.branch.name:
+            self.close()
 
     def close(self) -> None:
         if self._open:
