@@ -42,6 +42,12 @@ class Provenance(Area):
         provenance.update(vault)
         return provenance.commits_of(vault, find_node(vault.index, node_id))
 
+    @operation
+    def update(self) -> None:
+        """Bind turns to the commits made since, and refresh the notes. The watcher does this after each commit."""
+        if vault := self._access.existing():
+            provenance.update(vault)
+
     def _caught_up(self) -> OpenVault:
         Capture(self._access).catch_up()
         vault = self._access.required()
