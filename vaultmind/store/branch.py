@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vaultmind.model.errors import VaultError
 from vaultmind.model.layout import FORMAT_FILE, FORMAT_VERSION
-from vaultmind.store import clone
+from vaultmind.store import clone, hooks
 from vaultmind.store.checkout import Checkout
 from vaultmind.store.commits import Commit, write_commits
 from vaultmind.store.files import locked, text_if_present, write_atomically
@@ -52,10 +52,10 @@ class VaultBranch:
         )
 
     def needs_recovery(self) -> bool:
-        return self._journal.exists() or not self.checkout.is_sound()
+        return self._journal.exists() or not self.checkout.is_sound() or hooks.needs_mending(self.repository)
 
     def recover(self) -> None:
-        """Finish what a killed process began, and mend the folder after a move, a copy or a deletion."""
+        """Finish what a killed process began, and mend the folder and hooks after a move, a copy or a deletion."""
         if not self.checkout.is_sound():
             if not clone.is_free_for_vault(self.checkout.folder):
                 raise VaultError(
@@ -67,6 +67,8 @@ class VaultBranch:
             self._clear_locks(ours=True)
             self.checkout.update(self.git.resolve(f"{text_if_present(self._journal)}^{{commit}}"), self.tip())
             self._journal.unlink()
+        if hooks.needs_mending(self.repository):
+            hooks.install_vault_hooks(self.repository)
 
     def is_writable(self) -> bool:
         """False for a vault in a newer format."""
