@@ -13,9 +13,11 @@ def main(
     json: Json = False,
 ) -> None:
     """Read transcripts into the vault. With no PATH, find this repository's in every client's history."""
-    capture = open_vault().capture
+    vault = open_vault()
+    capture = vault.capture
     with progress_bar("Importing") as progress:
         report = capture.import_transcripts(paths, progress) if paths else capture.catch_up(progress)
+    vault.provenance.update()
     if json:
         say_json(report)
     elif report.new_turns or report.updated_turns:

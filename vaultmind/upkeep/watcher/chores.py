@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from vaultmind.pipeline.vault import OpenVault
+from vaultmind.team import provenance
 from vaultmind.upkeep.spool import SESSIONS_FOLDER
 
 _SESSIONS_KEPT_SECONDS = 30 * 24 * 3600
@@ -23,5 +24,6 @@ def _drop_old_sessions(vault: OpenVault) -> None:
 
 
 CHORES: list[Chore] = [
+    Chore("bindings", provenance.update),
     Chore("tidying", _drop_old_sessions),
 ]
