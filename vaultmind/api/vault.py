@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vaultmind.api.nodes import Nodes
     from vaultmind.api.provenance import Provenance
     from vaultmind.api.review import Review
+    from vaultmind.api.scribe import Scribe
     from vaultmind.api.setup import Setup
 
 _Area = TypeVar("_Area")
@@ -43,6 +44,7 @@ class Vault:
     nodes: "_Lazy[Nodes]" = _Lazy()
     provenance: "_Lazy[Provenance]" = _Lazy()
     review: "_Lazy[Review]" = _Lazy()
+    scribe: "_Lazy[Scribe]" = _Lazy()
     setup: "_Lazy[Setup]" = _Lazy()
 
     def __init__(self, path: str | os.PathLike[str] = ".") -> None:

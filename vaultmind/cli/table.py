@@ -12,6 +12,7 @@ GROUPS = {
         "import": "read transcripts into the vault",
         "add": "write down a decision, constraint, fact, ...",
         "intent": "say what you are after now",
+        "scribe": "have a model read turns again, and see what it spends",
         "watch": "capture turns as they finish",
     },
     "Hand off": {

@@ -1,6 +1,6 @@
 """The post-commit step: run the Connector, and land what it finds in a commit of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from vaultmind.model.kinds import CLAIM_TYPES
 from vaultmind.model.node import Node
@@ -13,12 +13,28 @@ from vaultmind.store.code import CodeWorktree
 
 
 def link_nodes(
-    batch: Batch, new: Sequence[Node], turn: Turn | None = None, extraction: Extraction | None = None
+    batch: Batch,
+    new: Sequence[Node],
+    turn: Turn | None = None,
+    extraction: Extraction | None = None,
+    *,
+    spare_edited: bool = False,
 ) -> None:
+    """With `spare_edited`, what a person wrote or edited is neither superseded nor closed without their approval."""
+    claims = [node for node in new if node.type in CLAIM_TYPES]
+    awaits_approval = bool(claims) and all(node.status == "pending" for node in claims)
+    if claims or turn:
+        may_replace = replaceable(batch, turn, spare_edited=spare_edited and not awaits_approval)
+        changed = connect(claims, turn, batch.index, extraction=extraction, may_replace=may_replace)
+        batch.commit(f"Connect {plural(len(changed), 'node')}", changed)
+
+
+def replaceable(batch: Batch, turn: Turn | None, *, spare_edited: bool = False) -> Callable[[Node], bool]:
+    """Tells whether the turn, or with none the checked-out branch, may supersede or close a node."""
     code = CodeWorktree(batch.repository.worktree.path)
 
     def may_replace(old: Node) -> bool:
-        if old.author not in ("", batch.author):
+        if old.author not in ("", batch.author) or (spare_edited and not old.is_machine_made):
             return False
         record = batch.index.get(old.turn)
         old_branch = str(record.extra.get("branch", "")) if record else ""
@@ -27,7 +43,4 @@ def link_nodes(
         new_branch = turn.branch if turn else code.branch
         return new_branch in ("", old_branch) or code.is_merged(old_branch, new_branch)
 
-    claims = [node for node in new if node.type in CLAIM_TYPES]
-    if claims or turn:
-        changed = connect(claims, turn, batch.index, extraction=extraction, may_replace=may_replace)
-        batch.commit(f"Connect {plural(len(changed), 'node')}", changed)
+    return may_replace

@@ -1,6 +1,6 @@
 """The Note Creator: checks each quote, drops repeats and writes one commit for the turn."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from vaultmind.model.catalogue import NodeFilter
@@ -24,8 +24,11 @@ class Created:
     unquoted: int  # proposals dropped because their quote is not in the turn
 
 
-def create_notes(batch: Batch, record: Node, extraction: Extraction) -> Created:
-    """Commit a turn's record with its nodes. Doing a turn again replaces only what no person has touched."""
+def create_notes(batch: Batch, record: Node, extraction: Extraction, keep: Collection[str] = ()) -> Created:
+    """Commit a turn's record with its nodes. Doing a turn again replaces only what no person has touched.
+
+    `keep` names earlier nodes of the turn that stay even if they are not proposed again.
+    """
     turn = turn_of(record)
     quoted = [
         proposal
@@ -41,7 +44,7 @@ def create_notes(batch: Batch, record: Node, extraction: Extraction) -> Created:
     for node in proposed:
         if node.hash not in kept and (settled := _reconcile(batch, node, earlier, list(kept.values()))):
             kept[node.hash] = settled
-    dropped = [node for node in earlier if node.is_machine_made and node.hash not in kept]
+    dropped = [node for node in earlier if node.is_machine_made and node.hash not in kept and node.id not in keep]
 
     verb = "Update" if batch.index.at(record.path) else "Capture"
     subject = f"{verb} {record.client} turn {record.short_id} with {plural(len(kept), 'node')}"

@@ -1,5 +1,6 @@
 """The Orchestrator: starts the chain for each turn, and sees that none is counted twice."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from vaultmind.model.turn import Turn
 from vaultmind.pipeline import scribe
 from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.linking import link_nodes
+from vaultmind.pipeline.model_scribe import intake
 from vaultmind.pipeline.note_creator import Created, create_notes
 from vaultmind.pipeline.scrubbing import flag_redactions, scrub_turn
 from vaultmind.store.code import CodeWorktree
@@ -29,6 +31,10 @@ class Orchestrator:
 
     def take(self, batch: Batch, raw: Turn, worktree: Worktree) -> Outcome:
         turn = scrub_turn(batch.scanner, raw, worktree.path)
+        if forgotten := batch.forgotten:
+            if turn_hash(turn.client, turn.key) in forgotten.hashes:
+                return "known"
+            turn = forgotten.turn(turn)
         known = batch.index.with_hash(turn_hash(turn.client, turn.key))
         if known and (known.edited_by or not _has_grown(turn_of(known), turn)):
             return "known"
@@ -37,6 +43,7 @@ class Orchestrator:
         record = _grown(known, turn) if known else record_of(turn, author=batch.author, worktree=worktree.name)
         record = flag_redactions(record)
         apply_extraction(batch, record, scribe.extract(turn_of(record), previous))
+        intake.offer(batch, record, has_grown=bool(known))
         return "updated" if known else "new"
 
     def _placed(self, turn: Turn, previous: Turn | None, cwd: str, worktree: Worktree) -> Turn:
@@ -49,10 +56,12 @@ class Orchestrator:
         return turn
 
 
-def apply_extraction(batch: Batch, record: Node, extraction: Extraction) -> Created:
+def apply_extraction(
+    batch: Batch, record: Node, extraction: Extraction, *, keep: Collection[str] = (), spare_edited: bool = False
+) -> Created:
     """The chain after the Scribe: the Note Creator's commit, then the Connector's."""
-    created = create_notes(batch, record, extraction)
-    link_nodes(batch, created.nodes, turn_of(record), extraction)
+    created = create_notes(batch, record, extraction, keep)
+    link_nodes(batch, created.nodes, turn_of(record), extraction, spare_edited=spare_edited)
     return created
 
 

@@ -10,6 +10,7 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.pipeline.capture import problems_of, unread_sources
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.tags import handoff_refs
+from vaultmind.upkeep.scribe_status import ScribeStatus, scribe_status
 
 _SESSIONS_SHOWN = 5
 
@@ -17,8 +18,8 @@ _SESSIONS_SHOWN = 5
 @dataclass(frozen=True)
 class TurnCounts:
     captured: int = 0
-    pending: int = 0  # transcripts that are not yet read to their end
-    failed: int = 0  # transcripts that cannot be read
+    pending: int = 0  # transcripts that are not yet read to their end, and turns that wait for the model Scribe
+    failed: int = 0  # transcripts that cannot be read, and turns that the model Scribe has parked
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Status:
     sessions: list[SessionSummary] = field(default_factory=list)  # the latest first
     latest_handoff: str = ""
     damaged_lines: int = 0
+    scribe: ScribeStatus = field(default_factory=ScribeStatus)
     problems: list[str] = field(default_factory=list)  # each with its cure
 
 
@@ -58,18 +60,21 @@ def status_of(vault: OpenVault | None) -> Status:
             by_status[tally.status] += tally.nodes
             by_type[tally.type] += tally.nodes if tally.status == "active" else 0
     marks = [mark for path, mark in bookmarks.load(vault.index).items() if path.exists()]
+    scribe = scribe_status(vault.repository)
+    unreadable = sum(bool(mark.problem) for mark in marks)
     return Status(
         folder=vault.folder,
         branch=vault.branch.name,
         mode=vault.config.choice("vault.mode", "auto", "review"),
         read_only=not vault.branch.is_writable(),
-        turns=TurnCounts(captured, len(unread_sources(vault)), sum(bool(mark.problem) for mark in marks)),
+        turns=TurnCounts(captured, len(unread_sources(vault)) + scribe.waiting, unreadable + scribe.parked),
         nodes=dict(by_type.most_common(len(+by_type))),
         statuses=dict(by_status),
         sessions=latest_sessions(vault, _SESSIONS_SHOWN),
         latest_handoff=next(reversed(handoff_refs(vault.branch.git)), ""),
         damaged_lines=sum(mark.damaged_lines for mark in marks),
-        problems=problems_of(vault),
+        scribe=scribe,
+        problems=[*problems_of(vault), *scribe.problems],
     )
 
 

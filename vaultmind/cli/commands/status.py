@@ -1,5 +1,6 @@
 from vaultmind.cli.options import Json, open_vault
 from vaultmind.cli.output import progress_bar, say, say_json, styled
+from vaultmind.cli.scribe_report import scribe_rows
 from vaultmind.model.text import plural, shorten
 from vaultmind.model.times import display_time
 
@@ -24,6 +25,7 @@ def main(json: Json = False) -> None:
         "Nodes": ", ".join(f"{count:,} {name}" for name, count in status.nodes.items()),
         "Not active": ", ".join(others),
         "Skipped": plural(status.damaged_lines, "damaged line") if status.damaged_lines else "",
+        **scribe_rows(status.scribe),
         "Hand-off": status.latest_handoff,
     }
     for label, value in rows.items():

@@ -1,0 +1,156 @@
+"""The model Scribe: choosing one, working through its queue, and having it read old turns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from vaultmind.api.access import Area, operation
+from vaultmind.llm import BACKENDS, BUILTIN, SETTING, ModelError, ModelSettings, read_settings
+from vaultmind.llm.prices import LIST_PRICES, LISTED_IN
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import NotFoundError, UsageError, VaultError
+from vaultmind.model.jobs import Job
+from vaultmind.model.spend import Cap, Spend
+from vaultmind.model.times import parse_time
+from vaultmind.pipeline import capture
+from vaultmind.pipeline.model_scribe import draining
+from vaultmind.pipeline.model_scribe.messages import ScribeResult
+from vaultmind.pipeline.model_scribe.redo import TYPICAL_TURN_BYTES, expected_spend, unread_turns
+from vaultmind.pipeline.model_scribe.request import shown_bytes
+from vaultmind.pipeline.model_scribe.state import queue_of, scribe_prompt
+from vaultmind.upkeep.scribe_status import ScribeStatus, scribe_status
+
+
+@dataclass(frozen=True)
+class ScribeOffer:
+    name: str
+    terms: str  # where the text goes and what it uses up, to be shown before the user agrees
+
+
+@dataclass
+class ScribeReport:
+    turns: int = 0
+    nodes: int = 0
+    unquoted: int = 0
+    failed_calls: int = 0
+    capped: bool = False
+
+
+@dataclass(frozen=True)
+class RedoPlan:
+    turns: int
+    estimate: Spend
+    daily_cap: Cap
+
+
+class Scribe(Area):
+    @operation
+    def offers(self) -> list[ScribeOffer]:
+        """Every Scribe that can be chosen, the built-in one first."""
+        return [self.offer(name) for name in (BUILTIN, *BACKENDS)]
+
+    @operation
+    def offer(self, name: str) -> ScribeOffer:
+        if name not in (BUILTIN, *BACKENDS):
+            raise UsageError(f"{name!r} is not a Scribe; use one of {', '.join((BUILTIN, *BACKENDS))}.")
+        repository = self._access.repository
+        settings = read_settings(repository.config, name)
+        if settings is None:
+            return ScribeOffer(name, "Needs no model: it is free, and nothing leaves this machine.")
+        typical = expected_spend(settings, scribe_prompt(repository), [TYPICAL_TURN_BYTES])
+        cost = f"about {round(typical.input_tokens + typical.output_tokens, -3):,} tokens a turn"
+        model, price = settings.models["small"]
+        if typical.dollars:
+            source = f" at the list price of {LISTED_IN}" if price == LIST_PRICES.get(model) else ""
+            cost += f" (${100 * typical.dollars:.2f} for 100 turns{source})"
+        backend = BACKENDS[name]
+        return ScribeOffer(
+            name,
+            f"Sends each new turn, without its secrets, to a model through {backend.route}. "
+            f"Uses up {backend.uses_up}: {cost}, and at most {settings.cap('small')} a day in this clone.",
+        )
+
+    @operation
+    def use(self, name: str) -> ScribeOffer:
+        """Choose this clone's Scribe. It reads the turns from now on; `redo` is for the ones before."""
+        offer = self.offer(name)
+        vault = self._access.current()
+        capture.catch_up(vault)  # first, or the last day's history would count as new
+        self._access.refresh_views(vault)
+        vault.config.set(SETTING, name)
+        if name != BUILTIN:
+            queue_of(vault.repository).release()
+        return offer
+
+    @operation
+    def status(self) -> ScribeStatus:
+        return scribe_status(self._access.repository)
+
+    @operation
+    def retry(self) -> None:
+        """Make parked and waiting turns due now."""
+        self._settings()
+        queue_of(self._access.repository).release()
+
+    @operation
+    def redo(
+        self, *, session: str = "", since: datetime | str | None = None, again: bool = False, dry_run: bool = False
+    ) -> RedoPlan:
+        """Queue your turns that no model has read; with `again`, the others too. `run` then does the spending."""
+        settings, vault = self._settings(), self._access.required()
+        sessions = vault.index.sessions(session) if session else []
+        if session and len(sessions) != 1:
+            raise NotFoundError(f"{session!r} names no single session; `git vault status` lists the latest.")
+        moment = parse_time(str(since)) if since else None
+        if since and moment is None:
+            raise UsageError(f"{since!r} is not a time; give a date such as 2026-01-31.")
+        records = unread_turns(vault, NodeFilter(sessions=sessions, since=moment), again=again)
+        if not dry_run:
+            queue_of(vault.repository).add(records, due=0)
+        spend = expected_spend(settings, scribe_prompt(vault.repository), [shown_bytes(record) for record in records])
+        return RedoPlan(len(records), spend, settings.cap("small"))
+
+    def run(self, progress: Callable[[int, int], None] | None = None) -> ScribeReport:
+        """Read every queued turn that is due. Other calls on this vault go on while the model is thinking."""
+        report, total = ScribeReport(), self._waiting()
+        while not report.capped and (work := self._take()):
+            if progress:
+                progress(min(total, report.turns + report.failed_calls), total)
+            try:
+                outcome = work.attempt()
+            except KeyboardInterrupt:
+                self._abandon(work.job)
+                raise
+            settled = self._settle(work.job, outcome)
+            report.turns += settled.outcome == "read"
+            report.failed_calls += settled.outcome == "failed"
+            report.nodes += settled.nodes
+            report.unquoted += settled.unquoted
+            report.capped = settled.outcome == "capped"
+        return report
+
+    def _settings(self) -> ModelSettings:
+        if settings := read_settings(self._access.repository.config):
+            return settings
+        raise VaultError("No model Scribe is on; choose one with `git vault scribe use`.")
+
+    @operation
+    def _waiting(self) -> int:
+        self._settings()
+        return queue_of(self._access.repository).backlog().waiting
+
+    @operation
+    def _take(self) -> draining.Work | None:
+        return draining.take(self._access.required())
+
+    @operation
+    def _settle(self, job: Job, outcome: ScribeResult | ModelError) -> draining.Settled:
+        vault = self._access.required()
+        settled = draining.settle(vault, job, outcome)
+        if settled.outcome == "read":
+            self._access.refresh_views(vault)
+        return settled
+
+    @operation
+    def _abandon(self, job: Job) -> None:
+        draining.abandon(self._access.required(), job)

@@ -1,0 +1,84 @@
+"""The embedded `TurnQueue`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from vaultmind.index.model_state import opened
+from vaultmind.model.jobs import Backlog, Job
+from vaultmind.model.node import Node
+from vaultmind.model.times import format_time
+
+
+class SqliteQueue:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def add(self, records: Sequence[Node], *, due: float) -> None:
+        rows = [(record.hash, format_time(record.created), due) for record in records]
+        with opened(self._path) as connection:
+            connection.executemany("INSERT OR REPLACE INTO jobs (turn, spoken, due) VALUES (?, ?, ?)", rows)
+            connection.executemany("DELETE FROM readings WHERE turn = ?", [row[:1] for row in rows])
+
+    def take(self, now: float, *, lease: float) -> Job | None:
+        with opened(self._path) as connection:
+            row = connection.execute(
+                "SELECT ticket, turn, failures FROM jobs WHERE parked_for = '' AND due <= ?1 "
+                "AND NOT EXISTS (SELECT 1 FROM setback WHERE until > ?1) ORDER BY spoken, ticket LIMIT 1",
+                (now,),
+            ).fetchone()
+            if row is None:
+                return None
+            connection.execute("UPDATE jobs SET due = ? WHERE ticket = ?", (now + lease, row[0]))
+            return Job(*row)
+
+    def finish(self, job: Job, *, scribe: str = "", unquoted: int = 0) -> None:
+        with opened(self._path) as connection:
+            if connection.execute("DELETE FROM jobs WHERE ticket = ?", (job.ticket,)).rowcount and scribe:
+                connection.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?)", (job.turn, scribe, unquoted))
+                connection.execute("UPDATE jobs SET parked_for = '', due = 0, revivable = 0 WHERE revivable")
+                connection.execute("DELETE FROM setback")
+
+    def put_back(self, job: Job, *, due: float, failed: bool) -> None:
+        with opened(self._path) as connection:
+            connection.execute(
+                "UPDATE jobs SET due = ?, failures = failures + ? WHERE ticket = ?", (due, failed, job.ticket)
+            )
+
+    def park(self, job: Job, reason: str, *, revivable: bool) -> None:
+        with opened(self._path) as connection:
+            connection.execute(
+                "UPDATE jobs SET parked_for = ?, revivable = ?, failures = failures + 1 WHERE ticket = ?",
+                (reason, revivable, job.ticket),
+            )
+
+    def hold(self, reason: str, *, until: float) -> None:
+        with opened(self._path) as connection:
+            (held,) = connection.execute("SELECT max(until) FROM setback").fetchone()
+            connection.execute("DELETE FROM setback")
+            connection.execute("INSERT INTO setback VALUES (?, ?)", (reason, max(until, held or 0)))
+
+    def release(self) -> None:
+        with opened(self._path) as connection:
+            connection.execute("UPDATE jobs SET due = 0, failures = 0, parked_for = '', revivable = 0")
+            connection.execute("DELETE FROM setback")
+
+    def readers(self, turn: str = "") -> Mapping[str, str]:
+        only = "WHERE turn = ?1" if turn else "WHERE ?1 = ''"
+        statement = f"SELECT turn, scribe FROM readings {only} UNION ALL SELECT turn, '' FROM jobs {only}"
+        with opened(self._path) as connection:
+            return dict(connection.execute(statement, (turn,)))
+
+    def backlog(self) -> Backlog:
+        with opened(self._path) as connection:
+            waiting, due = connection.execute("SELECT count(*), min(due) FROM jobs WHERE parked_for = ''").fetchone()
+            reason, until = connection.execute("SELECT reason, until FROM setback").fetchone() or ("", 0)
+            parked = dict(connection.execute("SELECT parked_for, count(*) FROM jobs WHERE parked_for != '' GROUP BY 1"))
+            read, unquoted = connection.execute("SELECT count(*), total(unquoted) FROM readings").fetchone()
+        return Backlog(
+            waiting=waiting,
+            next_due=max(due, until) if waiting else None,
+            setback=reason if waiting else "",
+            parked=parked,
+            read=read,
+            unquoted=int(unquoted),
+        )

@@ -1,0 +1,48 @@
+"""Asking a model. Every feature goes through `Model.ask`, which keeps to the daily cap and writes the ledger."""
+
+from vaultmind.llm.failures import (
+    BadKeyError,
+    BadReplyError,
+    CapReachedError,
+    CutOffError,
+    ModelError,
+    OutageError,
+    RateLimitError,
+    RefusalError,
+    SetupError,
+    TimedOutError,
+    TooLongError,
+)
+from vaultmind.llm.metered import Answer, Ledger, Model, estimate
+from vaultmind.llm.prompt import Prompt, packaged_prompt
+from vaultmind.llm.settings import BACKENDS, BUILTIN, SETTING, ModelSettings, is_on, read_settings
+from vaultmind.llm.task import Task, Tier, object_schema
+
+__all__ = [
+    "BACKENDS",
+    "BUILTIN",
+    "SETTING",
+    "Answer",
+    "BadKeyError",
+    "BadReplyError",
+    "CapReachedError",
+    "CutOffError",
+    "Ledger",
+    "Model",
+    "ModelError",
+    "ModelSettings",
+    "OutageError",
+    "Prompt",
+    "RateLimitError",
+    "RefusalError",
+    "SetupError",
+    "Task",
+    "Tier",
+    "TimedOutError",
+    "TooLongError",
+    "estimate",
+    "is_on",
+    "object_schema",
+    "packaged_prompt",
+    "read_settings",
+]

@@ -1,0 +1,66 @@
+"""Running a coding client as a plain model, where it can neither see the project nor trigger capture."""
+
+import json
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from vaultmind.llm.backends import Call
+from vaultmind.llm.failures import ModelError, SetupError
+from vaultmind.model.text import shorten
+
+_DETAIL_LENGTH = 200
+
+
+class Output(NamedTuple):
+    printed: str
+    complaints: str
+
+    def events(self, kind: str) -> list[dict[str, Any]]:
+        """The lines that are JSON objects of this `type`."""
+        found = []
+        for line in self.printed.split("\n"):
+            with suppress(ValueError):
+                found.append(json.loads(line))
+        return [event for event in found if isinstance(event, dict) and event.get("type") == kind]
+
+    def unusable(self, program: str) -> ModelError:
+        last_words = self.complaints.strip().rpartition("\n")[2] or "no message"
+        return SetupError(failed(program, last_words), f"upgrade `{program}`, and check that it runs")
+
+
+def failed(program: str, message: str) -> str:
+    return f"`{program}` failed ({shorten(message, _DETAIL_LENGTH)})"
+
+
+def run(call: Call, command: Sequence[str], *, stdin: str = "", variables: Mapping[str, str] | None = None) -> Output:
+    """Our hook does nothing under VAULTMIND_INTERNAL, should the client run it although its hooks are off."""
+    with TemporaryDirectory(prefix="vaultmind-") as empty:
+        try:
+            process = subprocess.Popen(
+                command,
+                cwd=empty,
+                env={**os.environ, **(variables or {}), "PWD": empty, "VAULTMIND_INTERNAL": "1"},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise SetupError(failed(command[0], error.strerror or ""), "install it and put it on the PATH") from None
+        with process:
+            try:
+                return Output(*process.communicate(stdin, timeout=call.settings.timeout))
+            except subprocess.TimeoutExpired:
+                raise call.timed_out() from None
+            finally:
+                # The program on the PATH is often a launcher, whose child would go on spending.
+                if process.returncode is None:
+                    with suppress(ProcessLookupError, PermissionError):
+                        os.killpg(process.pid, signal.SIGKILL)

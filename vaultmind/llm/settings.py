@@ -1,0 +1,108 @@
+"""Which model is called, where, and within what limits."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from vaultmind.llm.prices import LIST_PRICES, Price
+from vaultmind.llm.task import Tier
+from vaultmind.model.errors import VaultError
+from vaultmind.model.spend import Cap
+
+SETTING = "vault.scribe"
+BUILTIN = "builtin"
+_DAILY_DOLLARS = 1.0
+_DAILY_CALLS = 200
+_TIMEOUT = 180.0
+
+
+class Config(Protocol):
+    def text(self, key: str, default: str = "") -> str: ...
+
+    def choice(self, key: str, *choices: str) -> str: ...
+
+    def number(self, key: str, default: float) -> float: ...
+
+
+class Backend(NamedTuple):
+    module: str  # in `backends/`, with a function `complete`
+    route: str  # where the text goes
+    uses_up: str
+    small: str = ""
+    large: str = ""
+
+
+BACKENDS = {
+    "anthropic": Backend(
+        "anthropic_api", "the Claude API", "your API credit", small="claude-haiku-5-5", large="claude-sonnet-5-5"
+    ),
+    "claude": Backend(
+        "claude_cli", "your `claude` login", "the quota that Claude Code works on", small="haiku", large="sonnet"
+    ),
+    "codex": Backend("codex_cli", "your `codex` login", "the quota that Codex works on"),
+    "openai": Backend("openai_api", "an OpenAI-compatible server", "that server's credit or compute"),
+}
+
+
+class Choice(NamedTuple):
+    name: str  # empty leaves it to the backend
+    price: Price | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelSettings:
+    backend: str
+    models: Mapping[Tier, Choice]
+    url: str
+    key_command: str
+    timeout: float
+    daily_dollars: float
+    daily_calls: int | None
+
+    def cap(self, tier: Tier) -> Cap:
+        """Calls that have no price cannot be capped in dollars, so they are counted instead."""
+        if self.models[tier].price:
+            return Cap(dollars=self.daily_dollars, calls=self.daily_calls)
+        return Cap(dollars=None, calls=_DAILY_CALLS if self.daily_calls is None else self.daily_calls)
+
+
+def is_on(config: Config) -> bool:
+    """Never raises, since a mistyped setting must not stop capture."""
+    return config.text(SETTING, BUILTIN).lower() != BUILTIN
+
+
+def read_settings(config: Config, backend: str = "") -> ModelSettings | None:
+    """Those of `backend`, or else of the chosen one; None if no model is chosen."""
+    backend = backend or config.choice(SETTING, BUILTIN, *BACKENDS)
+    if backend == BUILTIN:
+        return None
+    own, usual = f"vault.{backend}", BACKENDS[backend]
+    small = _choice(config, backend, "small", usual.small)
+    large = _choice(config, backend, "large", usual.large)
+    return ModelSettings(
+        backend=backend,
+        models={"small": small, "large": large if large.name else small},
+        url=config.text(f"{own}.url"),
+        key_command=config.text(f"{own}.keyCommand"),
+        timeout=config.number("vault.modelTimeout", _TIMEOUT) or _TIMEOUT,
+        daily_dollars=config.number("vault.dailyDollars", _DAILY_DOLLARS),
+        daily_calls=int(config.number("vault.dailyCalls", 0)) if config.text("vault.dailyCalls") else None,
+    )
+
+
+def _choice(config: Config, backend: str, tier: Tier, usual: str) -> Choice:
+    name = config.text(f"vault.{backend}.{tier}Model", usual)
+    key = f"vault.{backend}.{tier}Price"
+    if not (written := config.text(key)):
+        return Choice(name, LIST_PRICES.get(name) if backend == "anthropic" else None)
+    try:
+        amounts = [float(part.strip().removeprefix("$")) for part in written.split("/")]
+    except ValueError:
+        amounts = []
+    if len(amounts) != 2 or not all(0 <= amount < math.inf for amount in amounts):
+        raise VaultError(
+            f"The setting {key} must be dollars per million tokens, input/output; "
+            f"change it, as in `git config {key} 0.10/0.50`."
+        )
+    return Choice(name, Price(*amounts))

@@ -1,0 +1,55 @@
+"""Which turns are worth a model call."""
+
+import time
+from contextlib import suppress
+from datetime import timedelta
+
+from vaultmind.llm import is_on
+from vaultmind.model.catalogue import Catalogue, NodeFilter
+from vaultmind.model.errors import VaultError
+from vaultmind.model.identity import turn_hash
+from vaultmind.model.kinds import WITHHELD_STATUSES
+from vaultmind.model.node import Node
+from vaultmind.model.record import turn_of
+from vaultmind.model.times import now
+from vaultmind.pipeline.batch import Batch
+from vaultmind.pipeline.model_scribe.state import queue_of
+from vaultmind.pipeline.scribe.words import ROUTINE, terms
+
+_FRESH = timedelta(days=1)
+_WAIT_FOR_AN_OPEN_TURN = 900  # seconds; it will most likely grow, and be paid for twice
+_SHORT_REPLY = 200
+_CLOSING_WORDS = 400
+
+
+def offer(batch: Batch, record: Node, *, has_grown: bool) -> None:
+    """Queue a turn that was just captured. History is left alone: only `redo` spends on that."""
+    if not is_on(batch.repository.config):
+        return
+    turn, queue = turn_of(record), queue_of(batch.repository)
+    with suppress(VaultError):  # a damaged queue must not stop capture; `status` reports it
+        is_wanted = now() - (turn.ended or turn.started) < _FRESH or (has_grown and queue.readers(record.hash))
+        if is_wanted and is_worth_reading(batch.index, record):
+            queue.add([record], due=time.time() + _WAIT_FOR_AN_OPEN_TURN if turn.ending == "open" else 0)
+
+
+def is_worth_reading(catalogue: Catalogue, record: Node) -> bool:
+    """False for the likes of "commit it" and "Done.", unless that answers a question or a list of options."""
+    if record.status in (*WITHHELD_STATUSES, "archived"):
+        return False
+    turn = turn_of(record)
+    said, reply = turn.said_by("user"), turn.said_by("agent")
+    if terms(said) - ROUTINE or len(reply) > _SHORT_REPLY or len(terms(reply) - ROUTINE) > 2:
+        return True
+    before = reply_before(catalogue, record)[-_CLOSING_WORDS:]
+    return bool(said and {"?", "？"} & set(before)) or catalogue.count(NodeFilter(turn=record.id, statuses=())) > 0
+
+
+def reply_before(catalogue: Catalogue, record: Node) -> str:
+    previous = record_before(catalogue, record)
+    return turn_of(previous).final_reply if previous else ""
+
+
+def record_before(catalogue: Catalogue, record: Node) -> Node | None:
+    key = str(record.extra.get("previous_key", ""))
+    return catalogue.with_hash(turn_hash(record.client, key)) if key else None
