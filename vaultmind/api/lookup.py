@@ -1,8 +1,9 @@
 """Finding nodes by their words, and by their links."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from vaultmind.api.access import Area, find_node, operation
 from vaultmind.index.graph import EDGE_KINDS, Graph, walk
@@ -12,9 +13,13 @@ from vaultmind.model.errors import NotFoundError, UsageError
 from vaultmind.model.kinds import LINK_KINDS, STATUSES, WITHHELD_STATUSES, named_type
 from vaultmind.model.text import printable
 from vaultmind.model.times import now, parse_time
+from vaultmind.pipeline import semantic
 from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.branch import has_vault
+from vaultmind.store.files import locked
 
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+_EMBEDDED_PER_SEARCH = 5000  # passages; older ones wait for the next search
 _DATE_LENGTH = len("2026-01-31")
 
 
@@ -46,22 +51,14 @@ class Lookup(Area):
         wanted = replace(
             _with_statuses(statuses),
             types=[named_type(name) for name in types],
-            file=printable(file).removeprefix("./"),
+            file=self._in_code(file),
             author=printable(author),
             since=_moment(since),
             until=_moment(until, end_of_day=True),
         )
-        vault = self._access.existing()
-        if vault is None:
+        if not has_vault(self._access.repository):
             return []
-        if session:
-            from vaultmind.handoff.following import named_session
-
-            wanted = replace(wanted, sessions=(named_session(vault.index, printable(session)),))
-        with vault.index.snapshot():
-            return search(
-                vault.index.connection, printable(query), wanted, limit=limit, current_session=_current_session(vault)
-            )
+        return self._access.read(lambda vault: _search(vault, printable(query), wanted, printable(session), limit))
 
     @operation
     def graph(
@@ -88,9 +85,51 @@ class Lookup(Area):
                 raise NotFoundError(f"{start.short_id} is held back by a review; ask for every status to see it.")
             return walk(index, start, wanted, hops=hops, kinds=followed, limit=limit)
 
+    def semantic_problem(self) -> str:
+        """Why search by meaning, though switched on, cannot run; searches then go by words alone. Else ""."""
+        return semantic.problem(self._access.repository.config)
+
+    @operation
+    def enable_semantic(self, *, progress: Callable[[int, int], None] | None = None) -> None:
+        """Download the model if need be, switch search by meaning on, and compute the vault's vectors."""
+        from vaultmind.llm import embedding
+
+        embedding.download()
+        embedding.load()
+        self._access.repository.config.set(semantic.SETTING, "true")
+        if (vault := self._access.existing()) and (meaning := semantic.meaning_of(vault.index, vault.config)):
+            meaning.update(progress=progress)
+
+    @operation
+    def disable_semantic(self) -> None:
+        self._access.repository.config.set(semantic.SETTING, "false")
+
+    def _in_code(self, file: str) -> str:
+        top = self._access.repository.worktree.path
+        path = Path(printable(file))
+        if path.is_absolute() and path.resolve().is_relative_to(top):
+            path = path.resolve().relative_to(top)
+        return path.as_posix() if path.parts else ""
+
+
+def _search(vault: OpenVault, query: str, wanted: NodeFilter, session: str, limit: int) -> list[Hit]:
+    if session:
+        from vaultmind.handoff.following import named_session
+
+        wanted = replace(wanted, sessions=(named_session(vault.index, session),))
+    meaning = semantic.meaning_of(vault.index, vault.config) if any(map(str.isalnum, query)) else None
+    if meaning:
+        with locked(vault.repository.state_dir / "vectors.lock"):  # so that two searches do not do the same work
+            meaning.update(most=_EMBEDDED_PER_SEARCH)
+    with vault.index.snapshot():
+        closeness = meaning.closeness(query) if meaning else None
+        current = _current_session(vault)
+        return search(vault.index.connection, query, wanted, limit=limit, current_session=current, closeness=closeness)
+
 
 def _current_session(vault: OpenVault) -> str:
-    latest = vault.index.nodes(NodeFilter(types=("turn",), worktree=vault.repository.worktree.name), newest=1)
+    own = NodeFilter(types=("turn",), author=vault.repository.author, worktree=vault.repository.worktree.name)
+    latest = vault.index.nodes(own, newest=1)
     return latest[0].session if latest else ""
 
 

@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from vaultmind.cli import table
+from vaultmind.cli import quick, table
 from vaultmind.cli.output import say, warn
 from vaultmind.model.errors import UsageError, VaultError
 
@@ -49,6 +49,8 @@ def _dispatch(arguments: list[str]) -> int:
 
         cure = next((f"try `git vault {near}`" for near in get_close_matches(name, table.COMMANDS)), None)
         raise UsageError(f"{name!r} is not a command; {cure or 'see `git vault -h`'}.")
+    if name == "search" and quick.search(rest):
+        return 0
     try:
         command_for(name).main(rest, prog_name=f"git vault {name}")
     except SystemExit as ended:

@@ -5,6 +5,7 @@ GROUPS = {
         "init": "install the hooks that capture each turn",
         "doctor": "check the set-up, and say how to mend it",
         "status": "show what is captured and what needs attention",
+        "semantic": "switch search by meaning on or off",
         "uninstall": "remove the hooks and the folder, and keep the branch",
         "demo": "see a sample session handed off, in a temporary repository",
     },

@@ -1,43 +1,50 @@
-"""The text of a hit: a passage with as much of its surroundings as fits."""
+"""The text of a hit: a passage, with the parts of its turn or note that help most to understand it."""
 
-from collections.abc import Callable, Collection, Sequence
-from itertools import groupby
+import heapq
+from collections.abc import Mapping, Sequence
 
 from vaultmind.index.passages import Passage
 
-
-def surroundings(
-    passages: Sequence[Passage], centre: int, *, score: Callable[[int], float], taken: Collection[int], room: int
-) -> range:
-    """The passages to show. It grows towards the better match, else evenly, and never into another hit."""
-    first = last = centre
-    while True:
-        options = [
-            (score(number), -abs(number - centre), number, span)
-            for number, span in ((first - 1, range(first - 1, last + 1)), (last + 1, range(first, last + 2)))
-            if 0 <= number < len(passages) and number not in taken and len(render(passages, span)) <= room
-        ]
-        if not options:
-            return range(first, last + 1)
-        span = max(options, key=lambda option: option[:3])[3]
-        first, last = span[0], span[-1]
+# What a passage is worth showing for, beside a match as good as the hit's own, which is 1.
+_NEXT_TO_IT = 0.6
+_IN_THE_PROMPT = 0.6
+_OPENS_THE_ANSWER = 0.3
+_MOST_TRIED = 12
+_GAP = " … "
 
 
-def render(passages: Sequence[Passage], span: range) -> str:
-    """In a turn, each speaker's part follows their name."""
-    parts = []
-    for _, group in groupby((passages[number] for number in span), key=lambda passage: id(passage.source)):
-        run = list(group)
-        text = run[0].source[run[0].start : run[-1].end].strip()
-        parts.append(f"{run[0].label}: {text}" if run[0].label else text)
-    return "\n\n".join(parts)
+def choose(passages: Sequence[Passage], centre: int, scores: Mapping[int, float], *, room: int) -> list[int]:
+    """The numbers of the passages to show, in order. `scores` has one for each passage that may be shown."""
+    top = scores.get(centre) or 1
+
+    def worth(number: int) -> float:
+        passage = passages[number]
+        opens_answer = passage.label == "agent" and not passage.is_narration and not passage.start
+        return (
+            scores[number] / top
+            + _NEXT_TO_IT / abs(number - centre - 0.05)  # what follows comes before what precedes
+            + _IN_THE_PROMPT * (passage.label == "user")
+            + _OPENS_THE_ANSWER * opens_answer
+        )
+
+    chosen = [centre]
+    for number in heapq.nlargest(_MOST_TRIED, scores.keys() - {centre}, key=worth):
+        if len(render(passages, wider := sorted([*chosen, number]))) <= room:
+            chosen = wider
+    return chosen
 
 
-def holding(passages: Sequence[Passage], quote: str) -> set[int]:
-    """The numbers of the passages that a quote lies in."""
-    starts = {source: source.find(quote) for source in {passage.source for passage in passages}} if quote else {}
-    return {
-        number
-        for number, passage in enumerate(passages)
-        if (start := starts.get(passage.source, -1)) >= 0 and start < passage.end and passage.start < start + len(quote)
-    }
+def render(passages: Sequence[Passage], numbers: Sequence[int]) -> str:
+    """In a turn, each speaker's part follows their name. An ellipsis stands for what is skipped."""
+    text, before = "", None
+    for number in numbers:
+        passage = passages[number]
+        if before is None or passages[before].label != passage.label:
+            text += ("\n\n" if text else "") + (f"{passage.label}: " if passage.label else "")
+        elif before < number - 1:
+            text += _GAP
+        else:
+            text += passage.source[passages[before].end : passage.start][:2] if passage.start else "\n\n"
+        text += passage.text
+        before = number
+    return text

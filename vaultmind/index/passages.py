@@ -17,7 +17,8 @@ SCHEMA = """
 CREATE VIRTUAL TABLE passages USING fts5(words, tokenize = 'porter unicode61 remove_diacritics 2');
 CREATE VIRTUAL TABLE claims USING fts5(words, tokenize = 'porter unicode61 remove_diacritics 2', columnsize = 0);
 CREATE TABLE embedded (passage INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE);
-CREATE TABLE vectors (key INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+CREATE TABLE vectors (key INTEGER PRIMARY KEY, name TEXT NOT NULL, vector BLOB NOT NULL);
+CREATE INDEX vectors_by_name ON vectors (name);
 CREATE TRIGGER drop_vector AFTER DELETE ON embedded BEGIN DELETE FROM vectors WHERE key = old.key; END;
 """
 LONGEST_TEXT = 1000  # of a hit
@@ -30,10 +31,15 @@ class Passage(NamedTuple):
     source: str  # the segment or body that it lies in
     start: int
     end: int
+    is_narration: bool = False  # said by the agent between tool calls
 
     @property
     def text(self) -> str:
         return self.source[self.start : self.end]
+
+    @property
+    def is_code(self) -> bool:
+        return self.source.count("```", 0, (self.start + self.end) // 2) % 2 == 1
 
 
 def split(node: Node) -> list[Passage]:
@@ -44,7 +50,12 @@ def split(node: Node) -> list[Passage]:
     sources: list[tuple[str, str]] = [(segment.label, segment.text) for segment in segments]
     if render_segments(segments) != node.text:  # a note, or a turn that someone has written in
         sources = [("", node.text)]
-    found = [Passage(label, text, *match.span()) for label, text in sources for match in _PASSAGE.finditer(text)]
+    next_labels = [label for label, _ in sources[1:]] + [""]
+    found = [
+        Passage(label, text, *match.span(), is_narration=label == next_label == "agent")
+        for (label, text), next_label in zip(sources, next_labels, strict=False)
+        for match in _PASSAGE.finditer(text)
+    ]
     return found[:PER_NODE] or [Passage("", "", 0, 0)]
 
 

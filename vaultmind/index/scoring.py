@@ -1,4 +1,4 @@
-"""Scoring passages by their words: BM25, where the passages around one and its session count too."""
+"""Scoring passages by their words: BM25, where the passages around one count too."""
 
 import json
 import sqlite3
@@ -11,21 +11,20 @@ from vaultmind.model.catalogue import NodeFilter
 _MOST_WORDS = 32
 _MOST_POSTINGS = 3000  # read in full for one query, rarest word first; other words only add to what those found
 _ENOUGH_NODES = 100
-_NEARBY = {-2: 0.3, -1: 0.5, 1: 0.5, 2: 0.3}
-_SAME_NODE = 0.2
-_SAME_SESSION = 0.3
+_NEARBY = {-3: 0.3, -2: 0.45, -1: 0.6, 1: 0.6, 2: 0.45, 3: 0.3}
+_SAME_NODE = 0.3
+_DAMPING = 0.6  # so that several words of a question outweigh one rare word that it shares by chance
 
-Posting = tuple[int, float, str]  # a passage, one word's BM25 score in it, and its session
+Posting = tuple[int, float]  # a passage, and one word's BM25 score in it
 
 
 def score_passages(connection: sqlite3.Connection, query: str, wanted: NodeFilter) -> dict[int, float]:
     """Each passage that holds a word of the query, by id."""
     per_word = _postings(connection, words.query_words(query, most=_MOST_WORDS), wanted)
-    session_of = {passage: session for postings in per_word for passage, _, session in postings}
-    scores = dict.fromkeys(session_of, 0.0)
+    scores = {passage: 0.0 for postings in per_word for passage, _ in postings}
     by_node: dict[int, float] = defaultdict(float)
     for postings in per_word:
-        here = {passage: score for passage, score, _ in postings}
+        here = {passage: score**_DAMPING for passage, score in postings}
         best: dict[int, float] = {}
         for passage, score in here.items():
             best[passage // PER_NODE] = max(score, best.get(passage // PER_NODE, 0))
@@ -48,7 +47,7 @@ def _postings(connection: sqlite3.Connection, query: list[str], wanted: NodeFilt
     def read(match: str, *, among: set[int] | None = None, limit: int = -1) -> list[Posting]:
         narrowed = "" if among is None else f"AND passages.rowid / {PER_NODE} IN (SELECT value FROM json_each(?))"
         return connection.execute(
-            "SELECT passages.rowid, -bm25(passages), nodes.session FROM passages "
+            "SELECT passages.rowid, -bm25(passages) FROM passages "
             f"CROSS JOIN nodes NOT INDEXED ON nodes.row = passages.rowid / {PER_NODE} "
             f"WHERE passages MATCH ? AND {condition} {narrowed} ORDER BY passages.rowid DESC LIMIT ?",
             [match, *parameters, *([] if among is None else [json.dumps(list(among))]), limit],
@@ -63,12 +62,12 @@ def _postings(connection: sqlite3.Connection, query: list[str], wanted: NodeFilt
             per_word.append(read(match))
         else:
             common.append(match)
-    found = {passage // PER_NODE for postings in per_word for passage, _, _ in postings}
+    found = {passage // PER_NODE for postings in per_word for passage, _ in postings}
     if common:
-        found |= {passage // PER_NODE for passage, _, _ in read(" ".join(common), limit=_ENOUGH_NODES)}
+        found |= {passage // PER_NODE for passage, _ in read(" ".join(common), limit=_ENOUGH_NODES)}
     for match in common:
         if len(found) < _ENOUGH_NODES:
-            found |= {passage // PER_NODE for passage, _, _ in read(match, limit=_MOST_POSTINGS // 3)}
+            found |= {passage // PER_NODE for passage, _ in read(match, limit=_MOST_POSTINGS // 3)}
     return per_word + [read(match, among=found) for match in common]
 
 

@@ -31,7 +31,7 @@ def similar(connection: sqlite3.Connection, text: str, wanted: NodeFilter, *, li
 def first_wanted(connection: sqlite3.Connection, ranked: list[int], wanted: NodeFilter, limit: int) -> list[Node]:
     """The first nodes at these rows that pass the filter."""
     condition, parameters = rows.where(wanted)
-    found = connection.execute(
+    found = connection.execute(  # CROSS JOIN keeps the order of the list
         "SELECT nodes.node FROM json_each(?) AS ranked CROSS JOIN nodes NOT INDEXED ON nodes.row = ranked.value "
         f"WHERE {condition} LIMIT ?",
         [json.dumps(ranked), *parameters, limit],

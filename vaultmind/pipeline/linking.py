@@ -9,6 +9,7 @@ from vaultmind.model.text import plural
 from vaultmind.model.turn import Turn
 from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.connector import connect
+from vaultmind.pipeline.semantic import with_meaning
 from vaultmind.store.code import CodeWorktree
 
 
@@ -25,7 +26,9 @@ def link_nodes(
     awaits_approval = bool(claims) and all(node.status == "pending" for node in claims)
     if claims or turn:
         may_replace = replaceable(batch, turn, spare_edited=spare_edited and not awaits_approval)
-        changed = connect(claims, turn, batch.index, extraction=extraction, may_replace=may_replace)
+        # Only capture runs the search model: a person's commit, and so a git hook, must not wait for it.
+        catalogue = with_meaning(batch.index, batch.repository.config) if turn and claims else batch.index
+        changed = connect(claims, turn, catalogue, extraction=extraction, may_replace=may_replace)
         batch.commit(f"Connect {plural(len(changed), 'node')}", changed)
 
 

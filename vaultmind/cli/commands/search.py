@@ -1,12 +1,10 @@
+import os
 from typing import Annotated
 
 import typer
 
-from vaultmind.api.plain import plain
-from vaultmind.cli.options import Json, open_vault
-from vaultmind.cli.output import say, say_json, styled, warn
-from vaultmind.model.text import one_line
-from vaultmind.model.times import EPOCH
+from vaultmind.cli.hits import search_and_say
+from vaultmind.cli.options import Json
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
@@ -26,30 +24,15 @@ def main(
     json: Json = False,
 ) -> None:
     """Find nodes, and passages of turns and notes. Any text is a valid query."""
-    hits = open_vault().lookup.search(
-        " ".join(query),
+    search_and_say(
+        query,
+        json=json,
         limit=limit,
         types=type or (),
-        file=file,
+        file=os.path.abspath(file) if os.path.exists(file) else file,
         author=author,
         session=session,
         since=since,
         until=until,
         statuses=() if all else ("active",),
     )
-    if json:
-        say_json([plain(hit.node) | {"text": hit.text} for hit in hits])
-        return
-    for place, (node, text, _) in enumerate(hits):
-        details = (
-            "" if node.created == EPOCH else f"{node.created:%Y-%m-%d}",
-            "" if node.status == "active" else node.status,
-            node.state,
-            node.title if node.type == "note" else "",
-        )
-        if place:
-            say()
-        say(styled(node.short_id, "yellow"), styled(node.type, "cyan"), styled(", ".join(filter(None, details)), "dim"))
-        say("   ", one_line(text))
-    if not hits:
-        warn("Nothing matches.")
