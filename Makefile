@@ -2,13 +2,31 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-clients lint
 
 demo: .venv/installed
 	$(BIN)/git-vault demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto
+
+# The vendors' real CLIs against a stand-in model, from an installed wheel. It also needs Linux, npm, tmux and iproute2.
+test-clients: .clients/installed .clients/venv/bin/pytest
+	rm -rf .clients/dist
+	.clients/venv/bin/pip wheel --quiet --no-deps --wheel-dir .clients/dist .
+	.clients/venv/bin/pip install --quiet --no-deps --force-reinstall .clients/dist/*.whl
+	.clients/venv/bin/pip install --quiet .clients/dist/*.whl
+	tests/real_clients/run tests/real_clients
+
+.clients/installed: tests/real_clients/package.json
+	mkdir -p .clients
+	cp $< .clients/
+	cd .clients && npm install --no-audit --no-fund
+	touch $@
+
+.clients/venv/bin/pytest:
+	$(PYTHON) -m venv .clients/venv
+	.clients/venv/bin/pip install --quiet pytest
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -11,7 +11,6 @@ import shutil
 import sys
 from pathlib import Path
 
-import vaultmind
 from vaultmind.clients.settings.hooks import Template
 from vaultmind.store.files import user_data_dir
 from vaultmind.store.shipped import shipped_dir
@@ -27,7 +26,7 @@ def links() -> dict[Path, Path]:
     return {
         folder() / "python": Path(sys.executable),
         folder() / "cc-hooks": shipped_dir("cc-hooks"),
-        folder() / "library": Path(vaultmind.__file__).parents[1],
+        folder() / "library": Path(__file__).parents[3],  # the folder that holds the package
     }
 
 

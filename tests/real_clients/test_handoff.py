@@ -1,0 +1,92 @@
+"""The main job: Claude Code is cut off by a limit, and the next agent knows where things stood."""
+
+import pytest
+
+from tests.real_clients.harness import LIMIT, READY, text_of, until
+from vaultmind.model.markers import BRIEF_OPEN
+
+pytestmark = pytest.mark.real_clients
+
+CACHE = "Add a cache to get(). Use SQLite, not Redis: we cannot run a daemon."
+EXPIRY = "Now add expiry."
+CUT_OFF = "entries expire after one hour"
+CARRY_ON = "Carry on where we stopped."
+
+
+@pytest.fixture
+def script(clients):
+    write = {"file_path": str(clients.project.path / "cache.py"), "content": "import sqlite3\n"}
+    clients.model.script |= {
+        CACHE: [{"tool": "Write", "args": write}, {"text": "Decision: the cache lives in SQLite, in cache.db."}],
+        EXPIRY: [{"text": f"Decision: {CUT_OFF}.", "tool": "Bash", "args": {"command": "cat cache.py"}}, LIMIT],
+    }
+
+
+@pytest.fixture
+def cut_off(clients, script):
+    clients.headless("claude", CACHE)
+    clients.headless("claude", EXPIRY, resume=True, check=False)
+    clients.model.script = {"*": [{"text": "I will write the expiry test next."}]}
+    clients.model.requests.clear()
+
+
+def assert_briefed_once(request):
+    text = text_of(request)
+    assert text.count(BRIEF_OPEN) == 1
+    assert CUT_OFF in text
+    assert "cannot run a daemon" in text
+
+
+def records_by(project, client):
+    """Read from the folder, so that no command catches up in the watcher's place."""
+    records = (path.read_text() for path in project.vault_dir.glob(f"turns/*/*-{client}-*.md"))
+    return list(records)
+
+
+def test_the_hooks_run_the_installed_wheel(clients, home):
+    assert "site-packages/vaultmind/_shipped" in str((home / ".local/share/vaultmind/hook/cc-hooks").resolve())
+
+
+@pytest.mark.parametrize("client", ["codex", "gemini"])
+def test_the_next_session_gets_the_brief_from_its_hook(clients, cut_off, client):
+    project = clients.project
+    until(lambda: any(CUT_OFF in record for record in records_by(project, "claude")), lambda: "Not captured.")
+
+    clients.headless(client, CARRY_ON)
+
+    assert_briefed_once(clients.request_with(CARRY_ON))
+    [record] = until(lambda: [r for r in records_by(project, client) if "expiry test" in r], lambda: "Not captured.")
+    assert CARRY_ON in record
+    assert CUT_OFF not in record
+    assert "vaultmind-" not in record
+    assert project.git("status", "--short") == "?? cache.py"
+
+
+@pytest.mark.parametrize("client", ["claude", "codex", "gemini"])
+def test_handoff_starts_the_next_client_on_the_brief(clients, cut_off, client):
+    terminal = clients.terminal(f"git vault handoff --yes --to {client}")
+    if client == "codex":
+        terminal.approve_codex_hooks()
+
+    assert_briefed_once(clients.request_with(BRIEF_OPEN))
+    terminal.wait_for("expiry test next")
+    terminal.say(CARRY_ON)
+    assert_briefed_once(clients.request_with(CARRY_ON))
+
+    def latest():
+        return [record for record in records_by(clients.project, client) if "expiry test" in record]
+
+    until(lambda: any(CARRY_ON in record for record in latest()), terminal.screen)
+    assert not any(CUT_OFF in record or "vaultmind-" in record for record in latest())
+
+
+def test_claudes_terminal_is_captured_whole_while_it_is_still_open(clients, script):
+    terminal = clients.terminal("claude")
+    terminal.wait_for(READY["claude"])
+    terminal.say(CACHE, then="the cache lives in SQLite")
+    until(lambda: "in cache.db" in "".join(records_by(clients.project, "claude")), terminal.screen)
+    terminal.say(EXPIRY, then="(?i)limit reached")
+    until(lambda: CUT_OFF in "".join(records_by(clients.project, "claude")), terminal.screen)
+    terminal.say("/quit", then="ended")
+    until(lambda: list(clients.project.vault_dir.glob("episod*/*/*.md")), terminal.screen)
+    assert len(records_by(clients.project, "claude")) == 2
