@@ -71,6 +71,11 @@ class Scribe(Area):
         )
 
     @operation
+    def is_chosen(self) -> bool:
+        """Whether the user has named a Scribe, be it the built-in one."""
+        return bool(self._access.repository.config.text(SETTING))
+
+    @operation
     def use(self, name: str) -> ScribeOffer:
         """Choose this clone's Scribe. It reads the turns from now on; `redo` is for the ones before."""
         offer = self.offer(name)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def scribe_rows(status: "ScribeStatus") -> dict[str, str]:
     """Lines by label; those that are empty have nothing to tell."""
-    rows = {"Scribe": status.name, "Waiting": "", "Spend": ""}
+    rows = {"Scribe": status.name, "To do": status.lacks, "Waiting": "", "Spend": ""}
     if status.daily_cap:
         dropped = f", {plural(status.unquoted, 'unquoted claim')} dropped" if status.unquoted else ""
         rows["Scribe"] += f" ({status.model or 'its usual model'}), {plural(status.read, 'turn')} read{dropped}"
@@ -24,6 +24,12 @@ def scribe_rows(status: "ScribeStatus") -> dict[str, str]:
         cap = f" (cap {status.daily_cap})" if status.daily_cap else ""
         rows["Spend"] = f"today {status.today}{cap}; in 30 days {status.last_30_days}"
     return rows
+
+
+def next_steps(status: "ScribeStatus") -> list[str]:
+    """For a user who has just chosen this Scribe."""
+    history = "Earlier turns stay as they are; `git vault scribe redo` says what reading them would use."
+    return [step for step in (status.lacks, history) if step and status.daily_cap]
 
 
 def choose_scribe(offers: "list[ScribeOffer]") -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from vaultmind.llm import BUILTIN, read_settings
+from vaultmind.llm.readiness import lacking
 from vaultmind.model.errors import VaultError
 from vaultmind.model.spend import Cap, Spend
 from vaultmind.model.text import plural
@@ -18,6 +19,7 @@ class ScribeStatus:
     name: str = BUILTIN
     model: str = ""
     prompt: str = ""
+    lacks: str = ""  # what the user must still set up
     read: int = 0  # turns
     waiting: int = 0
     parked: int = 0
@@ -51,6 +53,7 @@ def _status(repository: Repository) -> ScribeStatus:
         name=settings.backend,
         model=settings.models["small"].name,
         prompt=scribe_prompt(repository).label,
+        lacks=lacking(settings),
         read=backlog.read,
         waiting=backlog.waiting,
         parked=sum(backlog.parked.values()),

@@ -4,6 +4,7 @@ import typer
 
 from vaultmind.cli.options import Json, Yes, open_vault
 from vaultmind.cli.output import confirm, has_terminal, progress_bar, warn
+from vaultmind.cli.scribe_report import choose_scribe, next_steps
 from vaultmind.cli.setup_report import finish_with
 from vaultmind.clients import CLIENTS
 
@@ -19,11 +20,18 @@ def main(
         typer.Option(metavar="NAME", help="claude, codex, gemini or cursor; by default, all that are installed."),
     ] = None,
     gate: Annotated[bool, typer.Option("--gate", help="Also block commits of the code that hold a secret.")] = False,
+    scribe: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="builtin, anthropic, claude, codex or openai. --yes never turns a model on."),
+    ] = None,
     yes: Yes = False,
     json: Json = False,
 ) -> None:
     """Make the vault, install the hooks that capture each turn, and read the sessions so far. Safe to repeat."""
-    setup = open_vault().setup
+    vault = open_vault()
+    setup = vault.setup
+    if scribe is not None:
+        vault.scribe.offer(scribe)  # a wrong name stops it before anything is changed
     unhooked = ", ".join(CLIENTS[name].title for name in setup.clients_without_user_hooks(client or ()))
     for_user = yes or not unhooked
     if not for_user and has_terminal():
@@ -33,4 +41,9 @@ def main(
         report = setup.init(clients=client or (), for_user=for_user, gate=gate, progress=progress)
     if not for_user:
         report.advice.append("These hooks miss subfolders and new worktrees; `git vault init --yes` covers them too.")
+    if scribe is None and not yes and has_terminal() and not vault.scribe.is_chosen():
+        scribe = choose_scribe(vault.scribe.offers())
+    if scribe is not None:
+        report.done.append(f"The Scribe is {scribe}. {vault.scribe.use(scribe).terms}")
+        report.advice += next_steps(vault.scribe.status())
     finish_with(report, json=json)

@@ -4,7 +4,7 @@ import typer
 
 from vaultmind.cli.options import Json, Yes, open_vault, subcommands
 from vaultmind.cli.output import confirm, has_terminal, progress_bar, say, say_json, styled, warn
-from vaultmind.cli.scribe_report import choose_scribe, scribe_rows
+from vaultmind.cli.scribe_report import choose_scribe, next_steps, scribe_rows
 from vaultmind.model.errors import UsageError
 from vaultmind.model.text import plural
 
@@ -28,8 +28,8 @@ def use(
         say_json(offer)
         return
     say(f"The Scribe is now {offer.name}. {offer.terms}")
-    if scribe.status().daily_cap:
-        say("Earlier turns stay as they are; `git vault scribe redo` says what reading them would use.")
+    for step in next_steps(scribe.status()):
+        say(styled(step, "yellow"))
 
 
 @app.command()

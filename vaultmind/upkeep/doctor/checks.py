@@ -14,6 +14,7 @@ from vaultmind.store.signing import sign_tag
 from vaultmind.store.verifying import verify_signature
 from vaultmind.upkeep.doctor import clients
 from vaultmind.upkeep.doctor.finding import Check, Finding, Patient, Verdict
+from vaultmind.upkeep.scribe_status import scribe_status
 from vaultmind.upkeep.spool import events, failures
 from vaultmind.upkeep.watcher import rounds
 
@@ -59,6 +60,14 @@ def _transcripts(patient: Patient) -> Iterator[Verdict]:
             yield "ok", "Every transcript and hand edit is taken in."
 
 
+def _scribe(patient: Patient) -> Iterator[Verdict]:
+    status = scribe_status(patient.repository)
+    yield from (("fault", problem) for problem in status.problems)
+    yield from (("warning", f"The model Scribe is waiting. {why}") for why in (status.lacks, status.setback) if why)
+    if not (status.problems or status.lacks or status.setback):
+        yield "ok", f"The Scribe is {status.name}."
+
+
 CHECKS: list[tuple[str, Check]] = [
     ("identity", _identity),
     ("signing", _signing),
@@ -69,6 +78,7 @@ CHECKS: list[tuple[str, Check]] = [
     ("git-hooks", _git_hooks),
     ("watcher", _watcher),
     ("capture", _transcripts),
+    ("scribe", _scribe),
 ]
 
 

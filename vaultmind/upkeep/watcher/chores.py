@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.team import provenance
 from vaultmind.upkeep.spool import SESSIONS_FOLDER
+from vaultmind.upkeep.watcher.scribing import Scribing
 
 _SESSIONS_KEPT_SECONDS = 30 * 24 * 3600
 
@@ -25,5 +26,6 @@ def _drop_old_sessions(vault: OpenVault) -> None:
 
 CHORES: list[Chore] = [
     Chore("bindings", provenance.update),
+    Chore("model-scribe", Scribing()),
     Chore("tidying", _drop_old_sessions),
 ]
