@@ -18,7 +18,7 @@ class Event:
     def __init__(self, file: str) -> None:
         self.file = file
         self.kind = file.rpartition(".")[2]
-        self.worktree, _, self.transcript = read(file).partition("\n")
+        self.worktree, _, self.transcript = read(file).replace("\0", "").partition("\n")
 
     def age(self) -> float:
         """In seconds. An event from the future, after the clock was set back, counts as old."""
