@@ -38,6 +38,7 @@ def test_each_thing_is_in_its_section_once(worked):
 def test_a_superseded_decision_comes_back_neither_by_its_turn_nor_by_an_echo(worked):
     text = worked.brief().text
     assert "in Redis" not in text
+    assert "Where do offsets go?" not in text
     assert "are now in SQLite" in text
 
 
@@ -53,7 +54,7 @@ def test_a_superseded_decision_comes_back_neither_by_its_turn_nor_by_an_echo(wor
 )
 def test_a_withdrawn_nodes_words_are_gone(talk, change):
     (rule,) = talk.say("Never email the Oslo auditors.", "Understood, I will never email the Oslo auditors.")
-    talk.say("The logo is blurry on tablets.", "It is scaled from a small bitmap.")
+    talk.say("The logo is blurry on tablets.", "It is a small bitmap.\n\nAlso, I did not email the Oslo auditors.")
     assert "Oslo" in talk.brief().text
     talk.edit(rule, **change)
     assert "Oslo" not in talk.brief().text
@@ -103,6 +104,14 @@ def test_a_short_answer_comes_with_its_question(talk):
     assert "Does the vendor API deduplicate uploads? Agent: No, it does not." in talk.brief().text
 
 
+def test_an_accepted_proposal_is_shown_once_as_the_agents_words(worked):
+    worked.say("Why is it slow?", "Handshakes take most of the time. Want me to pool the vendor connections?")
+    worked.say("yes", "The pool holds eight sockets.")
+    brief = worked.brief()
+    assert "Agent, accepted by the user: Pool the vendor connections." in section(brief, "Decisions")
+    assert brief.text.count("the vendor connections") == 1
+
+
 def test_a_list_item_comes_with_the_words_that_give_it_its_sense(talk):
     talk.say("Trim the plan.", "Removed from the plan:\n- File locking for the session store\n- Nightly compaction")
     talk.say("Thanks.", "Any time.")
@@ -131,10 +140,10 @@ def test_pasted_material_is_not_shown(talk):
 
 def test_a_doubtful_reversal_is_shown_after_what_it_may_reverse(talk):
     (old,) = talk.say("Use Redis for receipts.")
-    talk.say("Never put receipts in Redis.")
+    talk.say("Never use Redis in a sandbox.")
     brief = talk.brief()
-    assert f"Never put receipts in Redis. (may contradict {old.short_id})" in section(brief, "Decisions")
-    assert brief.text.index("Use Redis") < brief.text.index("Never put")
+    assert f"Never use Redis in a sandbox. (may contradict {old.short_id})" in section(brief, "Decisions")
+    assert brief.text.index("Use Redis") < brief.text.index("Never use")
 
 
 def test_two_authors_contradicting_decisions_are_both_shown_though_never_linked(talk):

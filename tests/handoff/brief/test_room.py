@@ -148,9 +148,10 @@ class Watched:
         return self.index.count(wanted)
 
 
-def test_every_query_is_bounded_and_for_an_agent(talk):
+def test_every_query_is_bounded_and_for_an_agent_but_for_what_must_be_withheld(talk):
     chatter(talk, 3, with_claims=True)
     watched = Watched(talk.index)
     assert assemble(watched, BriefRequest(sessions=("first",), author="ann", vault_location="./vault")) == talk.brief()
     assert 0 < len(watched.queries) < 20
-    assert all(wanted.for_agent and newest for wanted, newest in watched.queries)
+    assert all(newest for _, newest in watched.queries)
+    assert [wanted.statuses for wanted, _ in watched.queries if not wanted.for_agent] == [("pending", "rejected")]

@@ -24,6 +24,12 @@ def talk(tmp_path):
         "Let's switch to Postgres for receipts rather than Redis.",
         "Switch from Redis to Postgres for the receipts.",
         "Stop using Redis.",
+        "Drop Redis, it's too slow.",
+        "scrap the redis idea, go with postgres",
+        "We're not using Redis anymore.",
+        "We decided against Redis.",
+        "Move receipts from Redis to Postgres instead.",
+        "Don't store receipts in Redis.",
         "Don't use Redis for receipts.",
         "Use Postgres for receipts, not Redis.",
     ],
@@ -58,11 +64,20 @@ def test_a_doubtful_reversal_only_contradicts(talk, doubtful):
     assert talk.now(old) == old
 
 
-def test_a_rule_against_dropping_drops_nothing(talk):
+@pytest.mark.parametrize(
+    "said", ["Never drop Redis receipts.", "Don't change the Redis receipts.", "Drop the Redis timeout to 5 seconds."]
+)
+def test_the_same_words_are_not_yet_a_reversal(talk, said):
     (old,) = talk.say("Where do receipts go?", IN_REDIS)
-    (rule,) = talk.say("Never drop Redis receipts.")
+    (new,) = talk.say(said)
     assert talk.now(old) == old
-    assert "supersedes" not in rule.links
+    assert new.links.keys() <= {"related"}
+
+
+def test_a_common_word_names_nothing(talk):
+    old = talk.add("decision", "Set the upload timeout from the environment.")
+    talk.say("Use a list instead of a set.")
+    assert talk.now(old) == old
 
 
 def test_an_agent_cannot_undo_the_persons_decision(talk):

@@ -104,6 +104,12 @@ def test_a_failed_attempt_is_a_rejected_approach():
     assert (gotcha.type, gotcha.tags) == ("gotcha", ("rejected-approach",))
 
 
+def test_a_named_thing_that_the_person_drops_is_a_rejected_approach():
+    (decision,) = claims(turn("Drop Redis, it loses writes."))
+    assert (decision.type, decision.tags) == ("decision", ("rejected-approach",))
+    assert types(turn("Drop the blank line.")) == []
+
+
 OPTIONS = turn(
     "Where can thumbnails live?",
     "Two options:\n\n1. **Local disk.** It is simple.\n2. **Object storage.** It survives a redeploy.\n\nWhich one?",
@@ -119,18 +125,18 @@ OFFER = turn(
 def test_a_picked_option_becomes_a_decision_with_its_reason(said):
     (decision,) = claims(turn(said), OPTIONS)
     assert (decision.type, decision.speaker, decision.quote) == ("decision", "user", said)
-    assert decision.text == "Accepted the proposal: Object storage. It survives a redeploy."
+    assert decision.text == "Object storage. It survives a redeploy."
 
 
 def test_yes_accepts_the_offer_with_its_reason():
     (decision,) = claims(turn("yes please"), OFFER)
-    assert decision.text.startswith("Accepted the proposal: add a connection pool to the uploader. Each upload opens")
+    assert decision.text.startswith("Add a connection pool to the uploader. Each upload opens")
     assert decision.tags == ("accepted-proposal",)
 
 
 def test_no_keeps_the_offer_as_rejected():
     (decision,) = claims(turn("No, the vendor forbids long connections."), OFFER)
-    assert decision.text.startswith("Rejected the proposal: add a connection pool to the uploader.")
+    assert decision.text.startswith("Rejected: Add a connection pool to the uploader.")
     assert decision.text.endswith("the vendor forbids long connections.")
     assert decision.tags == ("rejected-approach",)
 

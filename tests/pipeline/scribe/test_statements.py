@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vaultmind.pipeline.scribe.cues import cues_in
+from vaultmind.pipeline.scribe.cues import cues_in, may_have
 from vaultmind.pipeline.scribe.mentions import entities_in, files_in
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.statements import statements
@@ -88,6 +88,13 @@ def test_cues_respect_clauses_idioms_and_citations():
     assert Cue.LASTING_RULE not in cues_in("It never starts")
     assert Cue.LASTING_RULE not in cues_in("Never mind the logo")
     assert Cue.RULE not in cues_in('It prints "value must be set" and `must`')
+
+
+def test_the_cheap_test_for_a_cue_misses_none():
+    assert may_have("- **Decision:** shard by tenant", (Cue.DECIDED,))
+    assert may_have("So I’ve  decided.", (Cue.DECIDED,))
+    assert may_have("我们决定用缓存。", (Cue.DECIDED,))
+    assert not may_have("Let me read the file.", (Cue.DECIDED, Cue.TRIED))
 
 
 def test_terms_meet_across_word_forms_and_scripts():

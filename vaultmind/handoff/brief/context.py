@@ -86,6 +86,9 @@ def _tie_answer_to_question(exchange: Exchange) -> None:
             exchange.pieces[answer].needs.append(exchange.pieces[verdict])
         answer = verdict
     if answer is None or not asked:
+        # The answer is in a section, or was taken back: alone, the question would pass for open.
+        for question in questions if exchange.reply else ():
+            exchange.pieces[question].worth *= _WITHOUT_CONTEXT if exchange.turn.files else 0
         return
     for said in asked:
         is_reaction = is_short_answer(said.quote) and not said.line.number and len(said.substance) < _FRAGMENT

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from vaultmind.handoff.brief.shapes import BriefRequest
 from vaultmind.model.catalogue import Catalogue, NodeFilter
-from vaultmind.model.kinds import AI_DETECTED, CLAIM_TYPES, CONFLICTED, STANDING_TYPES
+from vaultmind.model.kinds import AI_DETECTED, CLAIM_TYPES, CONFLICTED, STANDING_TYPES, WITHHELD_STATUSES
 from vaultmind.model.node import Node
 from vaultmind.pipeline.connector.closing import OPEN
 
@@ -65,6 +65,8 @@ def gather(catalogue: Catalogue, request: BriefRequest) -> Material:
         found += find(NodeFilter(types=("goal",), sessions=sessions), 20)
         found += find(NodeFilter(types=_STATED_TYPES, sessions=sessions), _OWN_NODES)
         retired = find(NodeFilter(statuses=("superseded", "archived"), sessions=sessions), _SILENCED_NODES)
+        # The one query that is not for an agent: these are read only so that their echoes can be kept out.
+        retired += catalogue.nodes(NodeFilter(statuses=WITHHELD_STATUSES, sessions=sessions), newest=_SILENCED_NODES)
     distinct = {node.id: node for node in (*found, *turns)}.values()
     latest_intent = max((node.created for node in found if _is_stated_intent(node, request)), default=None)
 

@@ -10,7 +10,7 @@ from vaultmind.model.node import Node
 from vaultmind.model.text import one_line, printable, shorten
 
 _OUR_TAG = re.compile(r"<(?=\W{0,3}vaultmind)", re.IGNORECASE)
-_SPEAKERS = {"user": "User", "agent": "Agent"}
+_SPEAKERS = {"user": "User", "agent": "Agent", "both": "Agent, accepted by the user"}
 _LONGEST_NAME = 40
 
 

@@ -13,6 +13,7 @@ from vaultmind.model.node import Node
 from vaultmind.pipeline.connector import contradicts
 from vaultmind.pipeline.scribe.cues import cues_in
 from vaultmind.pipeline.scribe.phrases import Cue
+from vaultmind.pipeline.scribe.rules import ACCEPTED_PROPOSAL
 from vaultmind.pipeline.scribe.words import terms
 
 # The section of each type, and its worth on the scale of worth.py, where a plain remark of the person's is 3.5.
@@ -85,7 +86,7 @@ def _piece_of(node: Node, recency: float, request: BriefRequest) -> Piece:
         row=Row(
             section, node.created, 0, node.id, f"intent of {node.created:%Y-%m-%d}" if node.type == "intent" else remark
         ),
-        speaker=speaker_label(node.speaker, node, request.author),
+        speaker=speaker_label("both" if ACCEPTED_PROPOSAL in node.tags else node.speaker, node, request.author),
         text=text,
         terms=terms(text),
         worth=worth,

@@ -38,14 +38,18 @@ def contradicts(a: Node, b: Node) -> bool:
 
 def names(new: Position, old: Position) -> bool:
     """`new` names, as given up, something that `old` is for."""
-    return any(dropped <= old.affirmed for dropped in new.dropped)
+    return _forbids(new, old) or any(dropped <= old.affirmed for dropped in new.dropped)
+
+
+def _forbids(new: Position, old: Position) -> bool:
+    return len(new.denied) > 1 and new.denied <= old.does
 
 
 def drops_on_topic(new: Position, old: Position) -> bool:
     """Giving up Redis for sessions says nothing of Redis for the queue."""
     topic = new.affirmed.difference(*new.dropped)
     is_all_of_it = any(share(old.affirmed, dropped) > 0.5 for dropped in new.dropped)
-    return names(new, old) and (bool(topic & old.affirmed) or is_all_of_it)
+    return _forbids(new, old) or (names(new, old) and (bool(topic & old.affirmed) or is_all_of_it))
 
 
 def clash(a: Position, b: Position) -> bool:
@@ -54,7 +58,7 @@ def clash(a: Position, b: Position) -> bool:
 
 
 def _denies(a: Position, b: Position) -> bool:
-    return bool(a.denied) and a.denied <= b.affirmed and not b.denied and likeness(a.subject, b.subject) >= 0.6
+    return bool(a.denied) and a.denied <= b.does and not b.denied and likeness(a.subject, b.subject) >= 0.6
 
 
 def _differ_in_value(a: Position, b: Position) -> bool:

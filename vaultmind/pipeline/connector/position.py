@@ -12,25 +12,29 @@ from vaultmind.pipeline.scribe.words import ROUTINE, terms
 _LONGEST_CLAIM = 1000
 _REASON = re.compile(r"(?:\b(?:because|since|so that|due to)\b|因为|由于)[^.;。]*", re.IGNORECASE)
 _END = r"[,;:!?()，。—]|\.(?:\s|$)|$|\s-\s"
-_NAME_END = rf"{_END}|\s(?:and|but|for|in|on|as|at|with|to|by|from|instead|now|here|anymore|any more|entirely|we|it)\b"
+_NAME_END = (
+    rf"{_END}|\s(?:and|but|for|in|on|as|at|with|to|by|from|instead|now|here|again|anymore|any more|entirely|we|it)\b"
+)
 _DROP = re.compile(
     r"(?P<denial>(?:\bnot|n['’]t|\bnever) )?"
     r"(?:\b(?:drop(?:ping|ped)?|ditch(?:ing)?|scrap(?:ping)?|abandon(?:ing)?|forget(?: about)?|get(?:ting)? rid of|"
     r"stop using|(?:no longer|don['’]t|do not|never|not) (?:use|using|need)|instead of|rather than|no more|"
+    r"decided against|from(?= \S+ to )|"
     r"(?:switch|move|migrate)(?:e?d|ing)? (?:away )?(?:from|off)|replac(?:e|ed|ing)|roll(?:ed)? back|revert(?:ed)?)\s"
     r"|,\snot\s|不再使用|不再用|不要用|不用|放弃)"
     rf"(?P<name>.{{1,60}}?)(?={_NAME_END}|[了改])",
     re.IGNORECASE,
 )
-_REFUSED = re.compile(r"Rejected the proposal: (?P<name>.+?)(?=\.(?:\s|$)|$)")
+_REFUSED = re.compile(r"Rejected: (?P<name>.+?)(?=\.(?:\s|$)|$)")
 _DENIAL = re.compile(
     rf"(?:\b(?:not|never|no longer|no|cannot|avoid)|n['’]t)\s(?P<name>.+?)(?={_END}|\sbut\b)", re.IGNORECASE
 )
 _PURPOSE = re.compile(rf"\bus(?:e|ing) (?P<means>.{{1,40}}?) (?:for|as) (?P<end>.{{1,60}}?)(?={_NAME_END})", re.I)
+_SCOPE = re.compile(r"\b(?:for|in|on|as|at|when|during)\s+\S", re.IGNORECASE)
 _NUMBER = re.compile(r"\d[\w.]*")
 # Words that frame a claim without being its subject.
-_FRAME = ROUTINE | terms("""
-    accepted chose correction decided decision goal proposal put rejected scratch stay store switch todo
+_LABELS = terms("""
+    chose correction decided decision goal keep put recommend rejected said scratch stay store switch todo
 """)
 
 
@@ -39,7 +43,9 @@ class Position:
     subject: frozenset[str]  # all that it affirms, drops or denies
     affirmed: frozenset[str]
     dropped: tuple[frozenset[str], ...]  # each thing that it names as given up
-    denied: frozenset[str]
+    denied: frozenset[str]  # with its verb: not to change a thing is not to be against it
+    does: frozenset[str]  # what it affirms, with its verb
+    is_scoped: bool  # it says where, or for what, it holds
     values: frozenset[str]  # its names and numbers
     means: frozenset[str]  # X and Y of "use X for Y"
     end: frozenset[str]
@@ -56,13 +62,16 @@ def position_of(text: str) -> Position:
     for match in drops:
         rest = rest.replace(match[0], " , ")
     purpose = _PURPOSE.search(rest)
-    affirmed, denied = _subject(_DENIAL.sub(" ", rest)), _subject(" ".join(_DENIAL.findall(rest)))
+    does, denied = terms(_DENIAL.sub(" ", rest)) - _LABELS, terms(" ".join(_DENIAL.findall(rest))) - _LABELS
+    affirmed = does - ROUTINE
     dropped = tuple(filter(None, (_subject(match["name"]) for match in drops)))
     return Position(
-        subject=affirmed.union(denied, *dropped),
+        subject=affirmed.union(denied - ROUTINE, *dropped),
         affirmed=affirmed,
         dropped=dropped,
         denied=denied,
+        does=does,
+        is_scoped=_SCOPE.search(rest) is not None,
         values=_subject(" ".join((*entities_in(rest), *_NUMBER.findall(rest)))),
         means=_subject(purpose["means"]) if purpose else frozenset(),
         end=_subject(purpose["end"]) if purpose else frozenset(),
@@ -77,4 +86,4 @@ def _is_meant(drop: re.Match[str]) -> bool:
 
 
 def _subject(text: str) -> frozenset[str]:
-    return terms(text) - _FRAME
+    return terms(text) - _LABELS - ROUTINE

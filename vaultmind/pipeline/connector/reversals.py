@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from vaultmind.model.node import Node
 from vaultmind.pipeline.connector.claims import clash, drops_on_topic, names
-from vaultmind.pipeline.connector.position import position_of
+from vaultmind.pipeline.connector.position import Position, position_of
 from vaultmind.pipeline.scribe.words import likeness, share
 
 _REVERSING = ("decision", "constraint", "preference", "correction", "goal")
@@ -36,13 +36,18 @@ def _sorted_out(new: Node, older: Sequence[Node]) -> tuple[list[Node], list[Node
     if on_topic := [old for old in named if drops_on_topic(position, position_of(old.text))]:
         return on_topic, clashing
     # With no topic of its own, a bare "drop Redis" is clear only while Redis has one use.
-    if len(named) == 1 and len(position.affirmed - position.values) <= position.turns_back:
+    if len(named) == 1 and not position.is_scoped and _drops_by_name(position, position_of(named[0].text)):
         return named, clashing
     if new.type == "correction":
         alike = [old for old in older if likeness(position.subject, position_of(old.text).subject) >= 0.5]
         if corrected := clashing or [old for old in alike if not position.subject <= position_of(old.text).subject]:
             return corrected[:1], corrected[1:]
     return [], named + clashing
+
+
+def _drops_by_name(new: Position, old: Position) -> bool:
+    """A common word, such as "set", is in many claims that are not about it."""
+    return any(dropped <= old.values | old.means for dropped in new.dropped)
 
 
 def _may_overrule(new: Node, old: Node) -> bool:

@@ -113,7 +113,7 @@ def _put_forward(reply: list[Statement]) -> Statement | None:
 
 def _without_offer(statement: Statement) -> str:
     text = _OFFER_OPENING.sub("", statement.text)
-    return text if text == statement.text else text.rstrip("?")
+    return text if text == statement.text else text[:1].upper() + text[1:].rstrip("?")
 
 
 def _with_reason(proposal: Statement, reply: list[Statement]) -> str:

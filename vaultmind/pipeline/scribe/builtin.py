@@ -8,6 +8,7 @@ from itertools import islice
 from vaultmind.model.proposal import Extraction, Proposal
 from vaultmind.model.turn import Speaker, Turn
 from vaultmind.pipeline.scribe.answers import answer_to, is_short_answer
+from vaultmind.pipeline.scribe.cues import may_have
 from vaultmind.pipeline.scribe.mentions import entities_in, files_in
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.rules import (
@@ -22,7 +23,7 @@ from vaultmind.pipeline.scribe.rules import (
     rule_for,
 )
 from vaultmind.pipeline.scribe.sentences import full_stop
-from vaultmind.pipeline.scribe.statements import Statement, statements
+from vaultmind.pipeline.scribe.statements import Statement, shared_statements
 from vaultmind.secrets.finding import REDACTION_MARK
 
 NAME = "builtin/1"
@@ -39,7 +40,7 @@ _CHOICE = re.compile(
 
 
 def extract(turn: Turn, previous: Turn | None) -> Extraction:
-    said = [each for segment in turn.segments if segment.label == "user" for each in statements(segment.text)]
+    said = [each for segment in turn.segments if segment.label == "user" for each in shared_statements(segment.text)]
     persons = list(_claims(said, "user", RULES["user"]))
     if said and previous and is_short_answer(said[0].quote) and (answer := _answer(said[0], previous)):
         persons = _with_answer(answer, persons)
@@ -91,7 +92,9 @@ def _agents_claims(turn: Turn) -> Iterator[Proposal]:
         rules = RULES["agent"] if from_end == 1 else NARRATION_RULES
         if turn.ending in ("limit", "error", "open") and from_end <= _CUT_OFF_MESSAGES:
             rules = CUT_OFF_RULES
-        spoken = statements(message)
+        if rules is NARRATION_RULES and not may_have(message, tuple(rule.needs[0] for rule in rules)):
+            continue
+        spoken = shared_statements(message)
         yield from _claims(spoken, "agent", rules)
         if from_end == 1 and turn.files:
             yield from _report([each for each in spoken if not rule_for(each, rules)], turn)
@@ -101,25 +104,26 @@ def _agents_claims(turn: Turn) -> Iterator[Proposal]:
 
 def _report(reply: list[Statement], turn: Turn) -> Iterator[Proposal]:
     """The first whole sentence on how the changed code now behaves."""
-    whole = [each for each in reply if len(each.substance) >= _LEAST_REPORT and not (each.points_back or each.lead_in)]
+    whole = [each for each in reply if each.has(Cue.NEW_STATE) and not (each.points_back or each.lead_in)]
+    whole = [each for each in whole if len(each.substance) >= _LEAST_REPORT]
     for claim in islice(_claims(whole, "agent", (REPORT_RULE,)), 1):
         yield replace(claim, files=turn.files if len(turn.files) <= _FEW_FILES else ())
 
 
 def _asks_for_a_choice(closing: Statement) -> bool:
     """A question that the work waits on, unlike an offer to do more."""
-    return closing.is_question and len(closing.substance) > 1 and _CHOICE.match(closing.text) is not None
+    return closing.is_question and len(closing.substance) > 2 and _CHOICE.match(closing.text) is not None
 
 
 def _answer(said: Statement, previous: Turn) -> Proposal | None:
-    answer = answer_to(statements(previous.final_reply), said)
+    answer = answer_to(shared_statements(previous.final_reply), said)
     if answer is None:
         return None
     accepted = answer.stance == "accepts"
-    own_words = f" In the user's words: {said.text}" if len(said.substance) > (2 if accepted else 0) else ""
+    own_words = f" The user said: {said.text}" if len(said.substance) > (2 if accepted else 0) else ""
     return Proposal(
         type="decision",
-        text=f"{'Accepted' if accepted else 'Rejected'} the proposal: {answer.proposal}{own_words}",
+        text=(answer.proposal if accepted else f"Rejected: {answer.proposal}") + own_words,
         quote=said.quote,
         speaker="user",
         importance=4,

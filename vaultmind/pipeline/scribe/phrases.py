@@ -4,10 +4,10 @@
 the shorter ones that begin at the same word ("never").
 """
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 
-class Cue(Enum):
+class Cue(IntEnum):  # hashed for every statement, which is slow for a plain Enum
     NOTHING = auto()
     # What the person wants
     GOAL = auto()
@@ -22,6 +22,7 @@ class Cue(Enum):
     CHOICE = auto()
     USE = auto()
     DROP = auto()
+    PLACE = auto()
     OPINION = auto()
     REVERSAL = auto()
     CORRECTION = auto()
@@ -40,6 +41,7 @@ class Cue(Enum):
     TRAP = auto()
     TRIED = auto()
     FAILED = auto()
+    CHORE = auto()
     READY = auto()
     UNDONE = auto()
     CAVEAT = auto()
@@ -90,7 +92,7 @@ ENGLISH = {
         under no circumstances, {don't|do not} ever, at all times, ^{rule|constraint|requirement|hard rule} :""",
     Cue.RULE: """must, mustn't, ^{don't|do not|dont}, {is|are} {not allowed|forbidden|off limits},
         {has|have|needs|need} to {stay|remain}, ^only {use|ever}, ^no new, {we|you} {can't|cannot|may not} {use|change},
-        {we|you} {should not|shouldn't}""",
+        {we|you} {should not|shouldn't|should only}""",
     Cue.AVOID: "^avoid",
     Cue.OBJECTION: """{that's|that is|this is|it's|it is} not, i {didn't|did not} {tell|ask|say|want}, i said,
         i {told|asked} you, what i {mean|meant}, {unnecessary|redundant|wrong|overkill|confusing}, on purpose,
@@ -105,7 +107,9 @@ ENGLISH = {
         {{i|we|i've|we've|we have|i have}} {{decided|chose|chosen|agreed|settled on}}, ^decision :,
         ^{{go with|stick with|switch to|switch from|switch back to|ditch|scrap|abandon|stop using}}""",
     Cue.USE: "^use",
-    Cue.DROP: "^{drop|forget|replace|remove|switch|move|store|keep|put}",
+    Cue.DROP: """^{drop|forget|replace}, let's {replace|not use},
+        {we're|we are} {not|no longer} using, we {no longer|don't} use""",
+    Cue.PLACE: "^{remove|switch|move|store|keep|put|make|set}",
     Cue.OPINION: """i {think|feel|believe|guess|would}, i'd, we {should|could|can|need|don't need|probably}, let's,
         {is|that's} {fine|acceptable|enough}, ideally, i {want|don't want|like|don't like}""",
     Cue.REVERSAL: """change of plan, changed my mind, on second {thought|thoughts}, scratch that, after all,
@@ -140,6 +144,7 @@ ENGLISH = {
     Cue.TRIED: "{i|we|i've|we've|we already|i already} tried, ^tried",
     Cue.FAILED: """{didn't|did not|doesn't|does not|won't} {work|help|scale}, failed, fails, too slow, deadlocked,
         {crashed|hung|timed out}, dead end, made it worse""",
+    Cue.CHORE: "{rebase|rebased|force push|conflicts|ci passes}",
     Cue.READY: "ready {for|to}, {waiting|waits} {for|on}, awaiting",
     Cue.UNDONE: """{i|we} {did not|didn't|haven't|have not|couldn't|could not} {|yet} {run|rerun|re run|test|verify},
         {not|not yet|not been} {tested|verified|committed|pushed|implemented|run|deployed}, untested""",
@@ -157,7 +162,7 @@ ENGLISH = {
     Cue.REASON: """because, since, so that, ^so, due to, otherwise, that way, ^{reason|why} :, the reason,
         to {avoid|prevent|keep}, {avoids|prevents}, {as|given} {it|they|we|that}""",
     Cue.PURPOSE: "for, everywhere, throughout",
-    Cue.CONTRAST: "instead, rather than, no longer, anymore, any more",
+    Cue.CONTRAST: "instead, rather than, no longer, anymore, any more, ^no more",
     Cue.DENIAL: "^not",  # as in "8081, not 8080"
     Cue.PUSHBACK: "^{no|nope} {,|.|:}, ^actually",
     Cue.NEGATION: """{not|no|never|none|neither|nor|cannot|without|avoid|dont},

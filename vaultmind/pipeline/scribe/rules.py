@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from vaultmind.model.turn import Speaker
+from vaultmind.pipeline.scribe.mentions import entities_in
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.statements import Statement
 
@@ -17,6 +18,7 @@ class Rule(NamedTuple):
     needs: tuple[Cue, ...]  # all of them
     unless: tuple[Cue, ...] = ()
     may_be_routine: bool = False  # "Always run the tests" is a rule, while "Next I will run the tests" is no task
+    must_name: bool = False  # "Drop Redis" is a decision, while "Drop the blank line" is an errand
     tags: tuple[str, ...] = ()
 
 
@@ -41,8 +43,13 @@ RULES: dict[Speaker, tuple[Rule, ...]] = {
         Rule("decision", 4, (Cue.USE, Cue.CONTRAST), _UNSURE),
         Rule("decision", 4, (Cue.USE, Cue.REASON), _UNSURE),
         Rule("decision", 4, (Cue.USE, Cue.PURPOSE), _UNSURE),
-        Rule("decision", 4, (Cue.DROP, Cue.CONTRAST), _UNSURE),
-        Rule("decision", 4, (Cue.DROP, Cue.REVERSAL), _UNSURE),
+        Rule("decision", 4, (Cue.USE, Cue.REVERSAL), _UNSURE),
+        Rule("decision", 4, (Cue.USE, Cue.DROP), _UNSURE, tags=(REJECTED_APPROACH,)),
+        Rule("decision", 4, (Cue.DROP, Cue.CONTRAST), _UNSURE, tags=(REJECTED_APPROACH,)),
+        Rule("decision", 4, (Cue.DROP, Cue.REVERSAL), _UNSURE, tags=(REJECTED_APPROACH,)),
+        Rule("decision", 4, (Cue.PLACE, Cue.CONTRAST), _UNSURE),
+        Rule("decision", 4, (Cue.PLACE, Cue.REVERSAL), _UNSURE),
+        Rule("decision", 4, (Cue.DROP,), _UNSURE, must_name=True, tags=(REJECTED_APPROACH,)),
         Rule("preference", 4, (Cue.PREFERENCE,), (Cue.HEDGE, Cue.TEMPORARY)),
         Rule("gotcha", 4, (Cue.TRAP,)),
         Rule("fact", 3, (Cue.NOTE,), _UNSURE),
@@ -55,11 +62,11 @@ RULES: dict[Speaker, tuple[Rule, ...]] = {
         Rule("gotcha", 3, (Cue.ROOT_CAUSE,), _UNSURE),
         Rule("gotcha", 3, (Cue.TRAP,)),
         Rule("question", 3, (Cue.UNDECIDED,)),
-        Rule("task", 3, (Cue.NEXT_STEP,), (Cue.OFFER, Cue.SUPPOSING)),
+        Rule("task", 3, (Cue.NEXT_STEP,), (Cue.OFFER, Cue.SUPPOSING, Cue.CHORE)),
     ),
 }
 # What a reply says of the code that its turn has just changed.
-REPORT_RULE = Rule("fact", 2, (Cue.NEW_STATE,), (*_UNSURE, Cue.CHEER, Cue.NARRATION, Cue.POINTER, Cue.OFFER))
+REPORT_RULE = Rule("fact", 2, (Cue.NEW_STATE,), (*_UNSURE, Cue.CHEER, Cue.NARRATION, Cue.POINTER, Cue.OFFER, Cue.CHORE))
 # Between tool calls an agent thinks aloud; only these hold beyond the next call.
 NARRATION_RULES = RULES["agent"][:2]
 # When the reply never came, what the agent had set out to do is the only trace of its decision.
@@ -67,13 +74,13 @@ CUT_OFF_RULES = (*RULES["agent"], Rule("decision", 3, (Cue.INTENDS,), _UNSURE))
 
 
 def rule_for(statement: Statement, rules: tuple[Rule, ...]) -> Rule | None:
-    if statement.introduces or (statement.is_question and not statement.has(Cue.UNDECIDED)):
-        return None
     cues = statement.cues | _handed_down(statement)
-    for rule in rules:
-        if cues.issuperset(rule.needs) and cues.isdisjoint(rule.unless):
-            return rule if (len(statement.terms) > 1 if rule.may_be_routine else statement.substance) else None
-    return None
+    rule = next((each for each in rules if cues.issuperset(each.needs) and cues.isdisjoint(each.unless)), None)
+    if rule is None or statement.introduces or (statement.is_question and rule.type != "question"):
+        return None
+    if rule.must_name and not entities_in(statement.text):
+        return None
+    return rule if statement.substance or (rule.may_be_routine and len(statement.terms) > 1) else None
 
 
 def _handed_down(statement: Statement) -> frozenset[Cue]:

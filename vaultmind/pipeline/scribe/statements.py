@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from vaultmind.model.text import shorten
 from vaultmind.pipeline.scribe.cues import cues_in
@@ -34,12 +35,18 @@ class Statement:
     start: int
     end: int
     text: str  # without markup
-    terms: frozenset[str]
     cues: frozenset[Cue]
     line: Line = field(repr=False)
     before: "Statement | None" = field(repr=False)  # the sentence before it in its line
     lead_in: "Statement | None" = field(repr=False)  # what introduces its list
     heading: "Statement | None" = field(repr=False)
+    _terms: frozenset[str] | None = field(default=None, init=False, repr=False)
+
+    @property
+    def terms(self) -> frozenset[str]:
+        if self._terms is None:
+            self._terms = terms(self.text)
+        return self._terms
 
     @property
     def quote(self) -> str:
@@ -109,6 +116,10 @@ def statements(message: str) -> list[Statement]:
     return found
 
 
+# A reply is read by the Scribe, then by the Connector, and again beside the next prompt. Do not change the list.
+shared_statements = lru_cache(maxsize=8)(statements)
+
+
 def _statements_of(
     message: str, line: Line, lead_in: Statement | None, heading: Statement | None
 ) -> Iterator[Statement]:
@@ -127,7 +138,6 @@ def _statements_of(
             start=line.start + end - len(sentence.lstrip()),
             end=line.start + start + len(sentence.rstrip()),
             text=text,
-            terms=terms(text),
             cues=cues,
             line=line,
             before=before,
