@@ -8,64 +8,89 @@ from vaultmind.index import claims, words
 _CHATTER = frozenset(
     """
     actually add added adding after again agree ahead all already always another anything around ask back bad before
-    better both branch bug call case change changed changes check code come commit commits continue correct create
-    current currently different done each else error even ever every everything fail failed failing file files find
-    fine first fix fixed fixes function get gets getting give go going good got great happen happens help idea implement
-    instead issue issues keep know last lets like line look looking looks lot main make makes making many maybe mean
-    more most need needed needs never new next nice now off ok okay old once one only other out over own part plan point
-    possible pr probably problem push put question really remove review right run running runs same say see seem seems
-    set show since something sounds start step still stuff sure take tell test tests thank thanks thing things think
-    time try two understand up update updated use used uses using want way well without work working works write wrong
-    yeah yes yet
+    better both bug call case change changed changes check code come continue correct create current currently
+    different done dont each else error even ever every everything fail failed failing file files find fine first fix
+    fixed fixes forget function get gets getting give go going good got great happen happens help hmm idea implement
+    instead issue issues keep know last lets like line look looking looks lot make makes making many maybe mean more
+    most need needed needs never new next nice now off ok okay old once one only other out over own part plan point
+    possible probably problem put question really remove right run running runs same say see seem seems set show since
+    something sounds start step still stuff sure take tell thank thanks thing things think time try two understand up
+    update updated use used uses using want way well without work working works write wrong yeah yes yet
     """.split()  # noqa: SIM905
 )
+# Every session's chores. They are the subject of many a rule, and tell nothing about any other claim.
+_CHORES = frozenset(
+    """
+    branch branches build ci comment comments commit commits doc docs lint main merge pr prs push repo review test tests
+    """.split()  # noqa: SIM905
+)
+_RULES = ("constraint", "preference")
+_LASTING = (*_RULES, "decision", "gotcha", "correction")
+
 _READ_CHARACTERS = 2000
 _MOST_WORDS = 32
-_MOST_CANDIDATES = 40
-_COMMON_SHARE = 0.03  # of all nodes: a word in that many claims counts half
-_LEAST_EVIDENCE = 1.5  # a rare word that both hold is 1
+_MOST_CANDIDATES = 30
+_COMMON_SHARE = 0.05  # of all nodes: a word in that many claims counts half
+_YOUNG_VAULT = 200  # nodes; among fewer, a word's share says little of how common it is
+_PART = 0.4  # what a part of an identifier counts
+_LONG_PROMPT = 20  # telling words; a longer one may hold several subjects
+_TWO_WORDS = 1.5
 _LEAST_LIKENESS = 0.25
-_LEAST_LIKENESS_BY_ONE_WORD = 0.25
+_LEAST_LIKENESS_OF_HANDWRITTEN = 0.18  # someone took the trouble to write it down
+_LEAST_LIKENESS_OF_PASSING = 0.35  # of facts, tasks and the like, which age fast
+
+Subject = dict[str, tuple[str, float]]  # by telling word: the word as written that it comes from, and its weight
 
 
 def rows_for(connection: sqlite3.Connection, prompt: str) -> list[int]:
     """Best first."""
-    subject = _subject(prompt[:_READ_CHARACTERS])
-    last_row = claims.last_row(connection)
-    shared: dict[int, dict[int, float]] = {}
-    for word, place in sorted(subject.items(), key=lambda item: -len(item[0]))[:_MOST_WORDS]:
-        rows = claims.holding(connection, word)
-        # In a young vault, one claim is a large share and says nothing of how common the word is.
-        common = claims.share(rows, last_row) * last_row / (last_row + 200) / _COMMON_SHARE
-        for row in rows:
-            places = shared.setdefault(row, {})
-            places[place] = places.get(place, 0) + (1 if word == _first_form(subject, place) else 0.5) / (1 + common)
-    evidence = {row: sum(min(1, weight) for weight in places.values()) for row, places in shared.items()}
-    size = len(set(subject.values()))
+    subject = _subject(prompt)
+    shared = _shared_words(connection, subject)
+    prompt_size = min(_size(subject), _LONG_PROMPT)
     likeness = {}
-    for row in sorted(evidence, key=lambda row: (evidence[row], row), reverse=True)[:_MOST_CANDIDATES]:
-        kind, text = connection.execute(
-            "SELECT type, json_extract(node, '$.text') FROM nodes WHERE row = ?", (row,)
+    for row in sorted(shared, key=lambda row: (sum(shared[row].values()), row), reverse=True)[:_MOST_CANDIDATES]:
+        kind, is_handwritten, text = connection.execute(
+            "SELECT type, handwritten, json_extract(node, '$.text') FROM nodes WHERE row = ?", (row,)
         ).fetchone()
-        alike = evidence[row] / (size * max(1, len(set(_subject((text or "")[:_READ_CHARACTERS]).values())))) ** 0.5
-        if evidence[row] >= _LEAST_EVIDENCE:
-            fits = alike >= _LEAST_LIKENESS
-        else:
-            fits = kind in ("constraint", "decision", "gotcha", "preference") and alike >= _LEAST_LIKENESS_BY_ONE_WORD
-        if fits:
+        evidence = sum(weight for written, weight in shared[row].items() if kind in _RULES or written not in _CHORES)
+        alike = evidence / (prompt_size * max(1, _size(_subject(text or "")))) ** 0.5
+        if kind in _LASTING:
+            bears = alike >= (_LEAST_LIKENESS_OF_HANDWRITTEN if is_handwritten else _LEAST_LIKENESS)
+        else:  # the goal is the brief's to tell
+            bears = kind != "goal" and evidence >= _TWO_WORDS and alike >= _LEAST_LIKENESS_OF_PASSING
+        if bears:
             likeness[row] = alike
     return sorted(likeness, key=likeness.__getitem__, reverse=True)
 
 
-def _first_form(subject: dict[str, int], place: int) -> str:
-    return next(word for word, at in subject.items() if at == place)
+def _shared_words(connection: sqlite3.Connection, subject: Subject) -> dict[int, dict[str, float]]:
+    """For each claim, the prompt's words that it holds, each weighing up to 1 by how rare it is."""
+    last_row = claims.last_row(connection)
+    shared: dict[int, dict[str, float]] = {}
+    for word in sorted(subject, key=len, reverse=True)[:_MOST_WORDS]:
+        written, weight = subject[word]
+        rows = claims.holding(connection, word)
+        weight /= 1 + claims.share(rows, last_row) * last_row / (last_row + _YOUNG_VAULT) / _COMMON_SHARE
+        for row in rows:
+            held = shared.setdefault(row, {})
+            held[written] = min(1, held.get(written, 0) + weight)
+    return shared
 
 
-def _subject(text: str) -> dict[str, int]:
-    """Each telling word with its place in the text. The parts of an identifier share one place."""
-    found: dict[str, int] = {}
-    for place, written in enumerate(words.written_words(text)):
-        for offset, word in enumerate(words.forms(written)):
+def _subject(text: str) -> Subject:
+    found: Subject = {}
+    for written in words.written_words(text[:_READ_CHARACTERS]):
+        for place, word in enumerate(words.forms(written)):
             if len(word) > 1 and not word.isdecimal() and word not in words.STOP_WORDS and word not in _CHATTER:
-                found.setdefault(word, place * _READ_CHARACTERS + (0 if word.isascii() else offset))
+                is_part = place > 0 and word.isascii() and written.isascii()
+                found.setdefault(word, (written.lower(), _PART) if is_part else (_whole(written, word), 1))
     return found
+
+
+def _whole(written: str, word: str) -> str:
+    """In a script without spaces, each pair of characters counts as a word of its own."""
+    return written.lower() if written.isascii() else word
+
+
+def _size(subject: Subject) -> int:
+    return len({written for written, _ in subject.values()})

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from vaultmind.index.passages import Passage
 
 # What a passage is worth showing for, beside a match as good as the hit's own, which is 1.
-_NEXT_TO_IT = 0.6
+_NEXT_TO_IT = 0.4
 _IN_THE_PROMPT = 0.6
 _OPENS_THE_ANSWER = 0.3
 _MOST_TRIED = 12

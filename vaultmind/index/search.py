@@ -14,7 +14,8 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.node import Node
 
 _CANDIDATES_PER_HIT = 4
-_LEAST_CANDIDATES = 60
+_LEAST_CANDIDATES = 50
+_SCORED_PER_CANDIDATE = 3
 _BY_MEANING = 0.45  # its share of a hybrid score
 
 # Factors on a passage's score.
@@ -52,14 +53,14 @@ def search(
     closeness: Mapping[int, float] | None = None,
 ) -> list[Hit]:
     """At most one hit a node. `closeness` holds the passages nearest in meaning to the query, each from 0 to 1."""
-    scores = score_passages(connection, query, wanted)
+    most = max(_LEAST_CANDIDATES, limit * _CANDIDATES_PER_HIT)
+    scores = score_passages(connection, query, wanted, nodes=most * _SCORED_PER_CANDIDATE)
     if closeness:
         scores = _blended(scores, closeness, _passing(connection, {p // PER_NODE for p in closeness}, wanted))
     by_node: dict[int, dict[int, float]] = {}
     for passage, score in scores.items():
         by_node.setdefault(passage // PER_NODE, {})[passage % PER_NODE] = score
     sources = Sources(connection)
-    most = max(_LEAST_CANDIDATES, limit * _CANDIDATES_PER_HIT)
     best = heapq.nlargest(most, by_node, key=lambda row: (max(by_node[row].values()), row))
     candidates = {row: _weighed(sources[row], by_node[row], current_session) for row in best}
     _prefer_claims(candidates, sources, by_node)
