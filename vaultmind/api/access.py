@@ -15,6 +15,7 @@ from vaultmind.model.layout import GENERATED_FILES
 from vaultmind.model.node import Node
 from vaultmind.model.text import printable
 from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store import named
 from vaultmind.store.branch import has_vault
 from vaultmind.store.repository import Repository
 
@@ -26,8 +27,9 @@ _CANDIDATES_NAMED = 4
 
 
 class Access:
-    def __init__(self, path: Path) -> None:
-        self.repository = Repository.find(path)
+    def __init__(self, path: Path, name: str = named.PROJECT) -> None:
+        self.path, self.name = path, named.checked_name(name)
+        self.repository = Repository.find(path) if self.name == named.PROJECT else named.repository_of(self.name)
         self.lock = threading.RLock()
         self.in_operation = False
         self._has_begun = False
@@ -62,6 +64,10 @@ class Access:
     def required(self) -> OpenVault:
         if vault := self.existing():
             return vault
+        if self.name != named.PROJECT:
+            raise NotFoundError(
+                f"The vault {self.name} is empty; write to it with `git vault add --vault {self.name}`."
+            )
         raise NotFoundError("This repository has no vault yet; start one with `git vault init` or `git vault import`.")
 
     @contextmanager

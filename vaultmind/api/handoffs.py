@@ -10,6 +10,7 @@ from vaultmind.handoff import package, reading
 from vaultmind.handoff.brief import DEFAULT_BUDGET, Brief
 from vaultmind.handoff.following import brief_for, followed_sessions
 from vaultmind.handoff.package import HandoffDraft
+from vaultmind.handoff.personal import preferences_for
 from vaultmind.handoff.reading import Handoff, HandoffEntry
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import NotFoundError, UsageError, VaultError
@@ -26,9 +27,10 @@ class Handoffs(Area):
     def brief(
         self, *, budget: int = DEFAULT_BUDGET, session: str | None = None, progress: Progress | None = None
     ) -> Brief:
-        """What the next agent would be told, in at most `budget` bytes, after catching up."""
+        """What the next agent would be told, in at most `budget` bytes, after catching up. Not for sharing."""
         vault = self._caught_up(progress)
-        return brief_for(vault, followed_sessions(vault, vault.repository.worktree.name, session), budget=budget)
+        sessions = followed_sessions(vault, vault.repository.worktree.name, session)
+        return brief_for(vault, sessions, budget=budget, personal=preferences_for(vault, with_hand_edits=True))
 
     @operation
     def prepare(
@@ -54,6 +56,13 @@ class Handoffs(Area):
     def list(self) -> "builtins.list[HandoffEntry]":
         """Oldest first."""
         return reading.list_handoffs(self._access.repository)
+
+    @operation
+    def first_prompt(self, draft: HandoffDraft, *, budget: int = DEFAULT_BUDGET) -> str:
+        """The draft's brief for an agent on this machine: with the personal preferences, which no tag holds."""
+        vault = self._access.required()
+        personal = preferences_for(vault, with_hand_edits=True)
+        return (brief_for(vault, draft.sessions, budget=budget, personal=personal) if personal else draft.brief).text
 
     def launch_command(self, client: str, brief: str) -> "builtins.list[str]":
         """The command that starts an installed client with the brief as its first prompt. Hooks will not repeat it."""

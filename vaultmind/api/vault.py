@@ -12,12 +12,18 @@ if TYPE_CHECKING:
     from vaultmind.api.capture import Capture
     from vaultmind.api.conflicts import Conflicts
     from vaultmind.api.handoffs import Handoffs
+    from vaultmind.api.keys import Keys
     from vaultmind.api.lookup import Lookup
+    from vaultmind.api.memories import Memories
+    from vaultmind.api.messages import Messages
     from vaultmind.api.nodes import Nodes
+    from vaultmind.api.notes import Notes
     from vaultmind.api.provenance import Provenance
     from vaultmind.api.review import Review
     from vaultmind.api.scribe import Scribe
     from vaultmind.api.setup import Setup
+    from vaultmind.api.tasks import Tasks
+    from vaultmind.api.vaults import Vaults
 
 _Area = TypeVar("_Area")
 
@@ -34,21 +40,31 @@ class _Lazy(Generic[_Area]):
 
 
 class Vault:
-    """The vault of the repository that holds `path`. The first call that writes makes it."""
+    """The vault of the repository that holds `path`, or the `personal` or a named one. The first write makes it."""
 
     browse: "_Lazy[Browse]" = _Lazy()
     capture: "_Lazy[Capture]" = _Lazy()
     conflicts: "_Lazy[Conflicts]" = _Lazy()
     handoffs: "_Lazy[Handoffs]" = _Lazy()
+    keys: "_Lazy[Keys]" = _Lazy()
     lookup: "_Lazy[Lookup]" = _Lazy()
+    memories: "_Lazy[Memories]" = _Lazy()
+    messages: "_Lazy[Messages]" = _Lazy()
     nodes: "_Lazy[Nodes]" = _Lazy()
+    notes: "_Lazy[Notes]" = _Lazy()
     provenance: "_Lazy[Provenance]" = _Lazy()
     review: "_Lazy[Review]" = _Lazy()
     scribe: "_Lazy[Scribe]" = _Lazy()
     setup: "_Lazy[Setup]" = _Lazy()
+    tasks: "_Lazy[Tasks]" = _Lazy()
+    vaults: "_Lazy[Vaults]" = _Lazy()
 
-    def __init__(self, path: str | os.PathLike[str] = ".") -> None:
-        self._access = Access(Path(path).absolute())
+    def __init__(self, path: str | os.PathLike[str] = ".", *, name: str = "project") -> None:
+        self._access = Access(Path(path).absolute(), name)
+
+    @property
+    def name(self) -> str:
+        return self._access.name
 
     def close(self) -> None:
         with self._access.lock:

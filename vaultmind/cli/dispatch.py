@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from vaultmind.cli import quick, table
+from vaultmind.cli import chosen, quick, table
 from vaultmind.cli.output import say, warn
 from vaultmind.model.errors import UsageError, VaultError
 
@@ -33,7 +33,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    name, *rest = arguments or ["-h"]
+    name, *rest = chosen.take_option(arguments) or ["-h"]
     if name == "help" and rest:
         name, rest = rest[0], ["-h"]
     if name in ("-h", "--help", "help"):

@@ -1,23 +1,16 @@
 """What several commands share: options, and the vault that they act on."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    from vaultmind.api import Vault
+from vaultmind.cli.chosen import open_vault as open_vault
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree without asking.")]
 NodeId = Annotated[str, typer.Argument(metavar="ID", help="A node's id, short id or path.", show_default=False)]
 Session = Annotated[str | None, typer.Option(metavar="ID", help="Follow this session instead of the latest.")]
 Budget = Annotated[int, typer.Option(metavar="BYTES", help="The brief's greatest size.")]
-
-
-def open_vault() -> "Vault":
-    from vaultmind.api import Vault
-
-    return Vault()
 
 
 def subcommands(summary: str) -> typer.Typer:

@@ -31,9 +31,13 @@ GROUPS = {
     "Curate": {
         "edit": "change a node",
         "archive": "keep a node out of briefs and searches",
+        "task": "keep tasks that close themselves on evidence",
+        "message": "send and read messages between people and agents",
     },
     "Share": {
         "scan": "look for secrets in files or in what is staged",
+        "key": "make and revoke agents' keys",
+        "vaults": "list, make and search personal and named vaults",
     },
 }
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
@@ -46,7 +50,11 @@ def module_of(command: str) -> str:
 
 
 def overview() -> str:
-    lines = ["usage: git vault COMMAND [OPTIONS]", "", "Git-native memory and hand-off for coding agents."]
+    lines = [
+        "usage: git vault [--vault NAME] COMMAND [OPTIONS]",
+        "",
+        "Git-native memory and hand-off for coding agents.",
+    ]
     for title, group in GROUPS.items():
         lines += ["", title, *(f"  {name:<13}{summary}" for name, summary in group.items())]
     return "\n".join([*lines, "", "`git vault COMMAND -h` shows a command's options."])

@@ -18,6 +18,7 @@ from vaultmind.model.layout import FORMAT_VERSION
 from vaultmind.model.text import ScannedBytes, Scrubbed
 from vaultmind.model.times import now
 from vaultmind.pipeline.capture import problems_of
+from vaultmind.pipeline.notes.writing import images_of
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.secrets import Hit
 from vaultmind.store import tags
@@ -66,6 +67,7 @@ def prepare(vault: OpenVault, *, session: str | None, budget: int) -> HandoffDra
         unapproved = vault.index.nodes(NodeFilter(statuses=WITHHELD_STATUSES))
         conflicted = vault.index.nodes(NodeFilter(statuses=(), flag=CONFLICTED))
         records = filter(None, map(vault.index.get, {node.turn for node in unapproved}))
+        images = {path for node in unapproved for path in images_of(node)}
         return HandoffDraft(
             brief=brief_for(vault, sessions, budget=budget),
             secrets=find_secrets(vault),
@@ -77,7 +79,7 @@ def prepare(vault: OpenVault, *, session: str | None, budget: int) -> HandoffDra
             vault_commit=vault.tip,
             code_commit=code.head,
             code_branch=code.branch,
-            withheld_paths=tuple(sorted({node.path for node in (*unapproved, *conflicted, *records)})),
+            withheld_paths=tuple(sorted({node.path for node in (*unapproved, *conflicted, *records)} | images)),
             pages=anchors(vault.index, sessions),
         )
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from vaultmind.handoff.anchors import anchors
 from vaultmind.handoff.following import brief_for, followed_sessions
+from vaultmind.handoff.personal import preferences_for, preferences_stamp
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.identity import digest
-from vaultmind.model.node import Node
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.files import locked, text_if_present, write_atomically
 
@@ -16,13 +16,14 @@ BRIEF_FILE = "Handoff.md"
 _PAGES = ("VaultIndex.md", "IntentLog.md", "SessionState.md", BRIEF_FILE)
 
 
-def refresh_views(vault: OpenVault, personal: tuple[Node, ...] = ()) -> None:
-    """Does nothing while they are current. `personal` reaches the hooks' briefs, and never the vault's folder."""
+def refresh_views(vault: OpenVault) -> None:
+    """Does nothing while they are current. Personal preferences reach the hooks' briefs, never the vault's folder."""
     state = vault.repository.state_dir
     names = [worktree.name for worktree in vault.repository.code_worktrees()]
     briefs = {name: state / BRIEFS_FOLDER / f"{name}.md" for name in names}
     with locked(state / "views.lock"):
-        stamp = digest(vault.tip, *sorted(names), *(node.text for node in personal))
+        personal = preferences_for(vault)
+        stamp = f"{digest(vault.tip, *sorted(names))} {preferences_stamp(vault, personal)}"
         files = [*briefs.values(), *(vault.folder / name for name in _PAGES)]
         if text_if_present(state / "views") == stamp and all(file.exists() for file in files):
             return

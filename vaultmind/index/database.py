@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from vaultmind.index import bindings, passages
+from vaultmind.index import bindings, pages, passages
 from vaultmind.model.errors import VaultError
 from vaultmind.model.identity import digest
 
@@ -37,6 +37,7 @@ CREATE INDEX flags_by_name ON flags (flag);
 CREATE TABLE unreadable (path TEXT PRIMARY KEY, reason TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE bookmarks (path BLOB PRIMARY KEY, bookmark TEXT NOT NULL) WITHOUT ROWID;
 {bindings.SCHEMA}
+{pages.SCHEMA}
 {passages.SCHEMA}
 """
 _VERSION = int(digest(_SCHEMA)[:7], 16)

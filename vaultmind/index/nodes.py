@@ -6,11 +6,12 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from vaultmind.index import database, passages, rows
+from vaultmind.index import database, pages, passages, rows
 from vaultmind.index.similar import similar
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.kinds import CLAIM_TYPES
 from vaultmind.model.node import Node
+from vaultmind.model.wikilinks import MENTIONS
 
 TIP = "tip"  # the remembered vault commit that the index shows
 
@@ -59,11 +60,13 @@ class Index:
         self.connection.executemany("INSERT OR IGNORE INTO files VALUES (?, ?)", [(row, file) for file in node.files])
         self.connection.executemany("INSERT OR IGNORE INTO flags VALUES (?, ?)", [(row, flag) for flag in node.flags])
         passages.add(self.connection, row, node)
+        pages.add(self.connection, row, node)
 
     def remove(self, path: str) -> None:
         self.connection.execute("DELETE FROM unreadable WHERE path = ?", (path,))
         for (row,) in self.connection.execute("SELECT row FROM nodes WHERE path = ?", (path,)).fetchall():
             passages.remove(self.connection, row)
+            pages.remove(self.connection, row)
             self.connection.execute("DELETE FROM links WHERE source = ?", (row,))
             self.connection.execute("DELETE FROM files WHERE node = ?", (row,))
             self.connection.execute("DELETE FROM flags WHERE node = ?", (row,))
@@ -139,7 +142,9 @@ class Index:
             "SELECT kind, node FROM links JOIN nodes ON row = source WHERE target = ? ORDER BY created, id, kind",
             (identifier,),
         )
-        return [(kind, rows.decode(node)) for kind, node in found]
+        typed = [(kind, rows.decode(node)) for kind, node in found]
+        page = self.get(identifier)
+        return typed + [(MENTIONS, source) for source in (pages.mentioning(self.connection, page) if page else ())]
 
     def _select(self, condition: str, *parameters: Any) -> list[Node]:
         found = self.connection.execute(f"SELECT node FROM nodes WHERE {condition}", parameters)

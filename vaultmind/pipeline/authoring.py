@@ -47,6 +47,18 @@ def twin_of(batch: Batch, node: Node) -> Node | None:
 
 def edit(batch: Batch, node: Node, *, editor: str = "", verb: str = "Edit", **changes: Any) -> Node:
     """Change fields of a node, as someone's deliberate act: no automatic step replaces it afterwards."""
+    return _change(batch, node, verb, editor or batch.author, changes)
+
+
+def amend(batch: Batch, node: Node, *, verb: str, **changes: Any) -> Node:
+    """Change fields of a node without passing for a person's edit: an agent's update, or a reader's receipt."""
+    changed = _change(batch, node, verb, node.edited_by, changes)
+    if changed.text != node.text:
+        link_nodes(batch, [changed])
+    return batch.index.at(node.path) or changed
+
+
+def _change(batch: Batch, node: Node, verb: str, edited_by: str, changes: dict[str, Any]) -> Node:
     changed = scrub_node(batch.scanner, replace(node, **changes))
     if "text" in changes and "title" not in changes and node.title == shorten(node.text, markdown.TITLE_LENGTH):
         changed = replace(changed, title=shorten(changed.text, markdown.TITLE_LENGTH))
@@ -56,7 +68,7 @@ def edit(batch: Batch, node: Node, *, editor: str = "", verb: str = "Edit", **ch
         changed = replace(changed, superseded_by="")
     if changed == node:
         return node
-    changed = _checked(replace(changed, quote=node.quote, edited_by=editor or batch.author, updated=now()))
+    changed = _checked(replace(changed, quote=node.quote, edited_by=edited_by, updated=now()))
     [stored] = batch.commit(f"{verb} {node.type} {node.short_id}", [changed])
     if stored.links.get("supersedes") != node.links.get("supersedes") or node.status == "pending":
         apply_supersessions(batch, stored)

@@ -10,6 +10,7 @@ from vaultmind.model.turn import Turn
 from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.connector import connect
 from vaultmind.pipeline.semantic import with_meaning
+from vaultmind.pipeline.tasks.closing import close_on_turn
 from vaultmind.store.code import CodeWorktree
 
 
@@ -26,10 +27,19 @@ def link_nodes(
     awaits_approval = bool(claims) and all(node.status == "pending" for node in claims)
     if claims or turn:
         may_replace = replaceable(batch, turn, spare_edited=spare_edited and not awaits_approval)
+        if not turn and not awaits_approval and all(node.speaker == "agent" and not node.edited_by for node in claims):
+            may_replace = _short_of_edited(may_replace)
         # Only capture runs the search model: a person's commit, and so a git hook, must not wait for it.
         catalogue = with_meaning(batch.index, batch.repository.config) if turn and claims else batch.index
         changed = connect(claims, turn, catalogue, extraction=extraction, may_replace=may_replace)
         batch.commit(f"Connect {plural(len(changed), 'node')}", changed)
+    if turn:
+        close_on_turn(batch, turn)
+
+
+def _short_of_edited(may_replace: Callable[[Node], bool]) -> Callable[[Node], bool]:
+    """What an agent writes down may answer any question, but replaces nothing that a person edited or approved."""
+    return lambda old: may_replace(old) and (old.type == "question" or not old.edited_by)
 
 
 def replaceable(batch: Batch, turn: Turn | None, *, spare_edited: bool = False) -> Callable[[Node], bool]:
@@ -38,6 +48,8 @@ def replaceable(batch: Batch, turn: Turn | None, *, spare_edited: bool = False) 
 
     def may_replace(old: Node) -> bool:
         if old.author not in ("", batch.author) or (spare_edited and not old.is_machine_made):
+            return False
+        if turn and old.type == "task" and old.extra.get("done_when"):  # only its own condition closes it
             return False
         record = batch.index.get(old.turn)
         old_branch = str(record.extra.get("branch", "")) if record else ""

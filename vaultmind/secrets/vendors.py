@@ -18,6 +18,7 @@ _SEGMENT = f"{_URL_SAFE}{{1,200}}+"
 
 # The rule's name, its prefixes with spaces between them, and the pattern of the rest. Names hold no digits.
 VENDORS: tuple[tuple[str, str, str], ...] = (
+    ("vaultmind-key", "vmk_", _at_least(32)),
     # Models
     ("anthropic-key", "sk-ant-", _at_least(16, _URL_SAFE)),
     ("openai-key", "sk-proj- sk-svcacct- sk-admin- sk-None-", _at_least(20, _URL_SAFE)),

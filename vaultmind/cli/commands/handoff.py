@@ -45,7 +45,7 @@ def main(
     else:
         say(styled("Signed and verified", "green"), handoff.tag)
     if to:
-        become(handoffs.launch_command(to, handoff.brief))
+        become(handoffs.launch_command(to, handoffs.first_prompt(draft, budget=budget)))
     if not json:
         say(f"`git show {handoff.tag}` prints it. To start the next agent on it, add --to CLIENT.")
 

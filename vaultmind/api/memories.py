@@ -1,0 +1,121 @@
+"""The vault as an agent uses it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from vaultmind.api.access import Area, operation
+from vaultmind.api.lookup import Lookup
+from vaultmind.index.graph import Graph
+from vaultmind.index.nodes import Index
+from vaultmind.model.agent import Agent
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.kinds import CLAIM_TYPES, named_type
+from vaultmind.model.node import Node
+from vaultmind.pipeline import memories, voice, withholding
+from vaultmind.pipeline.memories import Written
+
+_EPISODES_SEARCHED = 50
+
+
+class Memories(Area):
+    """Writes are marked as the agent's word. Nothing that is pending or rejected is found, named or linked to."""
+
+    @operation
+    def write(
+        self,
+        text: str,
+        type: str,
+        *,
+        agent: Agent,
+        importance: int | None = None,
+        confidence: int | None = None,
+        entities: Sequence[str] = (),
+        files: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        summary: str | None = None,
+        dedup: bool = True,
+        corrects: str = "",
+    ) -> Written:
+        """With `dedup`, a memory in the same words is updated and none is added. `corrects` names what it replaces."""
+        node_type = named_type(type, CLAIM_TYPES)
+        fields = voice.given(importance=importance, confidence=confidence)
+        fields |= voice.described(entities=entities, files=files, tags=tags, summary=summary)
+        with self._access.writing() as batch:
+            old = _find(batch.index, corrects) if corrects else None
+            return _shown(
+                batch.index, memories.write(batch, agent, node_type, text, dedup=dedup, corrects=old, **fields)
+            )
+
+    @operation
+    def update(
+        self,
+        id: str,
+        *,
+        agent: Agent,
+        text: str | None = None,
+        importance: int | None = None,
+        confidence: int | None = None,
+        entities: Sequence[str] | None = None,
+        tags: Sequence[str] | None = None,
+        summary: str | None = None,
+    ) -> Written:
+        """A change to what a person said, edited or approved is added as a pending successor."""
+        changes = voice.given(importance=importance, confidence=confidence)
+        changes |= voice.described(text=text, entities=entities, tags=tags, summary=summary)
+        self._access.required()
+        with self._access.writing() as batch:
+            return _shown(batch.index, memories.update(batch, agent, _find(batch.index, id), **changes))
+
+    @operation
+    def checkpoint(self, text: str, *, agent: Agent, replacing: str = "") -> Written:
+        """Save where the work stands as an episodic memory. `replacing` is the id of the session's last checkpoint."""
+        with self._access.writing() as batch:
+            return _shown(batch.index, memories.checkpoint(batch, agent, text, batch.index.get(replacing)))
+
+    @operation
+    def last_checkpoint(self) -> Node | None:
+        """The latest that any of this developer's agents left."""
+        vault = self._access.existing()
+        if vault is None:
+            return None
+        wanted = NodeFilter(types=("episodic",), author=vault.repository.author, handwritten=True)
+        episodes = vault.index.nodes(wanted, newest=_EPISODES_SEARCHED)
+        saved = [node for node in episodes if memories.CHECKPOINT_TAG in node.tags]
+        latest = max(saved, key=lambda node: node.updated or node.created, default=None)
+        return latest and withholding.as_shown(vault.index, latest)
+
+    @operation
+    def link(self, source: str, kind: str, target: str, *, agent: Agent) -> Node:
+        self._access.required()
+        with self._access.writing() as batch:
+            linked = memories.link(batch, agent, _find(batch.index, source), kind, _find(batch.index, target))
+            return withholding.as_shown(batch.index, linked)
+
+    @operation
+    def archive(self, id: str, *, agent: Agent) -> Node:
+        """Only an agent's word can be archived by an agent."""
+        self._access.required()
+        with self._access.writing() as batch:
+            return withholding.as_shown(batch.index, memories.archive(batch, agent, _find(batch.index, id)))
+
+    @operation
+    def get(self, id: str) -> Node:
+        """Any node, by id, short id, path or a note's title."""
+        index = self._access.required().index
+        return withholding.as_shown(index, _find(index, id))
+
+    @operation
+    def explore(self, /, id: str, **bounds: Any) -> Graph:
+        """`lookup.graph`, with its `hops`, `kinds` and `limit`."""
+        index = self._access.required().index
+        statuses = ("active", "superseded", "archived")
+        graph = Lookup(self._access).graph(_find(index, id).path, statuses=statuses, **bounds)
+        return graph._replace(nodes=[withholding.as_shown(index, node) for node in graph.nodes])
+
+
+def _find(index: Index, name: str) -> Node:
+    return withholding.find(index, name, for_agent=True)
+
+
+def _shown(index: Index, written: Written) -> Written:
+    return written._replace(node=withholding.as_shown(index, written.node))

@@ -1,0 +1,58 @@
+"""Messages between people and agents."""
+
+import builtins
+from collections.abc import Sequence
+
+from vaultmind.api.access import Area, operation
+from vaultmind.model.agent import Agent
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import UsageError
+from vaultmind.pipeline import messages, withholding
+from vaultmind.pipeline.messages import EVERYONE, Message, Party
+
+
+class Messages(Area):
+    """The caller is `agent`, or without one the developer. Each reader has states of their own."""
+
+    @operation
+    def send(self, text: str, *, to: str = EVERYONE, agent: Agent | None = None) -> Message:
+        """`to` is `all`, a git user name, an agent's kind or label, or `person/agent`."""
+        with self._access.writing() as batch:
+            return messages.message_of(messages.send(batch, agent, to, text), self._party(agent))
+
+    @operation
+    def inbox(self, *, states: Sequence[str] = ("unread",), agent: Agent | None = None) -> "builtins.list[Message]":
+        """The caller's messages, oldest first, without marking any. No `states` means every one."""
+        if not set(states) <= set(messages.STATES):
+            raise UsageError(f"That is not a message's state; use one of {', '.join(messages.STATES)}.")
+        reader = self._party(agent)
+        vault = self._access.existing()
+        nodes = vault.index.nodes(NodeFilter(types=("message",))) if vault else []
+        found = (messages.message_of(node, reader) for node in nodes if messages.is_for(node, reader))
+        return [message for message in found if not states or message.state in states]
+
+    @operation
+    def sent(self, *, agent: Agent | None = None) -> "builtins.list[Message]":
+        """What the caller sent, oldest first, each with who has read and acknowledged it."""
+        sender = self._party(agent)
+        vault = self._access.existing()
+        nodes = vault.index.nodes(NodeFilter(types=("message",))) if vault else []
+        found = (messages.message_of(node, sender) for node in nodes)
+        return [message for message in found if message.sender == sender.address]
+
+    @operation
+    def mark(
+        self, ids: Sequence[str], *, acknowledge: bool = False, agent: Agent | None = None
+    ) -> "builtins.list[Message]":
+        """Mark messages as read by the caller, and perhaps as acknowledged."""
+        if not ids:
+            return []
+        reader = self._party(agent)
+        self._access.required()
+        with self._access.writing() as batch:
+            nodes = (withholding.find(batch.index, id, for_agent=bool(agent), node_type="message") for id in ids)
+            marked = [messages.receive(batch, node, reader, acknowledge=acknowledge) for node in nodes]
+            return [messages.message_of(node, reader) for node in marked]
+
+    def _party(self, agent: Agent | None) -> Party:
+        return Party(self._access.repository.author, agent)

@@ -1,0 +1,76 @@
+"""Notes: long-form pages."""
+
+import builtins
+from collections.abc import Mapping, Sequence
+
+from vaultmind.api.access import Area, operation
+from vaultmind.index import pages
+from vaultmind.model.agent import Agent
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.node import Node
+from vaultmind.pipeline import voice, withholding
+from vaultmind.pipeline.notes import writing
+
+
+class Notes(Area):
+    """A note is named by its title, as in a link, or by its path. `agent` is as for tasks."""
+
+    @operation
+    def create(
+        self,
+        title: str,
+        text: str,
+        *,
+        folder: str = "",
+        tags: Sequence[str] = (),
+        images: Mapping[str, bytes] | None = None,
+        agent: Agent | None = None,
+    ) -> Node:
+        """Write notes/<folder>/<title>.md. `images`, by file name, go beside it; `![[name.png]]` shows one."""
+        with self._access.writing() as batch:
+            return writing.create(batch, agent, title, text, folder, images or {}, tags=voice.names("tags", tags))
+
+    @operation
+    def update(
+        self,
+        id: str,
+        *,
+        text: str | None = None,
+        tags: Sequence[str] | None = None,
+        summary: str | None = None,
+        images: Mapping[str, bytes] | None = None,
+        agent: Agent | None = None,
+    ) -> Node:
+        """Where an agent's change needs approval, the result is a new, pending note."""
+        changes = voice.described(text=text, tags=tags, summary=summary)
+        self._access.required()
+        with self._access.writing() as batch:
+            node = withholding.find(batch.index, id, for_agent=bool(agent), node_type="note")
+            changed = writing.update(batch, agent, node, images or {}, **changes)
+            return withholding.as_shown(batch.index, changed) if agent else changed
+
+    @operation
+    def list(self, *, folder: str = "", tag: str = "") -> "builtins.list[Node]":
+        """Active notes, by path."""
+        vault = self._access.existing()
+        within = f"notes/{folder.strip('/')}/".lower() if folder.strip("/") else ""
+        notes = vault.index.nodes(NodeFilter(types=("note",))) if vault else []
+        kept = (note for note in notes if note.path.lower().startswith(within) and tag in ("", *note.tags))
+        return sorted(kept, key=lambda note: note.path)
+
+    @operation
+    def links(self, id: str, *, agent: Agent | None = None) -> dict[str, Node | None]:
+        """The target of each `[[link]]` in any node's body, with the page that it means, or None if there is none."""
+        index = self._access.required().index
+        found = pages.links_from(index.connection, withholding.find(index, id, for_agent=bool(agent)))
+        if agent is None:
+            return found
+        return {
+            target: withholding.as_shown(index, page) if page and not index.is_withheld(page) else None
+            for target, page in found.items()
+        }
+
+    @operation
+    def image_from_code(self, file: str) -> tuple[str, bytes]:
+        """An entry for `images`, from a file that must lie inside the code's worktree."""
+        return writing.image_from_code(self._access.repository, file)

@@ -1,0 +1,100 @@
+"""The project's vault, the personal one and the named ones."""
+
+import builtins
+import heapq
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vaultmind.api.access import Access, Area, operation
+from vaultmind.api.lookup import Lookup
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import NotFoundError, UsageError, VaultError
+from vaultmind.model.node import Node
+from vaultmind.pipeline.scribe.words import share, terms
+from vaultmind.store import named
+from vaultmind.store.repository import NoRepositoryError, Repository
+
+
+@dataclass(frozen=True)
+class VaultEntry:
+    name: str
+    folder: Path | None  # None until something is written to it
+    nodes: int  # active ones, turn records included
+
+
+class VaultHit(NamedTuple):
+    vault: str
+    node: Node
+    text: str
+
+
+class Vaults(Area):
+    """The vault called `project` is that of the repository that holds the `Vault`'s path."""
+
+    def names(self) -> "builtins.list[str]":
+        try:
+            Repository.find(self._access.path)
+        except NoRepositoryError:
+            return named.names()
+        return [named.PROJECT, *named.names()]
+
+    @operation
+    def list(self) -> "builtins.list[VaultEntry]":
+        return [self._entry(name) for name in self.names()]
+
+    @operation
+    def create(self, name: str) -> VaultEntry:
+        name = named.checked_name(name)
+        if name in (named.PROJECT, *named.names()):
+            raise VaultError(f"There is a vault called {name!r} already; choose another name.")
+        named.create(name)
+        with closing(Access(self._access.path, name)) as access:
+            access.current()
+        return self._entry(name)
+
+    @operation
+    def remove(self, name: str) -> None:
+        """Delete a personal or named vault, with its history."""
+        name = named.checked_name(name)
+        if name == named.PROJECT:
+            raise UsageError("The project's vault is a branch of this repository; see `git vault uninstall`.")
+        if not named.exists(name):
+            raise NotFoundError(f"No vault is called {name!r}; `git vault vaults` lists them.")
+        named.remove(name)
+
+    @operation
+    def search(
+        self, /, query: str, *, names: Sequence[str] = (), limit: int = 10, **filters: Any
+    ) -> "builtins.list[VaultHit]":
+        """`lookup.search`, with its filters, over the named vaults or else all."""
+        found = [self._hits(named.checked_name(name), query, limit, filters) for name in names or self.names()]
+        # Scores mean nothing outside their own index. Each vault keeps its order, and the next hit comes from
+        # the one whose best holds most of the query's words.
+        wanted = terms(query)
+        merged = heapq.merge(
+            *map(enumerate, found),
+            key=lambda placed: (-share(wanted, terms(f"{placed[1].node.title} {placed[1].text}")), placed[0]),
+        )
+        return [hit for _, hit in merged][:limit]
+
+    def _hits(self, name: str, query: str, limit: int, filters: dict[str, Any]) -> "builtins.list[VaultHit]":
+        if name == self._access.name:
+            hits = Lookup(self._access).search(query, limit=limit, **filters)
+        elif name == named.PERSONAL and not named.exists(name):
+            hits = []
+        else:
+            with closing(Access(self._access.path, name)) as access:
+                hits = Lookup(access).search(query, limit=limit, **filters)
+        return [VaultHit(name, hit.node, hit.text) for hit in hits]
+
+    def _entry(self, name: str) -> VaultEntry:
+        if name != named.PROJECT and not named.exists(name):
+            return VaultEntry(name, None, 0)
+        with closing(Access(self._access.path, name)) as access:
+            vault = access.existing()
+            return (
+                VaultEntry(name, vault.folder, vault.index.count(NodeFilter())) if vault else VaultEntry(name, None, 0)
+            )

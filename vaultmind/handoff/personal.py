@@ -1,0 +1,56 @@
+"""The personal vault's preferences. They reach every brief that stays on this machine, and no other."""
+
+from contextlib import closing
+
+from vaultmind.index import database
+from vaultmind.index.nodes import TIP, Index
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import VaultError
+from vaultmind.model.identity import digest
+from vaultmind.model.markdown import render
+from vaultmind.model.node import Node
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store import named
+from vaultmind.store.branch import has_vault
+from vaultmind.store.repository import STATE_FOLDER
+
+_WANTED = NodeFilter(types=("preference",), for_agent=True)
+_MOST = 100
+
+
+def preferences_for(vault: OpenVault, *, with_hand_edits: bool = False) -> tuple[Node, ...]:
+    """Unless it must look for hand edits, this runs no git. A fault in the personal vault stops no project."""
+    if not named.exists(named.PERSONAL) or _is_personal(vault):
+        return ()
+    try:
+        indexed = None if with_hand_edits else _from_index()
+        return _from_vault() if indexed is None else indexed
+    except (VaultError, OSError, database.DatabaseError):
+        return ()
+
+
+def preferences_stamp(vault: OpenVault, personal: tuple[Node, ...]) -> str:
+    """The same in a project as in the personal vault while the project's briefs are current, as a hook can check."""
+    preferences = vault.index.nodes(_WANTED, newest=_MOST) if _is_personal(vault) else personal
+    return digest(*map(render, preferences)) if preferences else ""
+
+
+def _is_personal(vault: OpenVault) -> bool:
+    return vault.repository.top == named.folder_of(named.PERSONAL).resolve()
+
+
+def _from_index() -> tuple[Node, ...] | None:
+    connection = database.open_current(named.folder_of(named.PERSONAL) / ".git" / STATE_FOLDER / database.FILE_NAME)
+    if connection is None:
+        return None
+    with closing(Index(connection)) as index:
+        return tuple(index.nodes(_WANTED, newest=_MOST)) if index.remembered(TIP) else None
+
+
+def _from_vault() -> tuple[Node, ...]:
+    repository = named.repository_of(named.PERSONAL)
+    if not has_vault(repository):
+        return ()
+    with closing(OpenVault(repository)) as personal:
+        personal.refresh()
+        return tuple(personal.index.nodes(_WANTED, newest=_MOST))

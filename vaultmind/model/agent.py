@@ -1,0 +1,14 @@
+"""Who is speaking, when it is not the developer."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    client: str  # its kind, such as "codex"
+    label: str = ""  # tells it from others of its kind
+    under_review: bool = False  # what it writes waits for approval, whatever the vault's own mode
+
+    @property
+    def name(self) -> str:
+        return self.label or self.client

@@ -1,0 +1,122 @@
+"""An agent's memories: writing, revising, linking and archiving them."""
+
+import re
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+from vaultmind.model.agent import Agent
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import UsageError, VaultError
+from vaultmind.model.kinds import CLAIM_TYPES, LINK_KINDS
+from vaultmind.model.node import Node
+from vaultmind.pipeline import authoring, voice
+from vaultmind.pipeline.batch import Batch
+from vaultmind.pipeline.connector import same_claim
+
+CHECKPOINT_TAG = "checkpoint"
+_CANDIDATES = 10
+_RATED = ("importance", "confidence", "summary")
+_LISTED = ("entities", "tags", "files")
+_REASON = re.compile(r",?\s+because\s", re.IGNORECASE)
+# Words and endings that change no claim. Negations, modals, tenses, numbers and order all count.
+_IDLE = re.compile(r"^\s*we\s|\b(?:our|currently|simply)\b|(?<=[a-z]{2}[a-rt-z])s\b(?![\w./-]\w)", re.IGNORECASE)
+
+
+class Written(NamedTuple):
+    node: Node
+    outcome: Literal["added", "updated", "known"]  # "known": the vault says so already, and nothing was written
+
+
+def write(
+    batch: Batch, agent: Agent, node_type: str, text: str, *, dedup: bool, corrects: Node | None, **fields: Any
+) -> Written:
+    node = voice.draft(batch, agent, node_type, text, **{"importance": 3, "confidence": 3} | fields)
+    if corrects:
+        _check_is_claim(corrects, "corrected")
+        # Under review a person sees the supersession before it takes effect.
+        may_supersede = voice.is_agents_word(batch, corrects) or node.status == "pending"
+        node = node.linked("supersedes" if may_supersede else "contradicts", corrects.id)
+    elif dedup and (like := _like(batch, agent, node)):
+        return _merged(batch, agent, like, node, given=set(fields))
+    return Written(authoring.add(batch, node), "added")
+
+
+def update(batch: Batch, agent: Agent, node: Node, **changes: Any) -> Written:
+    """In place, where the node is an agent's own writing. Otherwise a successor is added."""
+    _check_is_claim(node, "updated")
+    voice.within("text", changes.get("text", ""), authoring.MAX_TEXT_LENGTH)
+    if replace(node, **changes) == node:
+        return Written(node, "known")
+    if own := node if voice.may_rewrite(batch, agent, node) else voice.own_proposal(batch, agent, node):
+        return Written(voice.in_place(batch, agent, own, **changes), "updated")
+    kept: dict[str, Any] = {"extra": {}} if node.type != "task" else {}
+    return Written(authoring.add(batch, voice.successor(batch, agent, node, **kept | changes)), "added")
+
+
+def checkpoint(batch: Batch, agent: Agent, text: str, earlier: Node | None) -> Written:
+    """A session's checkpoints are one episodic node, which holds the latest. So a session needs no clean end."""
+    is_current = earlier and CHECKPOINT_TAG in earlier.tags and earlier.status in ("active", "pending")
+    if earlier and is_current and voice.may_rewrite(batch, agent, earlier):
+        return update(batch, agent, earlier, text=text.strip(), title=earlier.title)
+    title = f"Checkpoint of {agent.name}"
+    node = voice.draft(batch, agent, "episodic", text, title=title, tags=(CHECKPOINT_TAG,), importance=3)
+    return Written(authoring.add(batch, node), "added")
+
+
+def link(batch: Batch, agent: Agent, source: Node, kind: str, target: Node) -> Node:
+    if kind not in LINK_KINDS:
+        raise UsageError(f"{kind[:40]!r} is not a kind of link; use one of {', '.join(LINK_KINDS)}.")
+    if source.path == target.path or source.type == "turn":
+        raise UsageError("A link runs from a memory, note or task to another node; choose another source.")
+    _check_not_reviewed(batch, agent, "links nodes")
+    if kind == "supersedes":
+        if not all(voice.is_agents_word(batch, node) for node in (source, target)):
+            raise VaultError("Only an agent's word can supersede, and only an agent's; link with `contradicts`.")
+        if not source.is_live:
+            raise UsageError(f"{source.short_id} no longer holds, so it can supersede nothing; choose another source.")
+    return voice.in_place(batch, agent, source, links=source.linked(kind, target.id).links)
+
+
+def archive(batch: Batch, agent: Agent, node: Node) -> Node:
+    _check_not_reviewed(batch, agent, "archives nodes")
+    if not voice.is_agents_word(batch, node):
+        raise VaultError(
+            f"{node.short_id} is a person's word, or a teammate's, so it stays; "
+            f"ask the developer to run `git vault archive {node.short_id}`."
+        )
+    return voice.in_place(batch, agent, node, status="archived")
+
+
+def is_like(a: str, b: str) -> bool:
+    """One claim in the same words, though only one of the two may give its reason."""
+    first, second = (_REASON.split(_IDLE.sub("", text), maxsplit=1) for text in (a, b))
+    return all(same_claim(ours, theirs) for ours, theirs in zip(first, second, strict=False))
+
+
+def _like(batch: Batch, agent: Agent, node: Node) -> Node | None:
+    wanted = NodeFilter(types=(node.type,), statuses=("active", "pending"))
+    candidates = batch.index.similar(node.text, wanted, limit=_CANDIDATES)
+    known = (old for old in candidates if old.is_live or voice.is_own_pending(batch, agent, old))
+    return next((old for old in known if is_like(old.text, node.text)), None)
+
+
+def _merged(batch: Batch, agent: Agent, old: Node, new: Node, *, given: set[str]) -> Written:
+    had_reason, has_reason = (bool(_REASON.search(node.text)) for node in (old, new))
+    if not voice.may_rewrite(batch, agent, old):
+        if has_reason and not had_reason:
+            return Written(authoring.add(batch, new.linked("refines", old.id)), "added")
+        return Written(old, "known")
+    changes = {name: getattr(new, name) for name in _RATED if name in given}
+    changes |= {name: tuple(dict.fromkeys((*getattr(old, name), *getattr(new, name)))) for name in _LISTED}
+    merged = voice.in_place(batch, agent, old, text=new.text if has_reason >= had_reason else old.text, **changes)
+    return Written(merged, "known" if merged == old else "updated")
+
+
+def _check_is_claim(node: Node, verb: str) -> None:
+    if node.type not in CLAIM_TYPES:
+        raise UsageError(f"A {node.type} cannot be {verb}; write a new memory instead.")
+
+
+def _check_not_reviewed(batch: Batch, agent: Agent, act: str) -> None:
+    if voice.is_reviewed(batch, agent):
+        raise VaultError(f"In review mode only the developer {act}; write a memory that says what should change.")

@@ -1,0 +1,103 @@
+"""Messages, and each reader's receipts."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from vaultmind.model.agent import Agent
+from vaultmind.model.errors import UsageError
+from vaultmind.model.frontmatter import Bare
+from vaultmind.model.node import Node
+from vaultmind.model.times import format_time, now
+from vaultmind.pipeline import authoring, voice
+from vaultmind.pipeline.batch import Batch
+
+EVERYONE = "all"
+STATES = ("unread", "read", "acknowledged")
+# A receipt is a key of its own, such as "read by Ana/codex". None is ever changed, so no merge can lose one.
+_READ, _ACKNOWLEDGED = "read by ", "acknowledged by "
+_LONGEST_TEXT = 10_000
+
+
+class Party(NamedTuple):
+    """A person, or one of that person's agents."""
+
+    person: str
+    agent: Agent | None
+
+    @property
+    def address(self) -> str:
+        return f"{self.person}/{self.agent.name}" if self.agent else self.person
+
+    def answers_to(self, to: str) -> bool:
+        if self.agent is None:
+            return to.casefold() in (self.person.casefold(), *self.person.casefold().split()[:1])
+        person, _, name = to.casefold().rpartition("/")
+        is_ours = not person or Party(self.person, None).answers_to(person)
+        return is_ours and name in (self.agent.client.casefold(), self.agent.name.casefold())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message:
+    id: str
+    short_id: str
+    sender: str  # a person's name, or "person/agent"
+    to: str
+    text: str
+    created: datetime
+    status: str
+    state: str  # for whoever asked: unread, read or acknowledged
+    read_by: tuple[str, ...]
+    acknowledged_by: tuple[str, ...]
+
+
+def message_of(node: Node, reader: Party) -> Message:
+    read_by, acknowledged_by = _receipts(node, _READ), _receipts(node, _ACKNOWLEDGED)
+    state = "acknowledged" if reader.address in acknowledged_by else "read" if reader.address in read_by else "unread"
+    return Message(
+        id=node.id,
+        short_id=node.short_id,
+        sender=sender_of(node).address,
+        to=_addressee(node),
+        text=node.text,
+        created=node.created,
+        status=node.status,
+        state=state,
+        read_by=read_by,
+        acknowledged_by=acknowledged_by,
+    )
+
+
+def sender_of(node: Node) -> Party:
+    agent = Agent(node.client, str(node.extra.get(voice.LABEL, ""))) if node.speaker == "agent" else None
+    return Party(node.author, agent)
+
+
+def is_for(node: Node, reader: Party) -> bool:
+    if _addressee(node).casefold() != EVERYONE:
+        return reader.answers_to(_addressee(node))
+    # Agents with no label cannot be told apart, so the sender may be another session of the same client.
+    return sender_of(node).address != reader.address or bool(reader.agent and not reader.agent.label)
+
+
+def send(batch: Batch, agent: Agent | None, to: str, text: str) -> Node:
+    to = voice.line("addressee", to).removeprefix("@")
+    if not to or batch.scanner.scrub(to) != to:
+        raise UsageError(f"Address the message to `{EVERYONE}`, an agent such as `codex`, or a git user name.")
+    voice.within("message", text, _LONGEST_TEXT)
+    return authoring.add(batch, voice.draft(batch, agent, "message", text, extra={"to": to}))
+
+
+def receive(batch: Batch, node: Node, reader: Party, *, acknowledge: bool) -> Node:
+    kinds = (_READ, _ACKNOWLEDGED) if acknowledge else (_READ,)
+    receipts = {kind + reader.address: Bare(format_time(now())) for kind in kinds}
+    verb = "Acknowledge" if acknowledge else "Read"
+    return authoring.amend(batch, node, verb=verb, extra={**node.extra, **receipts} | dict(node.extra))
+
+
+def _addressee(node: Node) -> str:
+    return str(node.extra.get("to") or EVERYONE)
+
+
+def _receipts(node: Node, kind: str) -> tuple[str, ...]:
+    return tuple(sorted(key.removeprefix(kind) for key in node.extra if key.startswith(kind)))

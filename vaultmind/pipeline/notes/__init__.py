@@ -1,0 +1,1 @@
+"""Notes: long-form pages in folders of their own, with images."""

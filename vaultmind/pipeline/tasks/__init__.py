@@ -1,0 +1,1 @@
+"""Tasks: their own front matter, and closing them on evidence."""

@@ -1,0 +1,80 @@
+"""Closing the tasks whose `done_when` a later turn or code commit meets."""
+
+import re
+from dataclasses import replace
+from datetime import datetime
+
+from vaultmind.model.catalogue import Catalogue, NodeFilter
+from vaultmind.model.identity import turn_hash
+from vaultmind.model.node import Node
+from vaultmind.model.text import plural
+from vaultmind.model.times import now, parse_time
+from vaultmind.model.turn import Turn
+from vaultmind.pipeline.batch import Batch
+from vaultmind.pipeline.scribe.statements import statements
+from vaultmind.pipeline.tasks import evidence
+from vaultmind.pipeline.tasks.task import OPEN_STATES, key_of
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.code_log import LogEntry, commits_since
+
+_MOST_TASKS = 500
+_REVERTED = re.compile(r"This reverts commit ([0-9a-f]+)")
+
+
+def close_on_turn(batch: Batch, turn: Turn) -> None:
+    waiting = [task for task in _waiting(batch.index) if _open_since(task) < turn.started]
+    record = batch.index.with_hash(turn_hash(turn.client, turn.key)) if waiting else None
+    if record is None or batch.index.is_withheld(record):
+        return
+    # Before the turn is complete, the agent's last message is only narration.
+    said = statements(turn.said_by("user")) + (statements(turn.final_reply) if turn.ending == "complete" else [])
+    met = [(task, evidence.in_turn(key_of(task, "done_when"), said)) for task in waiting]
+    _commit(batch, [_closed(task, words, turn=record.id) for task, words in met if words])
+
+
+def close_on_commits(vault: OpenVault) -> None:
+    """Look at what was committed to the caller's worktree. With no task waiting, this runs no git."""
+    waiting = _waiting(vault.index)
+    if not waiting or not vault.branch.is_writable():
+        return
+    commits = commits_since(vault.repository.git, min(map(_open_since, waiting)))
+    reverted = {undone for commit in commits for undone in _REVERTED.findall(commit.message)}
+    met = [(task, found) for task in waiting if (found := _first_meeting(task, commits, reverted))]
+    if met:
+        with vault.writing() as batch:
+            current = [(task, found) for task, found in met if batch.index.at(task.path) == task]
+            scrub = batch.scanner.scrub
+            _commit(batch, [_closed(task, str(scrub(words)), commit=commit) for task, (commit, words) in current])
+
+
+def _first_meeting(task: Node, newest_first: list[LogEntry], reverted: set[str]) -> tuple[str, str] | None:
+    since, found = _open_since(task).replace(microsecond=0), None
+    for commit in newest_first:
+        # Git's times are whole seconds, so the commit of that moment is known by its id.
+        if commit.id in (key_of(task, "code_commit"), key_of(task, "closed_by_commit")):
+            break
+        is_later = commit.authored >= since and commit.id not in reverted
+        if is_later and (words := evidence.in_commit(key_of(task, "done_when"), commit.message)):
+            found = commit.id, words
+    return found
+
+
+def _waiting(catalogue: Catalogue) -> list[Node]:
+    tasks = catalogue.nodes(NodeFilter(types=("task",), states=OPEN_STATES, handwritten=True), newest=_MOST_TASKS)
+    return [task for task in tasks if key_of(task, "done_when")]
+
+
+def _open_since(task: Node) -> datetime:
+    """An open task that still holds evidence was reopened in an editor."""
+    reopened = task.updated if key_of(task, "evidence") else None
+    return max(filter(None, (task.created, reopened, parse_time(key_of(task, "open_since")))))
+
+
+def _closed(task: Node, words: str, *, turn: str = "", commit: str = "") -> Node:
+    extra = {key: value for key, value in task.extra.items() if key != "closed_by_commit"}
+    extra |= {"evidence": words} | ({"closed_by_commit": commit} if commit else {})
+    return replace(task, state="done", superseded_by=turn, updated=now(), extra=extra)
+
+
+def _commit(batch: Batch, closed: list[Node]) -> None:
+    batch.commit(f"Close {plural(len(closed), 'task')}", closed)

@@ -1,0 +1,112 @@
+"""Writing as an agent or as the developer. An agent's word is marked as such, and never replaces a person's."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from vaultmind.model.agent import Agent
+from vaultmind.model.errors import UsageError
+from vaultmind.model.identity import digest
+from vaultmind.model.node import Node
+from vaultmind.model.text import one_line, printable
+from vaultmind.pipeline import authoring
+from vaultmind.pipeline.batch import Batch
+
+LABEL = "agent"
+UPDATED_BY = "updated_by"
+BODY_DIGEST = "body_digest"  # of a note as an agent left it, since a hand edit to a note is not stamped
+_MOST_NAMES = 50
+_LONGEST_NAME = 200
+_LONGEST_SUMMARY = 1000
+_CARRIED_OVER = ("importance", "confidence", "entities", "files", "tags", "summary", "state", "extra")
+
+
+def is_reviewed(batch: Batch, agent: Agent | None) -> bool:
+    return agent is not None and (agent.under_review or batch.in_review_mode)
+
+
+def draft(batch: Batch, agent: Agent | None, node_type: str, text: str, **fields: Any) -> Node:
+    """`authoring.draft`, as the agent's word if there is one."""
+    if node_type != "note":
+        within("text", text, authoring.MAX_TEXT_LENGTH)
+    if agent:
+        fields |= {
+            "speaker": "agent",
+            "client": agent.client,
+            "status": "pending" if is_reviewed(batch, agent) else "active",
+            "extra": filled({**fields.get("extra", {}), LABEL: agent.label, UPDATED_BY: ""}),
+        }
+    return authoring.draft(batch, node_type, text, **fields)
+
+
+def is_agents_word(batch: Batch, node: Node) -> bool:
+    """Said by one of this developer's agents, and since then neither edited nor approved by a person."""
+    is_untouched = not node.edited_by and (node.type != "note" or node.extra.get(BODY_DIGEST) == digest(node.text))
+    return node.speaker == "agent" and node.author == batch.author and is_untouched
+
+
+def may_rewrite(batch: Batch, agent: Agent | None, node: Node) -> bool:
+    """An extracted node stays as its quote has it, and under review only what is still pending may change."""
+    if agent is None:
+        return True
+    return is_agents_word(batch, node) and not node.scribe and is_reviewed(batch, agent) <= (node.status == "pending")
+
+
+def in_place(batch: Batch, agent: Agent | None, node: Node, **changes: Any) -> Node:
+    if agent is None:
+        return authoring.edit(batch, node, **changes)
+    if replace(node, **changes) == node:
+        return node
+    extra = {**changes.pop("extra", node.extra), UPDATED_BY: agent.name}
+    return authoring.amend(batch, node, verb="Update", extra=extra, **changes)
+
+
+def own_proposal(batch: Batch, agent: Agent | None, node: Node) -> Node | None:
+    """The successor that this agent has already proposed for a node, if it still waits."""
+    successors = (source for kind, source in batch.index.backlinks(node.id) if kind == "supersedes")
+    return next((new for new in successors if agent and is_own_pending(batch, agent, new)), None)
+
+
+def is_own_pending(batch: Batch, agent: Agent, node: Node) -> bool:
+    is_own = (node.client, node.extra.get(LABEL, "")) == (agent.client, agent.label)
+    return node.status == "pending" and is_own and may_rewrite(batch, agent, node)
+
+
+def successor(batch: Batch, agent: Agent | None, old: Node, **changes: Any) -> Node:
+    """A draft that supersedes `old`: at once if that was an agent's word, and otherwise when a person approves it."""
+    fields = {name: getattr(old, name) for name in _CARRIED_OVER} | changes
+    new = draft(batch, agent, fields.pop("type", old.type), fields.pop("text", old.text), **fields)
+    return replace(new, status=new.status if is_agents_word(batch, old) else "pending").linked("supersedes", old.id)
+
+
+def within(name: str, text: str, limit: int) -> str:
+    if len(text) > limit:
+        raise UsageError(f"The {name} has {len(text):,} characters; shorten it to {limit:,} or fewer.")
+    return text
+
+
+def line(name: str, text: str, limit: int = _LONGEST_NAME) -> str:
+    return one_line(printable(within(name, text, limit)))
+
+
+def names(name: str, given: Sequence[str]) -> tuple[str, ...]:
+    """A list such as tags or entities, checked and without repeats."""
+    listed: Iterable[str] = [given] if isinstance(given, str) else given
+    found = tuple(dict.fromkeys(filter(None, (line(f"entry in {name}", each) for each in listed))))
+    if len(found) > _MOST_NAMES:
+        raise UsageError(f"The list of {name} has {len(found):,} entries; give {_MOST_NAMES} or fewer.")
+    return found
+
+
+def described(*, text: str | None = None, summary: str | None = None, **lists: Sequence[str] | None) -> dict[str, Any]:
+    """The given fields of a node, checked."""
+    checked = {name: names(name, listed) for name, listed in given(**lists).items()}
+    return checked | given(text=text and text.strip(), summary=summary and line("summary", summary, _LONGEST_SUMMARY))
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def filled(extra: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in extra.items() if value != ""}
