@@ -38,6 +38,10 @@ class Call:
     body: dict
 
     @property
+    def key(self):
+        return self.headers.get("x-api-key") or self.headers.get("authorization", "").removeprefix("Bearer ")
+
+    @property
     def text(self):
         """Everything that the user role said."""
         messages = self.body.get("messages") or self.body["input"]

@@ -1,0 +1,99 @@
+import json
+import subprocess
+import sys
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from tests.support.model_server import ModelServer, Reply
+from tests.support.models import BLUE, TASK, TEXT, model_with
+from vaultmind import VaultError, llm
+from vaultmind.index import ledger
+from vaultmind.model.times import now
+
+
+@pytest.fixture
+def server():
+    with ModelServer(BLUE) as running:
+        yield running
+
+
+def test_unscrubbed_text_is_not_sent(project, server):
+    with pytest.raises(TypeError):
+        model_with(project, server.settings("openai")).ask(TASK, f"{TEXT} And more.")
+    assert not server.calls
+
+
+def test_no_call_is_made_that_could_pass_the_cap_in_dollars(project, server, monkeypatch):
+    # A call may use $1.00, and does use $0.20.
+    prices = {"vault.openai.smallPrice": "0/1000", "vault.dailyDollars": 1.3}
+    model = model_with(project, server.settings("openai") | prices)
+    model.ask(TASK, TEXT)
+    model.ask(TASK, TEXT)
+    with pytest.raises(llm.CapReachedError, match=r"\$1\.30.*vault\.dailyDollars"):
+        model.ask(TASK, TEXT)
+    assert (len(server.calls), model.ledger.today().dollars) == (2, pytest.approx(0.4))
+
+    monkeypatch.setattr(ledger, "now", lambda: now() + timedelta(days=1))
+    assert model.ask(TASK, TEXT).data == BLUE
+
+
+@pytest.mark.parametrize("backend", ["claude", "codex", "openai"])
+def test_calls_without_a_price_are_capped_by_number(project, backend):
+    cap = model_with(project, {"vault.scribe": backend}).settings.cap("small")
+    assert (cap.dollars, cap.calls) == (None, 200)
+
+
+def test_a_reply_without_token_counts_is_booked_at_its_most(project, server):
+    server.script(Reply(body=json.dumps({"choices": [{"message": {"content": json.dumps(BLUE)}}]})))
+    answer = model_with(project, server.settings("openai")).ask(TASK, TEXT)
+    assert answer.spend.output_tokens == TASK.max_output_tokens
+
+
+_SPENDER = """
+import sys
+from pathlib import Path
+from tests.support.models import TASK, TEXT, Model, Repository, SpendLedger, read_settings
+from vaultmind.llm import CapReachedError
+project = Path(sys.argv[1])
+model = Model(read_settings(Repository.find(project).config), SpendLedger(project.parent / "ledger"))
+print(flush=True)
+input()
+try:
+    while True:
+        model.ask(TASK, TEXT)
+except CapReachedError:
+    pass
+"""
+
+
+def test_processes_that_call_at_once_share_one_cap(project, server):
+    server.script(Reply(json.dumps(BLUE), delay=0.2))
+    model = model_with(project, server.settings("openai") | {"vault.dailyCalls": 6})
+    command, root = [sys.executable, "-c", _SPENDER, project.path], Path(__file__).parents[2]
+    spenders = [subprocess.Popen(command, cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(4)]
+    for spender in spenders:
+        spender.stdout.readline()
+    for spender in spenders:
+        spender.stdin.write(b"\n")
+        spender.stdin.flush()
+    for spender in spenders:
+        spender.communicate(timeout=120)
+    assert [spender.returncode for spender in spenders] == [0] * 4
+    assert (len(server.calls), model.ledger.today().calls) == (6, 6)
+
+
+@pytest.mark.parametrize("price", ["free", "1", "1/-2", "1/nan", "1/2/3"])
+def test_a_mistyped_price_names_its_setting(project, price):
+    with pytest.raises(VaultError, match=r"vault\.anthropic\.smallPrice"):
+        model_with(project, {"vault.scribe": "anthropic", "vault.anthropic.smallPrice": price})
+
+
+@pytest.mark.parametrize("backend", ["claude", "codex"])
+def test_a_missing_client_is_named_and_costs_nothing(project, backend, monkeypatch, tmp_path):
+    model = model_with(project, {"vault.scribe": backend})
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(llm.SetupError, match=f"`{backend}`.*install it"):
+        model.ask(TASK, TEXT)
+    assert model.ledger.today().calls == 0

@@ -1,0 +1,20 @@
+"""A metered model, and a small task for it."""
+
+from vaultmind.index.ledger import SpendLedger
+from vaultmind.llm import Model, Prompt, Task, object_schema, read_settings
+from vaultmind.model.text import Scrubbed
+from vaultmind.store.repository import Repository
+
+TASK = Task(
+    prompt=Prompt("colour", "1", Scrubbed("Name the colour.")),
+    schema=object_schema(colour={"type": "string"}),
+    max_output_tokens=1000,
+)
+TEXT = Scrubbed("The sky, at noon.")
+BLUE = {"colour": "blue"}
+
+
+def model_with(project, settings):
+    for key, value in settings.items():
+        project.git("config", key, str(value))
+    return Model(read_settings(Repository.find(project.path).config), SpendLedger(project.path.parent / "ledger"))
