@@ -7,7 +7,7 @@ BIN := $(CURDIR)/.venv/bin
 demo: .venv/installed
 	$(BIN)/git-vault demo
 
-test: .venv/installed-dev
+test: .venv/installed-dev .venv/bin/husky
 	$(BIN)/pytest -n auto
 
 # The vendors' real CLIs against a stand-in model, from an installed wheel. It also needs Linux, npm, tmux and iproute2.
@@ -33,6 +33,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Without npm, the tests that need husky are skipped.
+.venv/bin/husky: | .venv/bin/pip
+	-if command -v npm >/dev/null; then \
+	  npm install --silent --prefix .venv/npm husky@9.1.7 && ln -sf ../npm/node_modules/.bin/husky $@; fi
 
 .venv/bin/pip:
 	$(PYTHON) -m venv .venv
