@@ -57,8 +57,6 @@ class Ledger:
         if known and not git.resolve(f"{known}^{{commit}}"):
             known = ""
         changes = differences(git, known, tip)
-        if known and any(change.old and change.path.startswith(FOLDER) for change in changes):
-            known, changes = "", differences(git, "", tip)  # someone deleted a wrong binding
         if not known:
             self.marks.clear_turns()
             self.progress.notes_tip = ""
