@@ -1,0 +1,204 @@
+"""Whole processes, side by side in one run, against the project's targets. Run it with `make bench`."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import count
+from pathlib import Path
+
+from benchmarks import vaults
+from benchmarks.peers import PEERS, Tool
+from benchmarks.prose import QUERY, Writer
+from benchmarks.sandbox import GIT_VAULT, enter, new_repository, run, side_by_side
+from vaultmind.pipeline import authoring
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.repository import Repository
+
+SMALL, MEDIUM, LARGE = 1_000, 10_000, 100_000
+MEGABYTE = 1_000_000
+ROUNDS = 9
+_BARE_PARSE = "import json, sys\nfor name in sys.argv[1:]:\n for line in open(name, 'rb'):\n  json.loads(line)"
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    value: float
+    unit: str
+    bound: float
+    detail: str
+    at_least: bool = False
+
+    def __str__(self) -> str:
+        met = self.value >= self.bound if self.at_least else self.value <= self.bound
+        target = f"{'at least' if self.at_least else 'at most'} {self.bound:g}{self.unit}"
+        cells = (self.work, f"{self.value:.1f}{self.unit}", target, "met" if met else "**missed**", self.detail)
+        return f"| {' | '.join(cells)} |"
+
+
+def ratio(work: str, times: dict[str, float], slow: str, fast: str, bound: float, *, at_least: bool = False) -> Row:
+    detail = ", ".join(f"{name} {taken:.0f} ms" for name, taken in times.items())
+    return Row(work, times[slow] / times[fast], "x", bound, detail, at_least)
+
+
+class Bench:
+    def __init__(self, folder: Path, peers: Path | None, sessions: Path | None) -> None:
+        self._folder, self._peer_programs, self._sessions = folder, peers, sessions
+        self._writer = Writer(seed=1)
+        self._numbers = count()
+        self._vault = cache(self._build_vault)
+        self._peers = cache(self._build_peers)
+
+    def search(self) -> Iterator[Row]:
+        ours = {f"{size:,}": partial(self._cli, self._vault(size), "search", QUERY) for size in (SMALL, MEDIUM)}
+        peers = {name: tool.search for name, tool in self._peers().items()}
+        times = side_by_side(ours | peers, rounds=ROUNDS)
+        yield ratio("Cold `search`, 10,000 against 1,000", {name: times[name] for name in ours}, "10,000", "1,000", 2.5)
+        if peers:
+            times = {"ours": times["10,000"]} | {name: times[name] for name in peers}
+            work = "Cold `search` at 10,000, faster than the fastest peer"
+            yield ratio(work, times, min(peers, key=times.__getitem__), "ours", 8, at_least=True)
+
+    def handoff(self) -> Iterator[Row]:
+        projects = {f"{size:,}": self._vault(size) for size in (SMALL, MEDIUM)}
+        times = side_by_side(
+            {name: partial(self._cli, project, "handoff", "--yes") for name, project in projects.items()},
+            rounds=5,
+            before=lambda name: self._append_turn(self._own_transcript(projects[name]), projects[name]),
+        )
+        yield ratio("`handoff` with one turn unread, 10,000 against 1,000", times, "10,000", "1,000", 3)
+
+    def long_transcript(self) -> Iterator[Row]:
+        pairs = {f"{size} MB": self._imported(size * MEGABYTE) for size in (1, 200)}
+        yield ratio("One more turn, after 200 MB against 1 MB", self._one_more_turn(pairs), "200 MB", "1 MB", 1.2)
+
+    def commit(self) -> Iterator[Row]:
+        projects = {f"{size:,}": self._vault(size) for size in (SMALL, LARGE)}
+        opened = {name: OpenVault(Repository.find(project)) for name, project in projects.items()}
+        for vault in opened.values():
+            vault.refresh()
+
+        def commit(vault: OpenVault) -> None:
+            with vault.branch.lock(), vault.batch() as batch:
+                batch.commit("Add", [authoring.draft(batch, *self._writer.claim()) for _ in range(3)])
+
+        times = side_by_side({name: partial(commit, vault) for name, vault in opened.items()}, rounds=25)
+        yield ratio("A turn's commit and checkout, 100,000 against 1,000", times, "100,000", "1,000", 2)
+        times = self._one_more_turn(
+            {name: (project, self._own_transcript(project)) for name, project in projects.items()}
+        )
+        yield ratio("The whole `import` of that turn, with the look for hand edits", times, "100,000", "1,000", 2)
+
+    def importing(self) -> Iterator[Row]:
+        short, long = (self._transcript(turns, 20_000) for turns in (250, 1000))
+        files = sorted(self._sessions.glob("*.jsonl")) if self._sessions else [short]
+        projects = {}
+        contestants = {
+            "import": lambda: self._cli(projects["import"], "import", *files),
+            "json.loads": lambda: run(sys.executable, "-I", "-S", "-c", _BARE_PARSE, *files, cwd=self._folder),
+            "250 turns": lambda: self._cli(projects["250 turns"], "import", short),
+            "1,000 turns": lambda: self._cli(projects["1,000 turns"], "import", long),
+        }
+        times = side_by_side(contestants, rounds=3, before=lambda name: projects.update({name: self._new_project()}))
+        whole = {name: times[name] for name in ("import", "json.loads")}
+        yield ratio("`import`, against a bare `json.loads` of the lines", whole, "import", "json.loads", 15)
+        each = {"of 250": times["250 turns"] / 250, "of 1,000": times["1,000 turns"] / 1000}
+        yield ratio("Cost of each turn imported, 1,000 against 250", each, "of 1,000", "of 250", 1.2)
+
+    def memory(self) -> Iterator[Row]:
+        transcript = self._transcript(2000, MEGABYTE // 2)
+        process = subprocess.Popen(
+            [GIT_VAULT, "import", transcript], cwd=self._new_project(), stdout=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        transcript.unlink()
+        if status:
+            raise SystemExit("The import failed.")
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / MEGABYTE
+        yield Row(
+            "Peak memory to import 1 GB", peak, " MB", 150, "2,000 turns; the largest of the process and its gits"
+        )
+
+    def disk(self) -> Iterator[Row]:
+        files = [file.stat() for file in (self._vault(MEDIUM) / ".git/objects").rglob("*") if file.is_file()]
+        size = sum(file.st_blocks * 512 for file in files)
+        yield Row("Git objects for each node", size / MEDIUM / 1000, " KB", 2, "at 10,000, with only automatic packing")
+
+    def _one_more_turn(self, pairs: dict[str, tuple[Path, Path]]) -> dict[str, float]:
+        return side_by_side(
+            {name: partial(self._cli, project, "import", transcript) for name, (project, transcript) in pairs.items()},
+            rounds=ROUNDS,
+            before=lambda name: self._append_turn(pairs[name][1], pairs[name][0]),
+        )
+
+    def _imported(self, size: int) -> tuple[Path, Path]:
+        project, transcript = self._new_project(), self._transcript(200, size // 200)
+        self._cli(project, "import", transcript)
+        return project, transcript
+
+    def _transcript(self, turns: int, bytes_per_turn: int) -> Path:
+        path = self._folder / f"{uuid.uuid4()}.jsonl"
+        for _ in range(turns):
+            self._append_turn(path, self._folder, bytes_per_turn)
+        return path
+
+    def _append_turn(self, transcript: Path, project: Path, tool_output_bytes: int = 0) -> None:
+        with transcript.open("a") as file:
+            file.writelines(self._writer.claude_turn(transcript.stem, project, tool_output_bytes))
+
+    def _own_transcript(self, project: Path) -> Path:
+        """Where Claude Code would keep a session of the project."""
+        folder = Path.home() / ".claude/projects" / "".join(c if c.isalnum() else "-" for c in str(project))
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / f"session-of-{project.name}.jsonl"
+
+    def _new_project(self) -> Path:
+        return new_repository(self._folder / f"project-{os.getpid()}-{next(self._numbers)}")
+
+    def _build_vault(self, size: int) -> Path:
+        project = self._folder / f"v{size}"
+        if not project.exists():
+            print(f"Building a vault of {size:,} nodes...", file=sys.stderr)
+            vaults.build(project, size)
+        self._cli(project, "status")
+        return project
+
+    def _build_peers(self) -> dict[str, Tool]:
+        if not self._peer_programs:
+            return {}
+        folder = Path(tempfile.mkdtemp(dir=self._folder))
+        return {name: make(self._peer_programs, folder / name, MEDIUM) for name, make in PEERS.items()}
+
+    @staticmethod
+    def _cli(project: Path, *arguments: object) -> str:
+        return run(GIT_VAULT, *arguments, cwd=project)
+
+
+GROUPS = ("search", "handoff", "long_transcript", "importing", "memory", "disk", "commit")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
+    parser.add_argument("--peers", type=Path, help="the folder that holds the programs `cosmos` and `mem`")
+    parser.add_argument("--sessions", type=Path, help="a folder of real transcripts for the import row")
+    parser.add_argument("--keep", type=Path, help="work in this folder, and reuse the vaults that are there")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (options.keep or Path(scratch)).resolve()
+        bench = Bench(folder, *(path and path.resolve() for path in (options.peers, options.sessions)))
+        enter(folder / "home")
+        print("| Work | Result | Target | | Medians |\n|---|---|---|---|---|")
+        for group in options.only:
+            for row in getattr(bench, group)():
+                print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()

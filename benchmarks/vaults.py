@@ -1,0 +1,53 @@
+"""Vaults of a given size: a turn record and two claims for each turn, at 500 turns a month and 25 a session."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from pathlib import Path
+
+from benchmarks.prose import Writer
+from benchmarks.sandbox import new_repository
+from vaultmind.model.proposal import Extraction, Proposal
+from vaultmind.model.record import record_of
+from vaultmind.model.times import now
+from vaultmind.model.turn import Segment, Turn
+from vaultmind.pipeline.note_creator import create_notes
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.repository import Repository
+
+NODES_PER_TURN = 3
+_BETWEEN_TURNS = timedelta(days=30) / 500
+_TURNS_PER_SESSION = 25
+_TURNS_PER_BATCH = 500
+
+
+def history(nodes: int) -> Iterator[tuple[Turn, tuple[Proposal, ...]]]:
+    writer = Writer(seed=nodes)
+    count = -(-nodes // NODES_PER_TURN)
+    start = now() - _BETWEEN_TURNS * (count + 1)
+    for number in range(count):
+        claims = [writer.claim() for _ in range(NODES_PER_TURN - 1)]
+        reply = "\n\n".join([*(sentence for _, sentence in claims), writer.paragraph(4), writer.paragraph(4)])
+        files = (writer.file(),)
+        turn = Turn(
+            client="claude",
+            session=f"session-{number // _TURNS_PER_SESSION:05}",
+            key=str(number),
+            ordinal=number % _TURNS_PER_SESSION,
+            started=start + _BETWEEN_TURNS * number,
+            segments=(Segment("user", writer.paragraph(2)), Segment("agent", reply)),
+            files=files,
+        )
+        yield turn, tuple(Proposal(type=t, text=s, quote=s, speaker="agent", files=files) for t, s in claims)
+
+
+def build(path: Path, nodes: int) -> Path:
+    """Written by the real Note Creator and store, a commit for each turn. Only the Scribe's reading is given."""
+    vault = OpenVault(Repository.find(new_repository(path)))
+    turns = list(history(nodes))
+    for start in range(0, len(turns), _TURNS_PER_BATCH):
+        with vault.writing() as batch:
+            for turn, proposals in turns[start : start + _TURNS_PER_BATCH]:
+                record = record_of(turn, author=batch.author, worktree="main")
+                create_notes(batch, record, Extraction(scribe="benchmark/1", proposals=proposals))
+    vault.close()
+    return path
