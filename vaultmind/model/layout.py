@@ -1,5 +1,7 @@
 """Which paths a vault holds."""
 
+import re
+
 from vaultmind.model.kinds import TYPE_OF_FOLDER
 
 FORMAT_VERSION = 1
@@ -17,6 +19,7 @@ ROOT_FILES = {
 
 # A client reads these as orders wherever it finds them.
 _INSTRUCTION_FILES = ("agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md")
+_RECORD_PATH = re.compile(r"(?:bindings/[0-9]{4}-[0-9]{2}|forgotten|signers)/[a-z0-9-]+\.json")
 
 
 def is_plain_path(path: str) -> bool:
@@ -30,6 +33,11 @@ def is_plain_path(path: str) -> bool:
 
 def is_node_path(path: str) -> bool:
     return path.endswith(".md") and path.partition("/")[0] in TYPE_OF_FOLDER and is_plain_path(path)
+
+
+def is_record_path(path: str) -> bool:
+    """A binding, a tombstone or a clone's public key."""
+    return bool(_RECORD_PATH.fullmatch(path))
 
 
 def is_attachment_path(path: str) -> bool:

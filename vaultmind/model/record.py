@@ -36,6 +36,10 @@ def parse_segments(body: str) -> tuple[Segment, ...]:
     return tuple(segments)
 
 
+def title_of(turn: Turn) -> str:
+    return shorten(turn.said_by("user") or turn.final_reply or "Pasted material", _TITLE_LENGTH)
+
+
 def record_of(turn: Turn, *, author: str = "", worktree: str = "") -> Node:
     """The turn's record. `worktree` names the code worktree; the machine's paths are not stored."""
     identifier = turn_id(turn.client, turn.key, turn.started)
@@ -56,7 +60,7 @@ def record_of(turn: Turn, *, author: str = "", worktree: str = "") -> Node:
         id=identifier,
         path=node_path("turn", identifier, turn.started),
         type="turn",
-        title=shorten(turn.said_by("user") or turn.final_reply or "Pasted material", _TITLE_LENGTH),
+        title=title_of(turn),
         text=render_segments(turn.segments),
         created=turn.started,
         author=author,

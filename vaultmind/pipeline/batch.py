@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from vaultmind.index.nodes import Index
 from vaultmind.model import markdown
-from vaultmind.model.errors import UsageError
+from vaultmind.model.errors import UsageError, VaultError
+from vaultmind.model.forgotten import MARK, Forgotten
 from vaultmind.model.kinds import SECRET_REDACTED
 from vaultmind.model.layout import is_node_path
 from vaultmind.model.node import Node
 from vaultmind.model.text import Scrubbed
+from vaultmind.pipeline import tombstones
 from vaultmind.secrets import Scanner
 from vaultmind.store.commits import Changes, Commit
 from vaultmind.store.repository import Repository
@@ -32,16 +34,20 @@ class Batch:
     def in_review_mode(self) -> bool:
         return self.repository.config.choice("vault.mode", "auto", "review") == "review"
 
+    @property
+    def forgotten(self) -> Forgotten:
+        return tombstones.recall(self.index)
+
     def commit(
         self, subject: str, put: Sequence[Node] = (), *, remove: Sequence[Node] = (), files: Changes | None = None
     ) -> list[Node]:
-        """Make one commit, unless nothing changes. Returns the nodes as stored."""
+        """Make one commit, unless nothing changes. Returns the nodes as stored, less any that are forgotten."""
         changes = dict(files or {})
         for node in remove:
             self.index.remove(node.path)
             changes[node.path] = None
         stored = []
-        for proposed in put:
+        for proposed in filter(None, map(self._unforgotten, put)):
             node, content = self._sealed(proposed)
             if self.index.at(node.path) != node:
                 self.index.put(node)
@@ -50,6 +56,17 @@ class Batch:
         if changes:
             self.commits.append(Commit(subject, changes))
         return stored
+
+    def _unforgotten(self, node: Node) -> Node | None:
+        """What is forgotten is dropped from capture in silence, and refused to someone who writes it."""
+        if not (forgotten := self.forgotten):
+            return node
+        is_captured = node.is_machine_made or (node.type == "turn" and not node.edited_by)
+        if is_captured:
+            return None if forgotten.dooms(node) or MARK in node.quote else forgotten.node(node)
+        if forgotten.dooms(node) or forgotten.is_said_in(node):
+            raise VaultError("That holds words, or has a name, that this vault has forgotten; put it another way.")
+        return forgotten.node(node)
 
     def _sealed(self, node: Node) -> tuple[Node, Scrubbed]:
         """The file as a whole is scanned last, since fields that are each clean can make a secret side by side."""

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from vaultmind.model import frontmatter, markdown
 from vaultmind.model.errors import FormatError
 from vaultmind.model.frontmatter import Bare
+from vaultmind.model.kinds import CONFLICTED
 from vaultmind.model.layout import MAX_ATTACHMENT_BYTES, is_attachment_path, is_node_path
+from vaultmind.model.merge import Version, merge_files, with_conflict_flag
+from vaultmind.model.merge_text import has_conflict
 from vaultmind.model.node import Node
 from vaultmind.model.text import ScannedBytes, Scrubbed, plural
 from vaultmind.model.times import format_time, now
@@ -14,6 +17,7 @@ from vaultmind.pipeline.batch import Batch
 from vaultmind.secrets import Hit
 from vaultmind.store.checkout import Checkout
 from vaultmind.store.commits import as_bytes
+from vaultmind.store.history import last_author
 from vaultmind.store.objects import read_objects
 
 _FRONT_MATTER = re.compile(r"\A\s*---+[ \t]*\n(.*?)^---+[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -51,7 +55,7 @@ def pick_up(batch: Batch, checkout: Checkout, changed: list[str]) -> tuple[list[
             held.append(HeldEdit(path, f"{where}; remove it, or clear it with `git vault scan --allow`.", secrets))
         else:
             try:
-                content, node = _accept(batch, path, on_disk, is_new=committed is None)
+                content, node = _accept(batch, checkout, path, on_disk, committed)
             except FormatError as error:
                 held.append(HeldEdit(path, str(error)))
                 continue
@@ -70,16 +74,28 @@ def _secrets_in(batch: Batch, path: str, content: bytes) -> tuple[Hit, ...]:
     return tuple(batch.scanner.locate(content, path) or batch.scanner.locate(path, batch.scanner.redact(path)))
 
 
-def _accept(batch: Batch, path: str, content: bytes, *, is_new: bool) -> tuple[Scrubbed | ScannedBytes, Node | None]:
+def _accept(
+    batch: Batch, checkout: Checkout, path: str, content: bytes, committed: bytes | None
+) -> tuple[Scrubbed | ScannedBytes, Node | None]:
+    forgotten = batch.forgotten
+    if forgotten and (forgotten.dooms_file(path, content) or forgotten.file(path, content) != content):
+        raise FormatError(f"{path} holds words, a link or a name that this vault has forgotten; take them out.")
     if is_attachment_path(path):
         if len(content) > MAX_ATTACHMENT_BYTES:
             raise FormatError(f"{path} is over {MAX_ATTACHMENT_BYTES // 1_000_000} MB; shrink it.")
         return ScannedBytes(content), None
     text = markdown.decode(content, path)
     node = markdown.parse(text, path)
+    if CONFLICTED in node.flags and not has_conflict(node.text):
+        text = markdown.render(with_conflict_flag(node))
     # Only saved anew, as when an editor changes line ends or quotes, is not an edit of the node.
-    if node.type != "note" and not is_new and node != batch.index.at(path):
+    if node.type != "note" and committed is not None and node != batch.index.at(path):
         text = _stamped(text, batch.author)
+    if committed is not None and checkout.was_overtaken(path):
+        started_from = checkout.started_from(path)
+        base = None if started_from is None else markdown.decode(started_from, path)
+        newer = Version(markdown.decode(committed, path), last_author(checkout.git, batch.base, path))
+        text = merge_files(path, base, Version(text, batch.author), newer)
     scanned = batch.scanner.redact(text)
     node = markdown.parse(scanned, path)
     batch.index.put(node)

@@ -1,10 +1,11 @@
 """Bringing the index to a vault commit that it has not seen."""
 
 from vaultmind.index.nodes import TIP, Index
-from vaultmind.model import markdown
+from vaultmind.model import markdown, tombstone
 from vaultmind.model.errors import FormatError
 from vaultmind.model.layout import is_node_path
 from vaultmind.model.node import Node
+from vaultmind.pipeline import tombstones
 from vaultmind.secrets import Scanner
 from vaultmind.store.git import Git
 from vaultmind.store.objects import differences, read_objects
@@ -19,7 +20,10 @@ def catch_up(index: Index, git: Git, scanner: Scanner, tip: str) -> list[Node]:
         known = ""
         for path in index.paths():
             index.remove(path)
-    changes = [change for change in differences(git, known, tip) if is_node_path(change.path)]
+    changed = differences(git, known, tip)
+    if any(change.path.startswith(f"{tombstone.FOLDER}/") for change in changed):
+        tombstones.remember(index, git, tip)
+    changes = [change for change in changed if is_node_path(change.path)]
     present = [change for change in changes if change.is_file]
     for change in changes:
         index.remove(change.path)

@@ -82,6 +82,7 @@ class OpenVault:
 
         self.branch.recover()
         survey = self.branch.checkout.survey()
+        self.branch.checkout.note_still_edited(survey.changed)
         tip = self.branch.tip()
         if survey.branch != self.branch.name:
             raise VaultError(f"The vault is on another branch; run `git -C {self.folder} switch {self.branch.name}`.")
@@ -114,9 +115,13 @@ class OpenVault:
 
     def discard_index(self) -> None:
         """The next refresh builds it again from git."""
-        self.index.close()
         with self.branch.lock():
-            database.discard(self._index_path)
+            self.renew_index()
+
+    def renew_index(self) -> None:
+        """`discard_index`, for a caller that holds the branch's lock."""
+        self.index.close()
+        database.create(self._index_path).close()
         self._open_index()
 
     def close(self) -> None:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultmind.model.errors import VaultError
+from vaultmind.model.identity import digest
 from vaultmind.model.layout import FORMAT_FILE, ROOT_FILES, is_plain_path
 from vaultmind.store.files import read_if_present, text_if_present, write_atomically
 from vaultmind.store.git import Git, GitError, nul_terminated
-from vaultmind.store.objects import REGULAR_FILE, Difference, differences, read_objects
+from vaultmind.store.objects import REGULAR_FILE, Difference, differences, read_object, read_objects
 from vaultmind.store.repository import VAULT_LOCK_REASON, Repository
 
 # The code's settings must not thin out, convert, watch or hide the vault's files.
@@ -34,6 +35,7 @@ class Checkout:
         self._repository = repository
         self._branch = branch
         self.folder = folder
+        self._overtaken = repository.state_dir / "overtaken"
         self.git = Git(folder, {**repository.git.settings, **_SETTINGS})
 
     def is_sound(self) -> bool:
@@ -96,12 +98,30 @@ class Checkout:
             else:
                 mode, oid = (REGULAR_FILE, change.new) if change.new else ("0", change.old)
                 held.append(f"{mode} {oid}\t{change.path}")
+                if old and not self.was_overtaken(change.path):
+                    write_atomically(self._overtaken / digest(change.path), change.old)
         self.restage(in_step)
         if held:
             self.git.run("update-index", "-z", "--index-info", stdin=nul_terminated(held))
 
+    def was_overtaken(self, path: str) -> bool:
+        """Whether a commit changed the file while a person's edit of it lay uncommitted."""
+        return (self._overtaken / digest(path)).exists()
+
+    def started_from(self, path: str) -> bytes | None:
+        """What that edit was made on."""
+        blob = text_if_present(self._overtaken / digest(path))
+        return read_object(self.git, blob) if blob else None
+
+    def note_still_edited(self, paths: list[str]) -> None:
+        """Any other overtaken edit has been given up."""
+        for mark in set(self._overtaken.glob("*")) - {self._overtaken / digest(path) for path in paths}:
+            mark.unlink()
+
     def restage(self, paths: list[str]) -> None:
         """Keep the index current, or a person's next commit here would undo ours. It writes no object."""
+        for path in paths if self._overtaken.exists() else ():
+            (self._overtaken / digest(path)).unlink(missing_ok=True)
         if paths:
             options = ("--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
             self.git.run("update-index", *options, stdin=nul_terminated(paths))

@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 
 from vaultmind.model.errors import VaultError
-from vaultmind.store.repository import Repository
+from vaultmind.store.repository import Identity, Repository
+from vaultmind.store.signers import trusted_gpg_signer
 from vaultmind.store.signing import ALLOWED_SIGNERS_SETTING, allowed_signers_file, ssh_keygen
 from vaultmind.store.tags import SSH_SIGNATURE, TagObject
 
@@ -49,6 +50,8 @@ def ssh_signer(repository: Repository, email: str, payload: bytes, signature: by
 
 
 def _gpg_signer(repository: Repository, tag: TagObject) -> str:
+    if key := trusted_gpg_signer(repository, Identity(tag.tagger, tag.email), tag.payload, tag.signature):
+        return key
     done = repository.git.attempt("verify-tag", "--raw", tag.id)
     status = done.stderr.decode(errors="replace")
     valid = re.search(r"^\[GNUPG:\] VALIDSIG (\w+)", status, re.MULTILINE)

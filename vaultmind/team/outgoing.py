@@ -38,11 +38,15 @@ def places(hits: Sequence[Hit]) -> str:
     return ", ".join(f"{hit.path}:{hit.line} ({hit.rule})" for hit in hits[:_PLACES_NAMED]) + more
 
 
+def allowing(hits: Sequence[Hit]) -> str:
+    return f"clear a false alarm with `git config --add vault.allow {hits[0].fingerprint}`"
+
+
 def refuse_secrets(hits: Sequence[Hit]) -> None:
     if hits:
         raise VaultError(
             f"Nothing was pushed, because the vault's history holds a secret at {places(hits)}; purge it with "
-            f"`git vault forget PATH`, or clear a false alarm with `git config --add vault.allow {hits[0].fingerprint}`."
+            f"`git vault forget PATH`, or {allowing(hits)}."
         )
 
 

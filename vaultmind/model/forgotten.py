@@ -1,0 +1,222 @@
+"""What the tombstones do to a file.
+
+Whole sentences are blanked, never single words. That makes the result the same in whichever order a clone meets the
+tombstones, so clones that rewrite their histories apart end up with the same commits.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import Any
+
+from vaultmind.model import markdown
+from vaultmind.model.errors import FormatError
+from vaultmind.model.identity import digest, hash_of, turn_hash
+from vaultmind.model.layout import ROOT_FILES, is_node_path, is_record_path
+from vaultmind.model.node import Node
+from vaultmind.model.record import parse_segments, render_segments, title_of, turn_of
+from vaultmind.model.tombstone import Phrase, Tombstone, hash_words, hint_of, sentences_of, words_of
+from vaultmind.model.turn import Segment, Turn
+
+MARK = "[forgotten]"
+_REFERENCE = re.compile(r"!?\[\[([^\[\]\n]+)\]\]|(?<![\w-])[\w-]+-[0-9a-f]{12}\b")
+_ESCAPE = re.compile(r"\\[nrt]")
+_WORDED_FIELDS = ("title", "text", "quote", "summary", "entities", "files", "tags", "extra")
+
+Applies = Callable[[Phrase, Tombstone], bool]
+
+
+def file_hash(path: str) -> str:
+    """An id's hash. A file that a person named goes by its whole path, since other folders may hold the name too."""
+    stem = PurePosixPath(path).stem
+    return hash_of(stem) if stem.endswith(hash_of(stem)) else digest("path", path)
+
+
+class Forgotten:
+    def __init__(self, tombstones: Iterable[Tombstone] = ()) -> None:
+        self.tombstones = tuple(tombstones)
+        self.hashes = frozenset(node for tombstone in self.tombstones for node in tombstone.nodes)
+        self._by_hint: dict[int, list[tuple[Phrase, Tombstone]]] = {}
+        for tombstone in self.tombstones:
+            for phrase in tombstone.phrases:
+                self._by_hint.setdefault(phrase.hint, []).append((phrase, tombstone))
+
+    def __bool__(self) -> bool:
+        return bool(self.tombstones)
+
+    def removes(self, path: str) -> bool:
+        return file_hash(path) in self.hashes and path not in ROOT_FILES and not is_record_path(path)
+
+    def may_touch(self, text: str) -> bool:
+        """A quick look, which spares most files a parse."""
+        if any(self._is_gone(found) for found in _REFERENCE.finditer(text)):
+            return True
+        return bool(self._by_hint) and (
+            "\\u" in text
+            or self._holds(words_of(text), _anywhere, whole=False)
+            or ("\\" in text and self._holds(words_of(_ESCAPE.sub(" ", text)), _anywhere, whole=False))
+        )
+
+    def file(self, path: str, content: bytes) -> bytes | None:
+        """The file as history may keep it: the same bytes if nothing in it is forgotten."""
+        if self.removes(path):
+            return None
+        text = _text_of(path, content)
+        if not is_node_path(path) or not self.may_touch(text):
+            return content
+        try:
+            node = markdown.parse(text, path)
+        except FormatError:
+            return content if (blanked := self.text(text)) == text else blanked.encode()
+        kept = self.node(node)
+        if kept == node:
+            return content
+        return (markdown.render(kept) if text.startswith("---") else f"{kept.text}\n").encode()
+
+    def dooms_file(self, path: str, content: bytes) -> bool:
+        """Whether a file that no tombstone lists must go too."""
+        if path in ROOT_FILES or is_record_path(path):
+            return False
+        text = _text_of(path, content) if path.lower().endswith((".md", ".svg")) else ""
+        if self._names(path):
+            return True
+        if not self.may_touch(text):
+            return False
+        try:
+            return self.dooms(markdown.parse(text, path)) if is_node_path(path) else self.text(text) != text
+        except FormatError:
+            return False
+
+    def dooms(self, node: Node) -> bool:
+        """It is listed, derives from what is, or is a statement that holds the words. Its id would keep them."""
+        sources = (node.turn, *node.links.get("derived_from", ()))
+        if self.removes(node.path) or self._names(node.path) or any(hash_of(s) in self.hashes for s in sources if s):
+            return True
+        return node.type not in ("turn", "note") and self.is_said_in(node)
+
+    def is_said_in(self, node: Node) -> bool:
+        applies = _reaching(node)
+        return any(self._blanked(text, applies) != text for text in _strings([_worded(node)]))
+
+    def node(self, node: Node) -> Node:
+        """The node without the forgotten words, and without links to what is forgotten."""
+        applies = _reaching(node)
+        changes = _mapped(_worded(node), lambda text: self._cleaned(text, applies))
+        changes["extra"] = {**node.extra, **changes["extra"]}
+        segments = parse_segments(node.text) if node.type == "turn" else ()
+        if segments and render_segments(segments) == node.text:
+            changes["text"] = render_segments(self._segments(segments, applies))
+            # The title is the prompt cut short, where the words may no longer be whole.
+            is_same = changes["text"] == node.text
+            changes["title"] = node.title if is_same else title_of(turn_of(replace(node, text=changes["text"])))
+        links = {kind: tuple(filter(self._stays, targets)) for kind, targets in node.links.items()}
+        return replace(
+            node,
+            **changes,
+            links={kind: targets for kind, targets in links.items() if targets},
+            superseded_by=node.superseded_by if self._stays(node.superseded_by) else "",
+        )
+
+    def turn(self, turn: Turn) -> Turn:
+        applies = _in_capture(turn_hash(turn.client, turn.key), turn.started)
+        return replace(turn, segments=self._segments(turn.segments, applies))
+
+    def text(self, text: str, written: datetime | None = None) -> str:
+        """Text that is no node. With the time that it was `written`, it counts as captured then."""
+        return self._cleaned(text, _in_capture("", written) if written else _in_vault)
+
+    def lingers_in(self, node: Node) -> bool:
+        """Whether the words stand where no tombstone reaches: in a node that a person wrote, or across lines."""
+        return self._holds(words_of(node.text), lambda phrase, _: phrase.reach != "turn")
+
+    def _segments(self, segments: Sequence[Segment], applies: Applies) -> tuple[Segment, ...]:
+        return tuple(Segment(segment.label, self._cleaned(segment.text, applies)) for segment in segments)
+
+    def _cleaned(self, text: str, applies: Applies) -> str:
+        blanked = self._blanked(text, applies)
+        cleaned = _REFERENCE.sub(lambda found: MARK if self._is_gone(found) else found[0], blanked)
+        return text if cleaned == text else cleaned
+
+    def _blanked(self, text: str, applies: Applies) -> str:
+        if not self._by_hint:
+            return text
+        pieces, position = [], 0
+        for start, end in sentences_of(text):
+            if self._holds(words_of(text[start:end]), applies):
+                pieces += [text[position : end - len(text[start:end].lstrip())], MARK]
+                position = end
+        return "".join(pieces) + text[position:]
+
+    def _holds(self, words: list[str], applies: Applies, *, whole: bool = True) -> bool:
+        return any(
+            applies(phrase, tombstone)
+            and (phrase.reach != "turn" or not whole or phrase.words == len(words))
+            and hash_words(tombstone.salt, words[place : place + phrase.words]) == phrase.hash
+            for place, hint in enumerate(map(hint_of, words))
+            if hint in self._by_hint
+            for phrase, tombstone in self._by_hint[hint]
+        )
+
+    def _names(self, path: str) -> bool:
+        name = path.partition("/")[2].rpartition(".")[0] if path.startswith("notes/") else PurePosixPath(path).stem
+        return not path.startswith("turns/") and self._holds(words_of(name), _in_vault)
+
+    def _stays(self, identifier: str) -> bool:
+        return hash_of(identifier) not in self.hashes
+
+    def _is_gone(self, reference: re.Match[str]) -> bool:
+        target = re.split(r"[|#]", reference[1] or reference[0])[0]
+        return not self._stays(target.rsplit("/", 1)[-1].strip().removesuffix(".md"))
+
+
+def _anywhere(phrase: Phrase, tombstone: Tombstone) -> bool:
+    return True
+
+
+def _in_vault(phrase: Phrase, tombstone: Tombstone) -> bool:
+    return phrase.reach == "vault"
+
+
+def _in_capture(turn: str, said: datetime) -> Applies:
+    return lambda phrase, tombstone: (
+        phrase.reach == "vault"
+        or (bool(turn) and phrase.turn == turn)
+        or (phrase.reach == "past" and said <= tombstone.created)
+    )
+
+
+def _reaching(node: Node) -> Applies:
+    if node.type == "turn":
+        return _in_capture(node.hash, node.created)
+    return _in_capture(hash_of(node.turn), node.created) if node.scribe else _in_vault
+
+
+def _worded(node: Node) -> dict[str, Any]:
+    """The fields that hold people's words. A turn record's other keys are our own bookkeeping."""
+    extra = {key: value for key, value in node.extra.items() if node.type != "turn" or key == "branch"}
+    return {name: getattr(node, name) for name in _WORDED_FIELDS} | {"extra": extra}
+
+
+def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _mapped(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(_mapped(item, change) for item in value)
+    return change(value) if isinstance(value, str) else value
+
+
+def _strings(values: Iterable[Any]) -> Iterable[str]:
+    for value in values:
+        if isinstance(value, dict | list | tuple):
+            yield from _strings(value.values() if isinstance(value, dict) else value)
+        elif isinstance(value, str):
+            yield value
+
+
+def _text_of(path: str, content: bytes) -> str:
+    try:
+        return markdown.decode(content, path)
+    except FormatError:
+        return content.decode(errors="replace")

@@ -1,0 +1,51 @@
+"""A side store for objects that have not earned a place in the repository: what is refused there leaves no trace."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from vaultmind.store.files import locked, write_atomically
+from vaultmind.store.git import Git
+from vaultmind.store.history import span
+from vaultmind.store.repository import Repository
+
+_LOOSE_LIMIT = 100
+
+
+class Quarantine:
+    """`git` sees the repository's objects too, but writes only here. It must move no ref."""
+
+    def __init__(self, repository: Repository, git: Git) -> None:
+        self._repository = repository
+        self.git = git
+
+    def pack(self, tips: Sequence[str], without: Sequence[str] = (), *options: str) -> bytes:
+        return self.git.run(
+            "pack-objects", "--revs", "--stdout", "--delta-base-offset", "-q", *options, stdin=span(tips, without)
+        )
+
+    def unpack(self, pack: bytes) -> None:
+        self.git.run("index-pack", "--stdin", "--strict", stdin=pack)
+
+    def admit(self, tips: Sequence[str], without: Sequence[str] = ()) -> None:
+        """Copy into the repository what `tips` need."""
+        pack = self.pack(tips, without, "--local")
+        if int.from_bytes(pack[8:12]) > _LOOSE_LIMIT:
+            self._repository.git.run("index-pack", "--stdin", stdin=pack)
+        else:
+            self._repository.git.run("unpack-objects", "-q", stdin=pack)
+
+
+@contextmanager
+def quarantined(repository: Repository) -> Iterator[Quarantine]:
+    """One at a time in a clone, which keeps a sync and a forget apart. Take it before the branch's lock."""
+    folder = repository.state_dir / "quarantine"
+    with locked(repository.state_dir / "quarantine.lock"):
+        shutil.rmtree(folder, ignore_errors=True)
+        (folder / "pack").mkdir(parents=True)
+        write_atomically(folder / "info/alternates", "../../objects\n")
+        git = repository.git.with_variables(GIT_OBJECT_DIRECTORY=str(folder), GIT_NO_REPLACE_OBJECTS="1")
+        try:
+            yield Quarantine(repository, git.configured({"core.fsync": "none"}))
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
