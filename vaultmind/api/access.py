@@ -18,6 +18,7 @@ from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import named
 from vaultmind.store.branch import has_vault
 from vaultmind.store.repository import Repository
+from vaultmind.team import PURGE_MARKER
 
 if TYPE_CHECKING:
     from vaultmind.pipeline.batch import Batch
@@ -59,6 +60,10 @@ class Access:
 
     def _opened(self) -> OpenVault:
         self._open = self._open or OpenVault(self.repository)
+        if (self.repository.state_dir / PURGE_MARKER).exists():
+            from vaultmind.team.purging import finish_purge
+
+            finish_purge(self._open)
         return self._open
 
     def required(self) -> OpenVault:

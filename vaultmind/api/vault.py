@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from vaultmind.api.scribe import Scribe
     from vaultmind.api.setup import Setup
     from vaultmind.api.tasks import Tasks
+    from vaultmind.api.team import Team
     from vaultmind.api.vaults import Vaults
 
 _Area = TypeVar("_Area")
@@ -57,6 +58,7 @@ class Vault:
     scribe: "_Lazy[Scribe]" = _Lazy()
     setup: "_Lazy[Setup]" = _Lazy()
     tasks: "_Lazy[Tasks]" = _Lazy()
+    team: "_Lazy[Team]" = _Lazy()
     vaults: "_Lazy[Vaults]" = _Lazy()
 
     def __init__(self, path: str | os.PathLike[str] = ".", *, name: str = "project") -> None:

@@ -20,6 +20,7 @@ GROUPS = {
         "brief": "print what the next agent would be told",
         "handoff": "gate, sign and start the next agent",
         "verify": "check a hand-off's signature",
+        "resume": "fetch a teammate's hand-off and carry on from it",
     },
     "Look up": {
         "search": "find nodes and passages of turns",
@@ -31,10 +32,14 @@ GROUPS = {
     "Curate": {
         "edit": "change a node",
         "archive": "keep a node out of briefs and searches",
+        "forget": "purge a node or some words, from history too",
         "task": "keep tasks that close themselves on evidence",
         "message": "send and read messages between people and agents",
     },
     "Share": {
+        "sync": "merge your teammates' vaults and push yours",
+        "trust": "list, trust and revoke teammates' keys",
+        "members": "add and remove the members of a sealed vault",
         "scan": "look for secrets in files or in what is staged",
         "key": "make and revoke agents' keys",
         "vaults": "list, make and search personal and named vaults",

@@ -49,6 +49,10 @@ class Forgotten:
     def removes(self, path: str) -> bool:
         return file_hash(path) in self.hashes and path not in ROOT_FILES and not is_record_path(path)
 
+    def may_concern(self, path: str, content: bytes) -> bool:
+        is_text = path.lower().endswith((".md", ".svg"))
+        return self.removes(path) or self._names(path) or (is_text and self.may_touch(_text_of(path, content)))
+
     def may_touch(self, text: str) -> bool:
         """A quick look, which spares most files a parse."""
         if any(self._is_gone(found) for found in _REFERENCE.finditer(text)):

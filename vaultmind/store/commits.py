@@ -13,8 +13,8 @@ from vaultmind.store.repository import Identity, Repository
 Changes = Mapping[str, Scrubbed | ScannedBytes | None]  # path to content; None removes the file
 
 _BULK = 8  # from this many commits on, one pack through fast-import beats a synced file per object
-_ROOT_AUTHOR = Identity("VaultMind", "vaultmind@users.noreply.github.com")
-_ROOT_TIME = 1767225600
+ROOT_AUTHOR = Identity("VaultMind", "vaultmind@users.noreply.github.com")
+ROOT_TIME = 1767225600
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def write_commits(
 def write_root(repository: Repository) -> str:
     """The first commit, the same in every vault, so that any two clones can merge."""
     files = {path: Scrubbed(text) for path, text in ROOT_FILES.items()}
-    return write_with_git(repository, Chain([Commit("Start the vault", files)], "", [], _ROOT_AUTHOR, _ROOT_TIME))
+    return write_with_git(repository, Chain([Commit("Start the vault", files)], "", [], ROOT_AUTHOR, ROOT_TIME))
 
 
 def write_with_libgit2(repository: Repository, chain: Chain) -> str | None:

@@ -37,7 +37,8 @@ class Remote:
     def refs(self) -> dict[str, str]:
         """Its branches and hand-offs."""
         try:
-            rows = self._repository.git.text("ls-remote", "--refs", self.name, "refs/heads/*", "refs/handoff/*")
+            patterns = ("refs/heads/*", "refs/handoff/*", "refs/tags/handoff/*")
+            rows = self._repository.git.text("ls-remote", "--refs", self.name, *patterns)
         except GitError as error:
             raise self._failure("cannot be reached", error, "check the network and your access") from error
         return {ref: oid for oid, ref in (row.split("\t") for row in rows.splitlines())}

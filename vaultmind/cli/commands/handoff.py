@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from vaultmind.api import Vault
 from vaultmind.api.handoffs import Handoffs
 from vaultmind.cli.launching import become
 from vaultmind.cli.options import Budget, Json, Session, Yes, open_vault
@@ -20,6 +21,7 @@ def main(
         str | None, typer.Option(metavar="CLIENT", help="Then start claude, codex, gemini or cursor.")
     ] = None,
     tag: Annotated[bool, typer.Option("--tag", help="Put it under refs/tags/, which `push --tags` publishes.")] = False,
+    share: Annotated[bool, typer.Option("--share", help="Push it to the vault's remote at once.")] = False,
     list_: Annotated[bool, typer.Option("--list", help="List the hand-offs, and make none.")] = False,
     session: Session = None,
     budget: Budget = DEFAULT_BUDGET,
@@ -27,19 +29,23 @@ def main(
     json: Json = False,
 ) -> None:
     """Catch up, gate for secrets, and sign a tag that holds the brief, the vault and the uncommitted code."""
-    handoffs = open_vault().handoffs
+    vault = open_vault()
+    handoffs = vault.handoffs
     if list_:
         _list(handoffs, json)
         return
     if to:
         handoffs.launch_command(to, "")  # a client that cannot start is better known before the work
+    sharing = f", push it to {vault.team.chosen_remote()}" if share else ""
     with progress_bar("Catching up") as progress:
         draft = handoffs.prepare(budget=budget, session=session, progress=progress)
     if not draft.secrets:
         _review(draft, show_brief=not yes)
-        if not confirm(f"Sign this hand-off{f' and start {to}' if to else ''}?", yes=yes):
+        if not confirm(f"Sign this hand-off{sharing}{f' and start {to}' if to else ''}?", yes=yes):
             raise VaultError("No hand-off was made; mend the brief with `git vault edit`, `archive` or `add`.")
     handoff = handoffs.sign(draft, under_tags=tag)
+    if share:
+        _share(vault, handoff.tag)
     if json:
         say_json(handoff)
     else:
@@ -65,6 +71,15 @@ def _review(draft: HandoffDraft, *, show_brief: bool) -> None:
             warn(f"Left out: {plural(count, kind)}; `git vault review` settles them.")
     for problem in draft.problems:
         warn(problem)
+
+
+def _share(vault: Vault, tag: str) -> None:
+    try:
+        vault.team.share(tag)
+    except VaultError:
+        warn(f"{tag} is signed, but has not been shared; `git vault sync --share {tag}` tries again.")
+        raise
+    warn(f"Shared. A teammate takes it up with `git vault resume {tag}`.")
 
 
 def _list(handoffs: Handoffs, json: bool) -> None:

@@ -1,0 +1,166 @@
+"""Sharing the vault through a git remote, and taking things out of it for good."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vaultmind.api.access import Area, find_node, operation
+from vaultmind.handoff import reading
+from vaultmind.handoff.reading import Handoff
+from vaultmind.model.errors import NotFoundError, UsageError
+from vaultmind.store import tags
+from vaultmind.store.clone import BRANCH_SETTING
+from vaultmind.store.quarantine import quarantined
+from vaultmind.store.transport import RemoteError
+from vaultmind.team import branches, forgetting, members, resuming, sharing, trust
+from vaultmind.team.branches import Mode
+from vaultmind.team.forgetting import Forgetting
+from vaultmind.team.keyring import load_keyring
+from vaultmind.team.members import Member
+from vaultmind.team.preview import Preview, preview
+from vaultmind.team.resuming import Drift
+from vaultmind.team.state import load_state, remembering
+from vaultmind.team.sync import SyncReport, sync
+from vaultmind.team.trust import Decide, Teammate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resumed:
+    handoff: Handoff
+    drift: Drift
+    applied: list[str]  # files of the code
+    trusted: list[Teammate]  # for the first time
+    problems: list[str]
+
+
+class Team(Area):
+    """`trust`, where a call takes it, is asked about each key that is seen for the first time."""
+
+    @operation
+    def preview(self, remote: str | None = None) -> Preview:
+        """What a sync would send. Nothing leaves."""
+        named = branches.named_remote(self._access.repository, remote)
+        return preview(self._access.current(), named)
+
+    @operation
+    def sync(self, remote: str | None = None, *, mode: Mode | None = None, trust: Decide | None = None) -> SyncReport:
+        """Merge the other clones' branches and push this one. The remote and the mode are remembered."""
+        destination = branches.destination(self._access.repository, remote, mode)
+        vault = self._access.current()
+        try:
+            return sync(vault, destination, trust)
+        finally:
+            self._access.refresh_views(vault)
+
+    @operation
+    def chosen_mode(self, remote: str | None = None) -> Mode | None:
+        """None until the vault has been synced with this remote."""
+        repository = self._access.repository
+        return branches.remembered_mode(repository, branches.named_remote(repository, remote))
+
+    @operation
+    def chosen_remote(self) -> str:
+        """Where `share` would send a hand-off; an error before the first sync."""
+        return branches.destination(self._access.repository, None, None).remote.shown
+
+    @operation
+    def share(self, tag: str | None = None) -> Handoff:
+        """Push a hand-off, by default the latest, to the chosen remote."""
+        destination = branches.destination(self._access.repository, None, None)
+        vault = self._access.required()
+        handoff = reading.verify(vault.repository, tag)
+        sharing.share(vault, destination, handoff)
+        self._access.refresh_views(vault)
+        return handoff
+
+    @operation
+    def resume(
+        self, tag: str | None = None, *, remote: str | None = None, apply: bool = False, trust: Decide | None = None
+    ) -> Resumed:
+        """Fetch and verify a hand-off, by default the latest. Only `apply` changes the code."""
+        repository, config = self._access.repository, self._access.repository.config
+        name = tags.PREFIX + tag.rpartition(tags.PREFIX)[2] if tag else None
+        local = tags.handoff_refs(repository.git)
+        remote = remote or config.text(branches.REMOTE_SETTING) or "origin" * bool(config.text("remote.origin.url"))
+        trusted, problems = [], []
+        if remote and name not in local:
+            source = branches.named_remote(repository, remote)
+            try:
+                trusted = sharing.fetch(repository, self._access.existing(), source, name, trust)
+            except RemoteError:
+                if name or not local:
+                    raise
+                problems.append(f"{source.shown} cannot be reached, so this is the latest hand-off that is here.")
+        handoff = reading.verify(repository, name)
+        drift = resuming.drift_of(repository, handoff)
+        applied = resuming.apply_patch(repository, handoff) if apply else []
+        return Resumed(handoff=handoff, drift=drift, applied=applied, trusted=trusted, problems=problems)
+
+    @operation
+    def forget(self, *ids: str, text: str = "", dry_run: bool = False) -> Forgetting:
+        """Purge these nodes, or every sentence that holds `text`, from the vault and all its history. No undo."""
+        if not ids and not text.strip():
+            raise UsageError("Say what to forget: a node's id, or --text with the words.")
+        vault = self._access.required()
+        result = forgetting.forget(vault, self._paths(ids), text, dry_run=dry_run)
+        self._access.refresh_views(vault)
+        return result
+
+    @operation
+    def teammates(self) -> list[Teammate]:
+        """The keys that this clone has met, trusted or waiting."""
+        return trust.teammates(load_state(self._access.repository), self._clone)
+
+    @operation
+    def trust(self, name: str) -> list[Teammate]:
+        """Accept a waiting key, named by its branch, address or fingerprint."""
+        repository = self._access.repository
+        with quarantined(repository), remembering(repository) as state:
+            return trust.grant_named(repository, state, name)
+
+    @operation
+    def revoke(self, name: str) -> list[Teammate]:
+        """Merge nothing more that this key signs, until it is trusted again by name."""
+        repository = self._access.repository
+        if repository.config.text(branches.MODE_SETTING) == "sealed":
+            raise UsageError("In a sealed vault every member is trusted; use `git vault members remove`.")
+        with quarantined(repository), remembering(repository) as state:
+            return trust.revoke_named(repository, state, name, self._clone)
+
+    @operation
+    def public_key(self) -> str:
+        """What a member of a sealed vault needs in order to add you."""
+        return members.own_card(self._access.repository)
+
+    @operation
+    def members(self) -> list[Member]:
+        return members.members_of(load_keyring(self._access.repository))
+
+    @operation
+    def add_member(self, key: str, name: str) -> list[Member]:
+        """From the next sync on, they can read the whole vault, history included."""
+        return members.members_of(members.add(self._access.repository, key, name))
+
+    @operation
+    def remove_member(self, name: str) -> list[Member]:
+        """The next sync seals everything under a new key. What they have already fetched stays theirs."""
+        return members.members_of(members.remove(self._access.repository, name))
+
+    @operation
+    def rotate_key(self) -> list[Member]:
+        return members.members_of(members.rotate(self._access.repository))
+
+    @property
+    def _clone(self) -> str:
+        return branches.clone_of(self._access.repository.config.text(BRANCH_SETTING))
+
+    def _paths(self, ids: Sequence[str]) -> list[str]:
+        index = self._access.required().index
+        paths = []
+        for name in ids:
+            try:
+                paths.append(find_node(index, name).path)
+            except NotFoundError:
+                if index.named(name, limit=1):
+                    raise
+                paths.append(name)  # history may hold it
+        return paths

@@ -1,0 +1,76 @@
+from typing import Annotated
+
+import typer
+
+from vaultmind.api.team import Resumed
+from vaultmind.cli.launching import become
+from vaultmind.cli.options import Json, Yes, open_vault
+from vaultmind.cli.output import say, say_json, warn
+from vaultmind.cli.trusting import asker, described
+from vaultmind.model.text import plural, shorten
+from vaultmind.model.times import display_time
+
+_NAMED = 8
+
+
+def main(
+    tag: Annotated[str | None, typer.Argument(help="By default, the latest here or on the remote.")] = None,
+    remote: Annotated[
+        str | None, typer.Option("--from", metavar="REMOTE", help="By default, the vault's remote, or origin.")
+    ] = None,
+    apply: Annotated[bool, typer.Option("--apply", help="Restore its uncommitted work, never over yours.")] = False,
+    to: Annotated[
+        str | None, typer.Option(metavar="CLIENT", help="Then start claude, codex, gemini or cursor.")
+    ] = None,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Fetch and verify a hand-off, print its brief, and say how the code has moved. --yes trusts a key that is new."""
+    vault = open_vault()
+    if to:
+        vault.handoffs.launch_command(to, "")  # a client that cannot start is better known before the work
+    resumed = vault.team.resume(tag, remote=remote, apply=apply, trust=asker(yes=yes))
+    if json:
+        say_json(resumed)
+    else:
+        say(resumed.handoff.brief.rstrip())
+        warn("\n".join(["", *_origin(resumed), *_drift(resumed), *_patch(resumed, apply)]))
+    if to:
+        become(vault.handoffs.launch_command(to, resumed.handoff.brief))
+
+
+def _origin(resumed: Resumed) -> list[str]:
+    handoff = resumed.handoff
+    return [
+        *resumed.problems,
+        *(f"Trusted {described(teammate)}" for teammate in resumed.trusted),
+        f"Verified {handoff.tag}, signed by {handoff.signer} on {display_time(handoff.created)}.",
+    ]
+
+
+def _drift(resumed: Resumed) -> list[str]:
+    drift, handoff = resumed.drift, resumed.handoff
+    if not drift.is_commit_known:
+        where = f" on {handoff.code_branch}" if handoff.code_branch else ""
+        return [f"Its code commit {handoff.code_commit[:12]}{where} is missing here; fetch it, or have it pushed."]
+    stale = [f"{node.short_id} {node.type}: {shorten(node.text, 100)}" for node in drift.stale_nodes]
+    return [
+        *_listed("Commits since", drift.commits_since),
+        *_listed("Commits that it had, missing from this checkout", drift.commits_missing),
+        *_listed("Nodes whose files have changed", stale),
+    ] or ["The code is at the commit that was handed off."]
+
+
+def _patch(resumed: Resumed, apply: bool) -> list[str]:
+    handoff = resumed.handoff
+    left_out = _listed("Left out of its patch", [f"{path} {why}" for path, why in handoff.patch_left_out.items()])
+    if not handoff.patch_files:
+        return left_out
+    if apply:
+        return (_listed("Restored", resumed.applied) or ["Its uncommitted work is here already."]) + left_out
+    return [f"It has uncommitted work in {plural(len(handoff.patch_files), 'file')}; --apply restores it.", *left_out]
+
+
+def _listed(title: str, items: list[str]) -> list[str]:
+    more = [f"  and {len(items) - _NAMED:,} more"] if len(items) > _NAMED else []
+    return [f"{title}:", *(f"  {item}" for item in items[:_NAMED]), *more] if items else []

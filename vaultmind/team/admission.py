@@ -1,0 +1,124 @@
+"""Deciding which of the fetched branches may be merged. Each refusal names one branch and stops no other."""
+
+from dataclasses import dataclass, field
+
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store import signers
+from vaultmind.store.git import GitError
+from vaultmind.store.history import is_ancestor, revisions
+from vaultmind.store.signed_tips import SignedTip, read_tip
+from vaultmind.store.signers import Signer
+from vaultmind.team import outgoing, trust, vetting
+from vaultmind.team.channel import Channel, Offer
+from vaultmind.team.keyring import Keyring
+from vaultmind.team.trust import Decide, Teammate
+
+
+class _RefusedError(Exception):
+    pass
+
+
+@dataclass
+class Admission:
+    vault: OpenVault
+    channel: Channel
+    root: str
+    decide: Decide | None
+    keyring: Keyring | None
+    newly_trusted: list[Teammate] = field(default_factory=list)
+
+    def admit(self, offers: list[Offer]) -> list[Offer]:
+        signed = []
+        for offer in offers:
+            try:
+                signed.append((offer, *self._authenticated(offer)))
+            except _RefusedError as refusal:
+                self.channel.refuse(offer.ref, str(refusal))
+        # The newest keyring comes first, so that a removal is known before the removed member's branch is met.
+        signed.sort(key=lambda entry: -entry[0].keyring.generation if entry[0].keyring else 0)
+        self._take_removals(signed)
+        accepted = []
+        while signed:
+            # A new member's branch may come before that of the member who added them.
+            entry = next((entry for entry in signed if self._is_member(entry[2])), signed[0])
+            signed.remove(entry)
+            try:
+                accepted.append(self._accepted(*entry))
+            except _RefusedError as refusal:
+                self.channel.refuse(entry[0].ref, str(refusal))
+        self.keyring = self.keyring and self.keyring.safe()
+        return accepted
+
+    def _authenticated(self, offer: Offer) -> tuple[SignedTip, Signer]:
+        git, repository = self.channel.quarantine.git, self.vault.repository
+        tip = read_tip(git, offer.tip)
+        if tip is None:
+            raise _RefusedError("its last commit was not signed by `git vault sync`")
+        gpg_key = trust.published_key(git, offer.tip, offer.clone) if signers.is_gpg(tip.signature) else ""
+        signer = signers.identify(repository, tip.committer, tip.payload, tip.signature, gpg_key)
+        if signer is None:
+            raise _RefusedError("its signature is bad")
+        if tip.clone != offer.clone:
+            raise _RefusedError(f"it was signed for another clone, {tip.clone[:80]}")
+        if tip.keyring != (offer.keyring.digest if offer.keyring else ""):
+            raise _RefusedError("its keyring is not the one that was signed")
+        peer = self.channel.state.peers.get(offer.clone)
+        if peer and peer.signer and peer.signer.key == signer.key and tip.sequence < peer.sequence:
+            raise _RefusedError("it was put back to an older push")
+        return tip, signer
+
+    def _take_removals(self, signed: list[tuple[Offer, SignedTip, Signer]]) -> None:
+        """All at once, so that a member who is being removed cannot answer by adding another key."""
+        theirs = [offer.keyring for offer, _, signer in signed if offer.keyring and self._is_member(signer)]
+        for keyring in theirs:
+            assert self.keyring
+            self.keyring = self.keyring.less_those_removed_in(keyring)
+
+    def _is_member(self, signer: Signer) -> bool:
+        return bool(self.keyring and self.keyring.has_signer(signer.key))
+
+    def _accepted(self, offer: Offer, tip: SignedTip, signer: Signer) -> Offer:
+        state = self.channel.state
+        if self.keyring and not self._is_member(signer):
+            if self.keyring.had_signer(signer.key) and offer.ref != self.channel.own_ref:
+                state.seen[offer.ref] = self.channel.listed[offer.ref]  # said once, until it moves again
+                raise _RefusedError(f"{signer.name} is no longer a member")
+            raise _RefusedError(f"its key {signer.key} is not a member's (`git vault members add` makes one)")
+        self._vet(offer)
+        self._require_trust(offer, tip, signer)
+        state.peer(offer.clone).sequence = tip.sequence
+        if offer.keyring:
+            self.keyring = self.keyring.merged(offer.keyring) if self.keyring else offer.keyring
+        return offer
+
+    def _vet(self, offer: Offer) -> None:
+        git = self.channel.quarantine.git
+        try:
+            history = revisions(git, [offer.tip], [self.vault.tip])
+            if reason := vetting.objection(git, history, offer.tip, self.root):
+                raise _RefusedError(str(self.vault.scanner.redact(reason)))
+            if not is_ancestor(git, self.root, offer.tip):
+                raise _RefusedError("part of its history is missing")
+            if hits := outgoing.secrets_in(git, self.vault.scanner, history):
+                raise _RefusedError(f"it holds a secret at {outgoing.places(hits)} ({outgoing.allowing(hits)})")
+        except GitError as error:
+            raise _RefusedError("git cannot read its history") from error
+
+    def _require_trust(self, offer: Offer, tip: SignedTip, signer: Signer) -> None:
+        repository, state = self.vault.repository, self.channel.state
+        peer = state.peer(offer.clone)
+        cure = f"check it with its owner, then run `git vault trust {offer.clone}`"
+        peer.offered = signer
+        if peer.signer and peer.signer.key != signer.key:
+            raise _RefusedError(f"it is signed with another key than before, {signer.key} ({cure})")
+        is_known = trust.is_trusted(repository, signer, tip.payload, tip.signature)
+        teammate = Teammate.of(offer.clone, signer, trusted=False)
+        if not self._is_member(signer):
+            if signer.key in state.revoked:
+                raise _RefusedError(f"you revoked its key {signer.key}")
+            if not is_known and not (self.decide and self.decide(teammate)):
+                raise _RefusedError(f"its key {signer.key}, said to be {signer.email}'s, is not trusted ({cure})")
+        if is_known:
+            peer.signer, peer.offered = signer, None
+        else:
+            self.newly_trusted.append(trust.grant(repository, state, offer.clone, signer))

@@ -1,0 +1,91 @@
+"""Merging another clone's commits into ours."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from vaultmind.model import markdown
+from vaultmind.model.errors import FormatError
+from vaultmind.model.layout import is_attachment_path, is_node_path
+from vaultmind.model.merge import Version, merge_files, outlives_removal
+from vaultmind.secrets import Scanner
+from vaultmind.store.commits import Commit
+from vaultmind.store.git import Git
+from vaultmind.store.history import last_author, merge_bases, revisions
+from vaultmind.store.objects import differences, read_objects
+from vaultmind.store.rewriting import Draft, Files, write_drafts
+
+
+class Head(NamedTuple):
+    commit: str
+    clone: str = ""
+
+
+@dataclass(frozen=True)
+class Merger:
+    git: Git
+    scanner: Scanner
+    people: bytes
+
+    def merge(self, ours: Head, theirs: Head) -> str:
+        """Our new tip. It is the old one unless theirs brings something, or clones would merge each other for ever."""
+        incoming = revisions(self.git, [theirs.commit], [ours.commit])
+        if not incoming:
+            return ours.commit
+        bases = merge_bases(self.git, ours.commit, theirs.commit)
+        files = self._files(bases, ours, theirs)
+        # A change and its undoing leave the files as they were, and must be recorded all the same.
+        if not files and not any(revision.changes and len(revision.parents) == 1 for revision in incoming):
+            return ours.commit
+        return theirs.commit if bases == [ours.commit] else self._commit(ours, theirs, files)
+
+    def _commit(self, ours: Head, theirs: Head, files: Files) -> str:
+        message = Commit("Merge a teammate's vault", {}).message.encode()
+        return write_drafts(self.git, [Draft([ours.commit, theirs.commit], self.people, message, files)])[0]
+
+    def _common(self, bases: list[str]) -> str:
+        """Where clones merged each other at the same time there are several bases, which are merged first."""
+        common = Head(bases[0])
+        for other in map(Head, bases[1:]):
+            files = self._files(merge_bases(self.git, common.commit, other.commit), common, other)
+            common = Head(self._commit(common, other, files))
+        return common.commit
+
+    def _files(self, bases: list[str], ours: Head, theirs: Head) -> Files:
+        """What must change in our tree."""
+        base = self._common(bases)
+        our_changes = {change.path: change.new for change in differences(self.git, base, ours.commit)}
+        files: dict[str, bytes | str | None] = {}
+        for path, before, their_blob, _ in differences(self.git, base, theirs.commit):
+            if path not in our_changes:
+                files[path] = their_blob or None
+            elif (our_blob := our_changes[path]) != their_blob:
+                files |= self._both_changed(path, before, (our_blob, their_blob), (ours, theirs))
+        return files
+
+    def _both_changed(self, path: str, before: str, blobs: tuple[str, str], heads: tuple[Head, Head]) -> Files:
+        if not is_node_path(path):
+            loser, winner = sorted(blobs)
+            file = PurePosixPath(path)
+            beside = {str(file.with_stem(f"{file.stem[:100]}-{loser[:8]}")): loser}
+            return ({} if winner == blobs[0] else {path: winner}) | (
+                beside if loser and is_attachment_path(path) else {}
+            )
+        contents = read_objects(self.git, [blob for blob in (before, *blobs) if blob])
+        base, ours, theirs = (_text(next(contents) or b"", path) if blob else None for blob in (before, *blobs))
+        if ours is None or theirs is None:
+            survivor = max(blobs) if outlives_removal(path, base or "", ours or theirs or "") else ""
+            return {} if survivor == blobs[0] else {path: survivor or None}
+        one, other = (
+            Version(text, last_author(self.git, head.commit, path), head.clone.rpartition("-")[2])
+            for text, head in zip((ours, theirs), heads, strict=True)
+        )
+        merged = self.scanner.redact(merge_files(path, base, one, other))
+        return {} if merged == ours else {path: merged.encode()}
+
+
+def _text(content: bytes, path: str) -> str:
+    try:
+        return markdown.decode(content, path)
+    except FormatError:
+        return content.decode(errors="replace")

@@ -1,0 +1,44 @@
+"""What a sync would send, for a person to see before anything leaves."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from vaultmind.model.layout import is_attachment_path
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.history import describe, files_at, revisions
+from vaultmind.store.transport import Remote
+from vaultmind.team.branches import Mode, remembered_mode
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preview:
+    remote: str
+    url: str
+    mode: Mode | None  # None until it is chosen for this remote
+    branch: str
+    nodes: dict[str, int]  # by type, of every status
+    rejected: int  # among them
+    attachments: int
+    bytes: int
+    commits: int
+
+
+def preview(vault: OpenVault, remote: Remote) -> Preview:
+    """It does not contact the remote."""
+    git = vault.branch.git
+    files = files_at(git, vault.tip)
+    tallies = vault.index.tallies()
+    nodes: Counter[str] = Counter()
+    for tally in tallies:
+        nodes[tally.type] += tally.nodes
+    return Preview(
+        remote=remote.shown,
+        url=remote.url,
+        mode=remembered_mode(vault.repository, remote),
+        branch=vault.branch.name,
+        nodes=dict(nodes),
+        rejected=sum(tally.nodes for tally in tallies if tally.status == "rejected"),
+        attachments=sum(map(is_attachment_path, files)),
+        bytes=sum(size for _, _, size in describe(git, list(files.values()))),
+        commits=len(revisions(git, [vault.tip])),
+    )

@@ -1,0 +1,164 @@
+"""Moving to a rewritten history, and removing every local copy of the old one."""
+
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from vaultmind.handoff.reading import PATCH_FILE
+from vaultmind.handoff.views import BRIEFS_FOLDER
+from vaultmind.index import bookmarks
+from vaultmind.model.errors import VaultError
+from vaultmind.model.forgotten import Forgotten
+from vaultmind.model.layout import GENERATED_FILES
+from vaultmind.model.text import plural
+from vaultmind.pipeline import reindex, tombstones
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store import erasing, tags
+from vaultmind.store.commits import Commit
+from vaultmind.store.files import write_atomically
+from vaultmind.store.git import Git
+from vaultmind.store.history import files_at, refs_under, revisions, versions
+from vaultmind.store.objects import read_objects
+from vaultmind.store.quarantine import Quarantine, quarantined
+from vaultmind.store.rewriting import Draft, people_line, write_drafts
+from vaultmind.team import PURGE_MARKER, provenance
+from vaultmind.team.branches import SEALED_COPIES, SEALED_MESSAGE, is_sealed_ref
+from vaultmind.team.replaying import offending
+from vaultmind.team.state import TeamState, remembering, save_state
+
+_NOTES_SUBJECT = b"\n\nNotes from the vault"
+_ENTRY_NAME = re.compile(rb"100644 ([^\0]+\.md)\0")
+_LEFT_BY_HAND = ("ORIG_HEAD", "COMMIT_EDITMSG", "MERGE_MSG", "AUTO_MERGE")
+
+
+def with_tombstones(vault: OpenVault, git: Git, tip: str, wanted: Mapping[str, str]) -> str:
+    """The tip, or a commit on it that adds those that it lacks."""
+    present = tombstones.files_in(git, tip)
+    missing = {path: content.encode() for path, content in wanted.items() if path not in present}
+    message = Commit(f"Add {plural(len(missing), 'tombstone')}", {}).message.encode()
+    draft = Draft([tip], people_line(vault.repository.identity()), message, missing)
+    return write_drafts(git, [draft])[0] if missing else tip
+
+
+def advance(vault: OpenVault, quarantine: Quarantine, tip: str) -> None:
+    """With the branch's lock held: admit a commit, and bring the branch, the folder and the index to it."""
+    if tip != (old := vault.tip):
+        quarantine.admit([tip], [old])
+        vault.branch.move(old, tip)
+        with vault.index.transaction():
+            reindex.catch_up(vault.index, vault.branch.git, vault.scanner, tip)
+
+
+def purge_to(vault: OpenVault, quarantine: Quarantine, state: TeamState, tip: str) -> list[str]:
+    """`advance`, then sweep. Returns the hand-offs that had to go."""
+    write_atomically(vault.repository.state_dir / PURGE_MARKER, "")
+    advance(vault, quarantine, tip)
+    return _sweep(vault, state)
+
+
+def finish_purge(vault: OpenVault) -> None:
+    """Go on with a purge that was cut short."""
+    with quarantined(vault.repository), remembering(vault.repository) as state, vault.branch.lock():
+        if (vault.repository.state_dir / PURGE_MARKER).exists():
+            vault.settle()
+            _sweep(vault, state)
+
+
+def affected_handoffs(git: Git, forgotten: Forgotten, refs: Mapping[str, str]) -> list[str]:
+    """Of these names and refs, those that hold something forgotten."""
+    opened = {}
+    for name, ref in refs.items():
+        try:
+            tag = tags.read_tag(git, ref)
+        except VaultError:
+            continue  # somebody else's tag of a like name
+        opened[name] = tag, files_at(git, tag.commit)
+    bad = offending(git, forgotten, {file for _, files in opened.values() for file in files.items()})
+    affected = []
+    for name, (tag, files) in opened.items():
+        pages = read_objects(git, [files[page] for page in (*GENERATED_FILES, PATCH_FILE) if page in files])
+        texts = ((content or b"").decode(errors="replace") for content in (tag.payload, *pages))
+        if not bad.isdisjoint(files.items()) or any(forgotten.text(text, tag.time) != text for text in texts):
+            affected.append(name)
+    return affected
+
+
+def tainted_refs(vault: OpenVault, forgotten: Forgotten, clean: list[str], *patterns: str) -> list[str]:
+    """The vault branches among these refs that hold something forgotten, now or in their reflogs."""
+    git = vault.branch.git
+    refs = {ref: oid for ref, oid in refs_under(git, *patterns).items() if ref != vault.branch.ref}
+    ours = set(erasing.vault_commits(git, list(refs.values()), vault.tip))
+    return [
+        ref
+        for ref, oid in refs.items()
+        if oid in ours
+        and not ref.startswith(tags.TAGS_ROOT + tags.PREFIX)
+        and offending(git, forgotten, versions(revisions(git, [oid, *erasing.reflog_of(git, ref)], clean)))
+    ]
+
+
+def uncommitted_copies(vault: OpenVault, forgotten: Forgotten) -> list[Path]:
+    """Held edits and editors' own files, such as Obsidian's trash, that hold something forgotten."""
+    hidden = [entry for entry in vault.folder.glob(".*") if entry.is_dir()]
+    files = [vault.folder / edit.path for edit in vault.held_edits]
+    files += [file for folder in hidden for file in folder.rglob("*") if file.suffix in (".md", ".json")]
+    return [file for file in files if file.is_file() and forgotten.may_touch(file.read_text(errors="replace"))]
+
+
+def _sweep(vault: OpenVault, state: TeamState) -> list[str]:
+    repository, git = vault.repository, vault.branch.git
+    forgotten = tombstones.recall(vault.index)
+    handoffs = tags.handoff_refs(git)
+    affected = affected_handoffs(git, forgotten, handoffs)
+    # One that was shared and is no longer here cannot be looked at, so it goes too.
+    state.withdrawn = sorted({*state.withdrawn, *affected, *(name for name in state.shared if name not in handoffs)})
+    state.shared = [name for name in state.shared if name not in state.withdrawn]
+    save_state(repository, state)
+    sealed = filter(is_sealed_ref, refs_under(git, "refs/remotes", SEALED_COPIES))
+    tracking = tainted_refs(vault, forgotten, [vault.tip], "refs/remotes")
+    erasing.drop_refs(repository, [*(handoffs[name] for name in affected), *sealed, *tracking])
+    _clear_folder(vault, forgotten)
+    _renew_index(vault)
+    provenance.rebuild_notes(vault)
+    erasing.clear_stale_lock(repository, vault.branch.ref)
+    erasing.expire_reflogs(git, [vault.branch.ref])
+    if admin := repository.vault_admin_dir():
+        for name in ("logs/HEAD", *_LEFT_BY_HAND):
+            (admin / name).unlink(missing_ok=True)
+    erasing.erase_strays(repository, vault.tip, lambda kind, content: _is_leftover(forgotten, kind, content))
+    (repository.state_dir / PURGE_MARKER).unlink()
+    return affected
+
+
+def _clear_folder(vault: OpenVault, forgotten: Forgotten) -> None:
+    checkout = vault.branch.checkout
+    changed = checkout.survey().changed
+    doomed = [path for path in changed if forgotten.removes(path) and checkout.read(path) is not None]
+    for path in doomed:
+        checkout.write(path, None)
+    checkout.restage(doomed)
+    for name in GENERATED_FILES:
+        (vault.folder / name).unlink(missing_ok=True)
+    shutil.rmtree(vault.repository.state_dir / BRIEFS_FOLDER, ignore_errors=True)
+
+
+def _renew_index(vault: OpenVault) -> None:
+    """Deleting rows is not enough: words linger in the full-text segments and the write-ahead log."""
+    marks = bookmarks.load(vault.index)
+    vault.renew_index()
+    with vault.index.transaction():
+        reindex.catch_up(vault.index, vault.branch.git, vault.scanner, vault.branch.tip())
+        for path, mark in marks.items():
+            bookmarks.save(vault.index, path, mark)
+
+
+def _is_leftover(forgotten: Forgotten, kind: str, content: bytes) -> bool:
+    """Our own unreachable objects, beside vault commits: also what a killed write or a `git add` left."""
+    if kind == "commit":
+        return _NOTES_SUBJECT in content or content.endswith(SEALED_MESSAGE)
+    if kind == "tag":
+        return f"\ntag {tags.PREFIX}".encode() in content and b"\n\nVaultMind hand-off" in content
+    if kind == "tree":
+        return any(forgotten.removes(name.decode(errors="replace")) for name in _ENTRY_NAME.findall(content))
+    return content.startswith(b'---\nid: "') and forgotten.may_touch(content.decode(errors="replace"))

@@ -1,0 +1,64 @@
+"""What a clone remembers of its team. It is local: nothing that a remote holds can set it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from vaultmind.store.files import text_if_present, write_atomically
+from vaultmind.store.repository import Repository
+from vaultmind.store.signers import Signer
+
+_FILE = "team.json"
+
+
+@dataclass
+class Peer:
+    signer: Signer | None = None  # the key that its branch is pinned to
+    offered: Signer | None = None  # another key, waiting to be trusted
+    sequence: int = 0
+
+
+@dataclass
+class TeamState:
+    peers: dict[str, Peer] = field(default_factory=dict)  # by clone
+    revoked: list[str] = field(default_factory=list)  # fingerprints
+    destination: str = ""  # the remote and mode that the next four fields are about
+    seen: dict[str, str] = field(default_factory=dict)  # remote ref to the object that was merged or pushed
+    merged_into: str = ""  # our commit that holds all of those
+    pushed: str = ""
+    unpurged: list[str] = field(default_factory=list)  # remote refs that still hold something forgotten
+    signed: str = ""
+    shared: list[str] = field(default_factory=list)  # hand-offs
+    withdrawn: list[str] = field(default_factory=list)
+
+    def peer(self, clone: str) -> Peer:
+        return self.peers.setdefault(clone, Peer())
+
+
+def load_state(repository: Repository) -> TeamState:
+    """A damaged file costs one full fetch, and the pins are made anew from the trusted keys."""
+    try:
+        fields = json.loads(text_if_present(repository.state_dir / _FILE))
+        return TeamState(**fields | {"peers": {clone: _peer(**peer) for clone, peer in fields["peers"].items()}})
+    except (ValueError, KeyError, TypeError):
+        return TeamState()
+
+
+def save_state(repository: Repository, state: TeamState) -> None:
+    write_atomically(repository.state_dir / _FILE, json.dumps(asdict(state), indent=1))
+
+
+@contextmanager
+def remembering(repository: Repository) -> Iterator[TeamState]:
+    """Saved however the block ends. The caller holds the quarantine."""
+    state = load_state(repository)
+    try:
+        yield state
+    finally:
+        save_state(repository, state)
+
+
+def _peer(signer: Any, offered: Any, sequence: int) -> Peer:
+    return Peer(signer and Signer(**signer), offered and Signer(**offered), sequence)

@@ -1,0 +1,186 @@
+"""`sync`: fetch the other clones' branches, merge them into ours, sign it and push it."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import VaultError
+from vaultmind.model.text import plural
+from vaultmind.pipeline import tombstones
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.commits import Commit, write_root
+from vaultmind.store.history import is_ancestor, revisions
+from vaultmind.store.objects import differences, read_object
+from vaultmind.store.quarantine import Quarantine, quarantined
+from vaultmind.store.rewriting import Draft, people_line, write_drafts
+from vaultmind.store.signed_tips import read_tip, sign_tip
+from vaultmind.team import members, outgoing, provenance, purging, trust, vetting
+from vaultmind.team.admission import Admission
+from vaultmind.team.branches import HEADS, Destination, clone_of, vault_branches
+from vaultmind.team.channel import Channel, Offer, Refusal
+from vaultmind.team.keyring import Keyring, load_keyring
+from vaultmind.team.members import Member
+from vaultmind.team.merging import Head, Merger
+from vaultmind.team.news import News, news_of
+from vaultmind.team.replaying import replay
+from vaultmind.team.sealed import SealedChannel
+from vaultmind.team.state import TeamState, remembering, save_state
+from vaultmind.team.trust import Decide, Teammate
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyncReport:
+    remote: str
+    mode: str
+    pushed: bool
+    merged: list[str]  # the clones that brought something
+    news: News
+    trusted: list[Teammate]  # for the first time
+    refused: list[Refusal]
+    locked: list[str]  # sealed branches that do not include your key yet
+    members_added: list[Member]
+    members_removed: list[Member]
+    purged: bool  # a teammate's tombstone was carried out here
+    unpurged: list[str]  # branches that hold something forgotten until their owners sync
+
+
+def sync(vault: OpenVault, destination: Destination, decide: Decide | None, *, share: str = "") -> SyncReport:
+    """Each step leaves a state that the next sync goes on from, so an interruption loses nothing."""
+    repository = vault.repository
+    refuse_while_pending(vault)
+    with quarantined(repository) as quarantine, remembering(repository) as state:
+        channel = _channel(vault, quarantine, destination, state)
+        offers = channel.offers(vault.tip)
+        before = load_keyring(repository) if isinstance(channel, SealedChannel) else None
+        admission = Admission(vault, channel, write_root(repository), decide, before)
+        accepted = admission.admit(offers)
+        keyring = members.adopt(channel, admission.keyring) if isinstance(channel, SealedChannel) else None
+        destination.remember(repository)
+        with vault.branch.lock():
+            vault.settle()
+            refuse_while_pending(vault)
+            merged, purged, news = _take_in(vault, channel, accepted)
+        provenance.update(vault)
+        with vault.branch.lock():
+            vault.settle()
+            refuse_while_pending(vault)
+            _gate(vault, state, admission.root, accepted)
+            tip = _signed(vault, quarantine, state, keyring)
+        state.shared += [share] if share and share not in state.shared else []
+        save_state(repository, state)
+        pushed = channel.publish(tip, keyring)
+        state.pushed = tip
+        added, removed = members.changes(before, keyring)
+        return SyncReport(
+            remote=destination.remote.shown,
+            mode=destination.mode,
+            pushed=pushed,
+            merged=merged,
+            news=news,
+            trusted=admission.newly_trusted,
+            refused=channel.refused,
+            locked=channel.locked if isinstance(channel, SealedChannel) else [],
+            members_added=added,
+            members_removed=removed,
+            purged=purged,
+            unpurged=[r.removeprefix(HEADS) for r in state.unpurged if r in channel.listed and r != channel.own_ref],
+        )
+
+
+def refuse_while_pending(vault: OpenVault) -> None:
+    if not vault.branch.is_writable():
+        raise VaultError("This vault has a newer format and is read-only here; upgrade VaultMind to sync it.")
+    is_reviewed = vault.config.choice("vault.mode", "auto", "review") == "review"
+    if is_reviewed and (pending := vault.index.count(NodeFilter(statuses=("pending",)))):
+        raise VaultError(f"Nothing leaves with {plural(pending, 'node')} pending; run `git vault review` first.")
+
+
+def _channel(vault: OpenVault, quarantine: Quarantine, destination: Destination, state: TeamState) -> Channel:
+    remote, is_sealed = destination.remote, destination.mode == "sealed"
+    listed = remote.refs()
+    if not is_sealed and vault_branches(listed, vault.branch.name, "sealed"):
+        raise VaultError(f"{remote.shown} holds a sealed vault, which a plain push would give away; use --sealed.")
+    if state.destination != (key := f"{destination.mode} {remote.url}"):
+        state.destination, state.seen, state.pushed, state.unpurged = key, {}, "", []
+    channel = (SealedChannel if is_sealed else Channel)(
+        vault.repository, quarantine, remote, listed, vault.branch.name, state
+    )
+    if is_sealed and clone_of(vault.branch.name) in map(clone_of, vault_branches(listed, vault.branch.name, "plain")):
+        raise VaultError(
+            f"{remote.shown} still holds this vault unsealed; "
+            f"delete it with `git push {remote.shown} --delete {vault.branch.name}`, and each teammate theirs."
+        )
+    if not is_ancestor(quarantine.git, state.merged_into, vault.tip):  # rewritten or reset since
+        state.seen = {ref: oid for ref, oid in state.seen.items() if ref == channel.own_ref}
+    return channel
+
+
+def _take_in(vault: OpenVault, channel: Channel, offers: Sequence[Offer]) -> tuple[list[str], bool, News]:
+    quarantine, state = channel.quarantine, channel.state
+    git, old = quarantine.git, vault.tip
+    known = tombstones.files_in(git, old)
+    stones = {path: text for offer in offers for path, text in tombstones.files_in(git, offer.tip).items()} | known
+    clean = _pushed(vault, state) if stones == known else []
+    replayed = replay(git, stones, [old, *(offer.tip for offer in offers)], clean)
+    merger = Merger(git, vault.scanner, people_line(vault.repository.identity()))
+    tip, merged = replayed.of(old), []
+    for offer in offers:
+        previous, tip = tip, merger.merge(Head(tip, vault.branch.name), Head(replayed.of(offer.tip), offer.clone))
+        merged += [offer.clone] if tip != previous else []
+    tip = purging.with_tombstones(vault, git, tip, replayed.tombstones)
+    unpurged = [offer.ref for offer in offers if offer.tip in replayed.replaced]
+    state.unpurged = sorted({*state.unpurged} - {offer.ref for offer in offers} | {*unpurged})
+    changes = differences(git, old, tip)
+    must_purge = replayed.tombstones != known or old in replayed.replaced
+    if must_purge or (known and _was_fetched_back(vault, state)):
+        purging.purge_to(vault, quarantine, state, tip)
+    else:
+        purging.advance(vault, quarantine, tip)
+    channel.keep([offer for offer in offers if offer.ref not in unpurged])
+    # A branch that was merged before a tombstone came is looked at once more, to tell whether it still holds the words.
+    state.seen = {ref: oid for ref, oid in state.seen.items() if not must_purge or ref == channel.own_ref}
+    state.seen |= {offer.ref: channel.listed[offer.ref] for offer in offers}
+    state.merged_into = tip
+    return merged, must_purge, news_of(vault.index, changes)
+
+
+def _was_fetched_back(vault: OpenVault, state: TeamState) -> bool:
+    """A plain `git fetch` copies teammates' old branches. Sweeping them is in vain until the remote's are gone."""
+    tracking = purging.tainted_refs(vault, tombstones.recall(vault.index), [vault.tip], "refs/remotes")
+    return bool({*map(clone_of, tracking)} - {*map(clone_of, state.unpurged)})
+
+
+def _pushed(vault: OpenVault, state: TeamState) -> list[str]:
+    return [state.pushed] if state.pushed and is_ancestor(vault.branch.git, state.pushed, vault.tip) else []
+
+
+def _gate(vault: OpenVault, state: TeamState, root: str, vetted: Sequence[Offer]) -> None:
+    git = vault.branch.git
+    merged = [offer.tip for offer in vetted if is_ancestor(git, offer.tip, vault.tip)]
+    history = revisions(git, [vault.tip], [*_pushed(vault, state), *merged])
+    outgoing.refuse_secrets(outgoing.secrets_in(git, vault.scanner, history))
+    if reason := vetting.objection(git, history, vault.tip, root):
+        raise VaultError(
+            f"Nothing was pushed, since teammates would refuse the vault because {reason}; mend the file, purge it "
+            f"with `git vault forget PATH`, or undo that commit with `git -C {vault.folder} reset`."
+        )
+
+
+def _signed(vault: OpenVault, quarantine: Quarantine, state: TeamState, keyring: Keyring | None) -> str:
+    repository, git = vault.repository, quarantine.git
+    clone, keys = clone_of(vault.branch.name), keyring.digest if keyring else ""
+    last = read_tip(git, vault.tip) if state.signed == vault.tip else None
+    if last and (last.clone, last.keyring) == (clone, keys):
+        return last.id
+    sequence = max(state.peer(clone).sequence + 1, time.time_ns() // 1_000_000)
+    tip, signer = sign_tip(repository, git, vault.tip, clone, sequence, keys)
+    path, content = trust.signer_file(clone, signer)
+    if read_object(git, f"{vault.tip}:{path}") != content:
+        message = Commit("Publish this clone's key", {}).message.encode()
+        [parent] = write_drafts(git, [Draft([vault.tip], people_line(repository.identity()), message, {path: content})])
+        tip, _ = sign_tip(repository, git, parent, clone, sequence, keys)
+    trust.grant(repository, state, clone, signer)
+    state.peer(clone).sequence, state.signed = sequence, tip.id
+    purging.advance(vault, quarantine, tip.id)
+    return tip.id
