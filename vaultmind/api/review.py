@@ -93,6 +93,13 @@ class Review(Area):
         nodes = vault.index.nodes(NodeFilter(handwritten=True)) if vault else []
         return [node for node in nodes if node.extra.get("brief")]
 
+    @operation
+    def current_intent(self) -> Node | None:
+        """This person's latest intent. One that is flagged `ai-detected` is in no brief until they state it."""
+        vault = self._access.existing()
+        own = NodeFilter(types=("intent",), author=self._access.repository.author)
+        return next(iter(vault.index.nodes(own, newest=1)), None) if vault else None
+
     @contextmanager
     def _deciding(self, ids: Sequence[str], revisions: Revisions) -> Iterator[tuple[Batch, list[Node]]]:
         vault = self._access.required()

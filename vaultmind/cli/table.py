@@ -30,6 +30,7 @@ GROUPS = {
         "graph": "walk the links around a node",
     },
     "Curate": {
+        "review": "approve, edit or reject pending nodes, and settle conflicts",
         "edit": "change a node",
         "archive": "keep a node out of briefs and searches",
         "forget": "purge a node or some words, from history too",
@@ -43,6 +44,9 @@ GROUPS = {
         "scan": "look for secrets in files or in what is staged",
         "key": "make and revoke agents' keys",
         "vaults": "list, make and search personal and named vaults",
+    },
+    "Serve": {
+        "ui": "see, fix and confirm in the browser",
     },
 }
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}

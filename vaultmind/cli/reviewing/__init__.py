@@ -1,0 +1,1 @@
+"""The dialogue of `git vault review`."""

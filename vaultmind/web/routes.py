@@ -1,0 +1,111 @@
+"""The JSON API. `docs/review.md` describes each route."""
+
+from typing import Any
+
+from vaultmind.api import Node, UsageError, Vault
+from vaultmind.api.plain import plain
+from vaultmind.model.kinds import NODE_TYPES, QUESTION_STATES, TASK_STATES
+from vaultmind.web import handoffs
+from vaultmind.web.calls import Arguments, Call
+
+_PAGE_SIZE = 100
+
+
+def _overview(vault: Vault, _: Arguments) -> Any:
+    vocabulary = {"types": list(NODE_TYPES.values()), "states": {"task": TASK_STATES, "question": QUESTION_STATES}}
+    return plain(vault.browse.overview()) | {"vocabulary": vocabulary}
+
+
+def _limit(given: Arguments) -> int:
+    limit = given.number("limit")
+    return _PAGE_SIZE if limit is None else limit
+
+
+def _list_nodes(vault: Vault, given: Arguments) -> Any:
+    statuses = given.texts("status") or ["active", "pending"]
+    return vault.browse.listing(
+        given.text("q", ""),
+        types=given.texts("type"),
+        statuses=() if "all" in statuses else statuses,
+        states=given.texts("state"),
+        marker=given.text("marker", ""),
+        session=given.text("session", ""),
+        expand=given.texts("expand"),
+        limit=_limit(given),
+    )
+
+
+def _seen(given: Arguments) -> dict[str, str]:
+    """A page always holds a copy, so it must always say which."""
+    return {given.text("id"): given.text("revision")}
+
+
+def _edit_node(vault: Vault, given: Arguments) -> Node:
+    vault.nodes.check_committed(given.text("id"))
+    return vault.nodes.update(
+        given.text("id"),
+        text=given.optional("text"),
+        title=given.optional("title"),
+        type=given.optional("type"),
+        state=given.optional("state"),
+        importance=given.number("importance"),
+        revision=given.text("revision"),
+    )
+
+
+def _archive(vault: Vault, given: Arguments) -> Node:
+    vault.nodes.check_committed(given.text("id"))
+    return vault.nodes.update(given.text("id"), status="archived", revision=given.text("revision"))
+
+
+def _supersede(vault: Vault, given: Arguments) -> Node:
+    replacement = {"text": given.text("text", ""), "by": given.text("by", "")}
+    return vault.review.supersede(given.text("id"), **replacement, revisions=_seen(given))
+
+
+def _keep_both(vault: Vault, given: Arguments) -> Node:
+    return vault.review.keep_both(given.text("id"), given.text("older"), revisions=_seen(given))
+
+
+def _decide(vault: Vault, given: Arguments) -> list[Node]:
+    verdict, revisions = given.text("verdict"), given.mapping("revisions")
+    if verdict not in ("approve", "reject"):
+        raise UsageError(f"{verdict!r} is not a verdict; use approve or reject.")
+    return (vault.review.approve if verdict == "approve" else vault.review.reject)(*revisions, revisions=revisions)
+
+
+def _set_mode(vault: Vault, given: Arguments) -> Any:
+    vault.review.set_mode(given.text("mode"))
+    return {"mode": given.text("mode")}
+
+
+def _settle(vault: Vault, given: Arguments) -> Node:
+    vault.nodes.check_committed(given.text("id"))
+    choices, text = given.texts("choices"), given.optional("text")
+    return vault.conflicts.settle(given.text("id"), choices, text=text, revision=given.text("revision"))
+
+
+ROUTES: dict[str, Call] = {
+    "GET /overview": _overview,
+    "PUT /mode": _set_mode,
+    "GET /status": lambda vault, _: vault.capture.status(),
+    "POST /catch-up": lambda vault, _: vault.capture.catch_up(),
+    "GET /nodes": _list_nodes,
+    "POST /nodes": lambda vault, given: vault.nodes.add(given.text("type"), given.text("text")),
+    "GET /nodes/{id}": lambda vault, given: vault.browse.detail(given.text("id")),
+    "PATCH /nodes/{id}": _edit_node,
+    "GET /nodes/{id}/history": lambda vault, given: vault.browse.history(given.text("id")),
+    "GET /nodes/{id}/commits": lambda vault, given: vault.provenance.commits(given.text("id")),
+    "POST /nodes/{id}/archive": _archive,
+    "POST /nodes/{id}/supersede": _supersede,
+    "POST /nodes/{id}/keep-both": _keep_both,
+    "PUT /nodes/{id}/placement": lambda vault, given: vault.review.place(given.text("id"), given.text("placement")),
+    "POST /verdicts": _decide,
+    "GET /timeline": lambda vault, given: vault.browse.timeline(given.text("session"), limit=_limit(given)),
+    "POST /intents": lambda vault, given: vault.nodes.add_intent(given.text("text")),
+    "GET /conflicts": lambda vault, _: vault.conflicts.list(),
+    "POST /conflicts/{id}": _settle,
+    "GET /handoffs": lambda vault, _: vault.handoffs.list(),
+    "GET /handoffs/draft": handoffs.show_draft,
+    "POST /handoffs": handoffs.sign_draft,
+}

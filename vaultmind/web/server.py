@@ -1,0 +1,70 @@
+"""One process, on the loopback address, for as long as the command runs."""
+
+import errno
+import secrets
+import socket
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from vaultmind.api import Vault, VaultError
+from vaultmind.web.bundle import BUNDLE, page_routes
+from vaultmind.web.calls import endpoint
+from vaultmind.web.events import ChangeSource, PolledChanges, event_stream
+from vaultmind.web.guard import Guard
+from vaultmind.web.routes import ROUTES
+
+_ADDRESS = "127.0.0.1"
+
+
+class WebServer:
+    """It listens from the moment that it is made, so `url` may be opened before `run` is called."""
+
+    def __init__(
+        self, vault: Vault, *, port: int = 0, changes: ChangeSource | None = None, bundle: Path = BUNDLE
+    ) -> None:
+        self._socket = _listening(port)
+        self.port: int = self._socket.getsockname()[1]
+        self.token = secrets.token_urlsafe(24)
+        self.url = f"http://{_ADDRESS}:{self.port}/?token={self.token}"
+        app = Guard(_application(vault, changes or PolledChanges(vault), bundle), token=self.token, port=self.port)
+        quiet = {"log_level": "critical", "access_log": False}  # a request's address may hold the token
+        plain_http = {"ws": "none", "lifespan": "off", "proxy_headers": False, "server_header": False}
+        self._server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=1, **quiet, **plain_http))  # type: ignore[arg-type]
+
+    def run(self) -> None:
+        """Serve until `stop` is called or the process is interrupted."""
+        with self._socket:
+            self._server.run([self._socket])
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+
+def _application(vault: Vault, changes: ChangeSource, bundle: Path) -> Starlette:
+    async def events(_: Request) -> Response:
+        return event_stream(changes)
+
+    def no_route(_: Request, error: Exception) -> Response:
+        message = "There is no such route, or it takes another method; see the JSON API in docs/review.md."
+        return JSONResponse({"error": message}, getattr(error, "status_code", 404))
+
+    routes = [Route("/api/events", events), *page_routes(bundle)]
+    for name, call in ROUTES.items():
+        method, path = name.split()
+        routes.append(Route(f"/api{path}", endpoint(vault, call), methods=[method]))
+    return Starlette(routes=routes, exception_handlers={404: no_route, 405: no_route})
+
+
+def _listening(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((_ADDRESS, port))
+    except OSError as error:
+        why = "is in use" if error.errno == errno.EADDRINUSE else "cannot be opened"
+        raise VaultError(f"Port {port} {why}; choose another with --port, or 0 for any free one.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
