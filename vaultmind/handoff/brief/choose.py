@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from vaultmind.handoff.brief.page import Page
 from vaultmind.handoff.brief.pieces import Piece, Section, clip, size_of
 
-LEAST_WORTH = 0.9  # room is left empty rather than filled with less
+LEAST_WORTH = 1.1  # room is left empty rather than filled with less
 _KNOWN_TERM = 0.35  # what a term counts once the brief has it
 _REPEAT = 0.8  # of its terms in one piece already chosen
 _CROWDING = 0.85  # for each piece that its speaker already has in the row

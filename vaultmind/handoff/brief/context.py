@@ -51,7 +51,11 @@ def _context_of(statement: Statement, above: Statement | None) -> Statement | No
         return before
     while before is not None and before.before is not None:
         before = before.before
-    return before if statement.line.kind == "item" else None
+    if statement.line.kind == "item":
+        return before
+    # What follows "Point 3: Windows support" seldom names its subject again.
+    heading = statement.heading
+    return heading if heading and heading.line.number and not heading.has(Cue.NARRATION) else None
 
 
 def _bears_on_its_items(lead_in: Statement) -> bool:

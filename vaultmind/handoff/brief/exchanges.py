@@ -40,7 +40,7 @@ def _exchange(record: Node, in_full: bool) -> Exchange:
     return Exchange(
         record=record,
         turn=turn,
-        prompt=_read(turn.said_by("user"), 2 * reach),
+        prompt=list({each.text.rstrip(".?"): each for each in _read(turn.said_by("user"), 2 * reach)}.values()),
         narration=[_read(message, 2 * _OPENING) for message in narration],
         reply=_read(turn.final_reply, reach, ending=_OPENING if in_full else 0),
     )

@@ -46,11 +46,19 @@ _AGENTS_CUES = {
     Cue.HEDGE: 0.7,
     Cue.SUPPOSING: 0.6,
     Cue.POINTER: 0.4,
+    Cue.CHORE: 0.4,
     Cue.CHEER: 0.3,
     Cue.OFFER: 0.2,
     Cue.NARRATION: 0.1,
 }
-_UNDER_HEADING = {Cue.RECAP: 1.4, Cue.CAVEAT: 1.5, Cue.ALTERNATIVES: 0.5, Cue.SUPPOSING: 0.6, Cue.CHEER: 0.4}
+_UNDER_HEADING = {
+    Cue.RECAP: 1.4,
+    Cue.CAVEAT: 1.5,
+    Cue.ALTERNATIVES: 0.5,
+    Cue.SUPPOSING: 0.6,
+    Cue.CHEER: 0.4,
+    Cue.CHORE: 0.6,
+}
 _BY_POSITION = (2.5, 1.6, 1.3)  # a reply opens with its answer
 _MOST_FROM_CUES = 3.0
 _AFTER_EDITS = 1.4
