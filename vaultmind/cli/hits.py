@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from vaultmind.api import Vault
 from vaultmind.api.plain import plain
+from vaultmind.cli.chosen import open_vault
 from vaultmind.cli.output import say, say_json, styled, warn
 from vaultmind.model.text import one_line
 from vaultmind.model.times import EPOCH
 
 
 def search_and_say(words: list[str], *, json: bool, **options: Any) -> None:
-    lookup = Vault().lookup
+    lookup = open_vault().lookup
     if problem := lookup.semantic_problem():
         warn(f"Searching by words alone: {problem[0].lower()}{problem[1:]}")
     hits = lookup.search(" ".join(words), **options)

@@ -32,7 +32,7 @@ class Embedder:
             self._model = onnxruntime.InferenceSession(folder / _FILES[1], options, ["CPUExecutionProvider"])
         except Exception as error:  # both libraries raise bare Exceptions
             raise VaultError(
-                f"The search model is damaged; delete {folder} and run `git vault semantic on`."
+                f"The search model is damaged; delete {folder.parents[1]} and run `git vault semantic on`."
             ) from error
         self._truncation = Truncation(max_length=_MOST_TOKENS)
 
