@@ -1,8 +1,9 @@
 # Every target does its own set-up, in .venv. It needs only Python 3.11 or newer, git and make.
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+PAGE := vaultmind/web/page
 
-.PHONY: demo test test-clients lint
+.PHONY: demo page test test-browser test-clients lint lint-page
 
 demo: .venv/installed
 	$(BIN)/git-vault demo
@@ -33,6 +34,19 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The web page. These three also need npm, and the tests need `chromium` on PATH.
+page: $(PAGE)/node_modules/.package-lock.json
+	cd $(PAGE) && npm run build
+
+lint-page: $(PAGE)/node_modules/.package-lock.json
+	cd $(PAGE) && npm run lint
+
+test-browser: .venv/installed-dev page
+	$(BIN)/pytest -m browser tests/web
+
+$(PAGE)/node_modules/.package-lock.json: $(PAGE)/package-lock.json
+	cd $(PAGE) && npm ci --include=dev --ignore-scripts --no-audit --no-fund
 
 # Without npm, the tests that need husky are skipped.
 .venv/bin/husky: | .venv/bin/pip

@@ -20,6 +20,7 @@ def home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     settings = {"HOME": folder, "LANG": "C.UTF-8", "NO_COLOR": 1, "GIT_CONFIG_NOSYSTEM": 1, "GIT_EDITOR": "false"}
+    settings["VAULTMIND_SKIP_PAGE"] = 1  # for the tests that install the package
     for name, value in settings.items():
         monkeypatch.setenv(name, str(value))
     monkeypatch.chdir(folder)

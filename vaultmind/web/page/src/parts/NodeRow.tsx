@@ -1,0 +1,38 @@
+import { memo } from "react";
+import { briefTime, fullTime } from "../format";
+import { select } from "../route";
+import type { Card } from "../types";
+import { Marks, TypeLabel, Words } from "./bits";
+
+export const isRetired = (card: Card) => !["active", "pending"].includes(card.status);
+
+function Row({ card, selected = "" }: { card: Card; selected?: string }) {
+  return (
+    <button
+      type="button"
+      className={`row ${isRetired(card) ? "retired" : ""}`}
+      data-node={card.id}
+      aria-current={card.id === selected}
+      onClick={() => select(card.id)}
+    >
+      <span className="row-head">
+        <TypeLabel type={card.type} />
+        <Marks card={card} />
+        <time title={fullTime(card.created)}>
+          {card.speaker === "agent" && "agent · "}
+          {briefTime(card.created)}
+        </time>
+      </span>
+      <span className="row-text" dir="auto">
+        <Words>{card.text}</Words>
+      </span>
+    </button>
+  );
+}
+
+// Moving the selection draws two rows again, not the whole list.
+export const NodeRow = memo(
+  Row,
+  (before, after) =>
+    before.card === after.card && (before.selected === before.card.id) === (after.selected === after.card.id),
+);

@@ -1,0 +1,21 @@
+import { useEffect } from "react";
+import { useLive } from "../live";
+import { Button, Words } from "./bits";
+
+const SHOWN_MS = 2500;
+
+/** How the last action went. A failure stays until it is dismissed. */
+export function Toast() {
+  const { notice, notify } = useLive();
+  useEffect(() => {
+    if (!notice || notice.failed) return;
+    const timer = setTimeout(() => notify(null), SHOWN_MS);
+    return () => clearTimeout(timer);
+  }, [notice, notify]);
+  return (
+    <output className={`toast ${notice?.failed ? "failed" : ""}`} hidden={!notice}>
+      <span>{notice && <Words>{notice.text}</Words>}</span>
+      {notice?.failed && <Button onClick={() => notify(null)}>Dismiss</Button>}
+    </output>
+  );
+}

@@ -1,0 +1,70 @@
+import { useEffect } from "react";
+import { decide, withQuery } from "../api";
+import { fullTime, number, plural } from "../format";
+import { useAction, useResource } from "../live";
+import { Button, Callout, Empty } from "../parts/bits";
+import { NodeRow } from "../parts/NodeRow";
+import { useModeSwitch } from "../parts/TopBar";
+import { select, useRoute } from "../route";
+import type { Listing, Overview } from "../types";
+
+const MOST = 500;
+
+export function Review({ overview }: { overview: Overview }) {
+  const { selected } = useRoute();
+  const { data: listing, error } = useResource<Listing>(withQuery("/nodes", { status: "pending", limit: MOST }));
+  const { run, busy } = useAction();
+  const switchMode = useModeSwitch();
+  const sessions = [...Map.groupBy(listing?.nodes.toReversed() ?? [], (card) => card.session)];
+  const hasNodes = sessions.length > 0;
+
+  useEffect(() => {
+    const first = hasNodes && document.querySelector<HTMLElement>("main [data-node]")?.dataset.node;
+    if (first && !document.querySelector(".panel")) select(first, { replace: true });
+  }, [hasNodes]);
+
+  if (!listing) return error ? <Callout tone="bad">{error.message}</Callout> : null;
+  if (!hasNodes && overview.mode === "review") {
+    return <Empty title="Nothing waits for review">New nodes appear here as they are captured.</Empty>;
+  }
+  if (!hasNodes) {
+    return (
+      <Empty
+        title="Auto mode is on"
+        action={<Button onClick={() => switchMode("review")}>Switch to review mode</Button>}
+      >
+        New nodes are active at once. In review mode they wait here, and no agent sees them until you approve.
+      </Empty>
+    );
+  }
+  return (
+    <div className="page narrow">
+      <header className="page-head">
+        <h2>{plural(listing.total, "node")} to review</h2>
+        <p className="soft">
+          No agent sees these, or their turns, until you approve. <kbd>a</kbd> approves and <kbd>r</kbd> rejects.
+          {listing.total > MOST && ` The newest ${MOST} are shown.`}
+        </p>
+      </header>
+      {sessions.map(([session, cards]) => (
+        <section key={session} className="card">
+          <header>
+            <h3>
+              {session ? `${cards[0]?.client} session` : "Written directly"}{" "}
+              <span className="faint">{fullTime(cards[0]?.created ?? "")}</span>
+            </h3>
+            <Button
+              disabled={busy}
+              onClick={() => run(() => decide("approve", cards), `Approved ${plural(cards.length, "node")}.`)}
+            >
+              Approve all {number(cards.length)}
+            </Button>
+          </header>
+          {cards.map((card) => (
+            <NodeRow key={card.id} card={card} selected={selected} />
+          ))}
+        </section>
+      ))}
+    </div>
+  );
+}
