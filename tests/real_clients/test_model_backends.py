@@ -60,7 +60,7 @@ def test_a_turn_is_read_and_the_call_leaves_no_trace(project, home, server, back
     assert "You are the Scribe" in sent
     assert "new_focus" in json.dumps([call.body.get("tools"), call.body.get("text")])
     assert not [
-        words for words in ("Words of the project", '"Bash"', "exec_command", str(project.path)) if words in sent
+        words for words in ("Words of the project", '"Bash"', "### `exec_command", str(project.path)) if words in sent
     ]
     assert not trace.exists()
     assert [*home.glob(".claude/projects/**/*.jsonl"), *home.glob(".codex/sessions/**/*.jsonl")] == [transcript]

@@ -1,7 +1,7 @@
 """Prompts are files named `NAME.VERSION.md`. New wording is a new version, since nodes record which made them."""
 
 from dataclasses import dataclass
-from importlib.resources import files
+from pathlib import Path
 
 from vaultmind.model.text import Scrubbed
 
@@ -18,5 +18,5 @@ class Prompt:
 
 
 def packaged_prompt(name: str, version: int) -> Prompt:
-    file = files("vaultmind.llm") / "prompts" / f"{name}.{version}.md"
+    file = Path(__file__).parent / "prompts" / f"{name}.{version}.md"
     return Prompt(name, str(version), Scrubbed(file.read_text(encoding="utf-8")))
