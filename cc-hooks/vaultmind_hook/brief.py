@@ -17,8 +17,8 @@ def ready_made(place: Place) -> str:
     return read(f"{place.state_dir}/briefs/{place.worktree}.md")
 
 
-def fresh_brief(place: Place, transcript: str, *, with_own_turns: bool) -> str:
-    """A limit or an interrupt often fires no hook, so the turns that matter most may not have been read."""
+def catch_up(place: Place, transcript: str, *, with_own_turns: bool) -> bool:
+    """Returns whether the brief is still behind. A limit or an interrupt often fires no hook, and so goes unread."""
     is_behind = _has_unread_turns(place, "" if with_own_turns else transcript)
     event = tell_watcher(place, events.RESUME if with_own_turns else events.START, transcript)
     if is_behind:
@@ -26,14 +26,14 @@ def fresh_brief(place: Place, transcript: str, *, with_own_turns: bool) -> str:
         while os.path.exists(event) and time.monotonic() < deadline:
             time.sleep(0.01)
         is_behind = os.path.exists(event) or failures.has_failed(place.state_dir, failures.CAPTURE)
-    return fitted(ready_made(place), _BEHIND if is_behind else "")
+    return is_behind
 
 
-def fitted(brief: str, notice: str = "") -> str:
-    """The notice goes inside the delimiters, where capture leaves it out."""
-    if not notice and len(os.fsencode(brief)) <= _MOST_BYTES:
+def fitted(brief: str, *, is_behind: bool = False) -> str:
+    """The warning goes inside the delimiters, where capture leaves it out."""
+    if not is_behind and len(os.fsencode(brief)) <= _MOST_BYTES:
         return brief
-    end = f"\n{notice}\n{BRIEF_CLOSE}" if notice else f"\n{BRIEF_CLOSE}"
+    end = f"\n{_BEHIND}\n{BRIEF_CLOSE}" if is_behind else f"\n{BRIEF_CLOSE}"
     body = os.fsencode(brief.rstrip().removesuffix(BRIEF_CLOSE).rstrip() or BRIEF_OPEN)
     if len(body) > (room := _MOST_BYTES - len(end)):
         body = body[:room].rpartition(b"\n")[0]

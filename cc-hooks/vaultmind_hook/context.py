@@ -47,9 +47,11 @@ class _Session:
             self._memory.set("brief", self._memory.get("brief") or _OWED)
             tell_watcher(self._place, events.START, call.transcript)
             return ""
-        text = brief.fresh_brief(self._place, call.transcript, with_own_turns=source in ("compact", "resume"))
-        self._memory.set("brief", _checksum(text) if source in ("startup", "clear") else _GIVEN)
-        return self._seen(text)
+        is_new = source not in ("compact", "resume")
+        is_behind = brief.catch_up(self._place, call.transcript, with_own_turns=not is_new)
+        text = brief.ready_made(self._place)
+        self._memory.set("brief", _checksum(text) if is_new else _GIVEN)
+        return self._seen(brief.fitted(text, is_behind=is_behind))
 
     def at_prompt(self) -> str:
         call, prompt = self._call, self._call.text("prompt")
@@ -83,12 +85,13 @@ class _Session:
 
     def _brief_at_prompt(self, standing: str, *, is_compressed: bool) -> str:
         if is_compressed or standing == _OWED:
-            return brief.fresh_brief(self._place, self._call.transcript, with_own_turns=is_compressed)
+            is_behind = brief.catch_up(self._place, self._call.transcript, with_own_turns=is_compressed)
+            return brief.fitted(brief.ready_made(self._place), is_behind=is_behind)
         if standing == _GIVEN:
             return ""
         # While the person typed, the watcher may have read turns that the first brief lacked.
-        current = brief.fitted(brief.ready_made(self._place))
-        return current if _checksum(current) != standing else ""
+        current = brief.ready_made(self._place)
+        return brief.fitted(current) if _checksum(current) != standing else ""
 
     def _was_compressed(self) -> bool:
         size, checked = followed.size_of(self._call.transcript), self._memory.number("checked")

@@ -172,6 +172,8 @@ def test_it_says_so_when_unread_turns_outlast_its_wait(hooks, vault, rule, proje
 
     assert RULE in brief
     assert brief.endswith(f"`git vault brief` prints a current one.\n{BRIEF_CLOSE}")
+    assert "behind" in hooks.fire("codex", "SessionStart", source="startup", session_id="hasty")
+    assert hooks.fire("codex", "UserPromptSubmit", prompt="Go on.", session_id="hasty") == ""
     vault.capture.import_transcripts([transcript])
     rounds.publish(vault._access.current())
     assert "expire after one hour" in hooks.fire("codex", "UserPromptSubmit", prompt="Go on.", session_id="two")
