@@ -4,17 +4,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from vaultmind.api.access import Area, operation
+from vaultmind.api.capture import Capture
 from vaultmind.api.lookup import Lookup
+from vaultmind.handoff.following import brief_for, followed_sessions
+from vaultmind.handoff.personal import preferences_for, stated_preferences
 from vaultmind.index.graph import Graph
 from vaultmind.index.nodes import Index
 from vaultmind.model.agent import Agent
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.kinds import CLAIM_TYPES, named_type
 from vaultmind.model.node import Node
+from vaultmind.model.text import shorten
 from vaultmind.pipeline import memories, voice, withholding
 from vaultmind.pipeline.memories import Written
 
 _EPISODES_SEARCHED = 50
+_PREFERENCES_ALONE = 30
 
 
 class Memories(Area):
@@ -85,6 +90,11 @@ class Memories(Area):
         return latest and withholding.as_shown(vault.index, latest)
 
     @operation
+    def are_reviewed(self) -> bool:
+        """Whether the vault is in review mode."""
+        return self._access.repository.config.choice("vault.mode", "auto", "review") == "review"
+
+    @operation
     def link(self, source: str, kind: str, target: str, *, agent: Agent) -> Node:
         self._access.required()
         with self._access.writing() as batch:
@@ -103,6 +113,19 @@ class Memories(Area):
         """Any node, by id, short id, path or a note's title."""
         index = self._access.required().index
         return withholding.as_shown(index, _find(index, id))
+
+    @operation
+    def brief(self, *, personal: bool = True) -> str:
+        """The brief, after catching up, with the personal preferences if `personal`. It makes no vault."""
+        vault = self._access.existing()
+        if vault is None:
+            preferences = stated_preferences() if personal else ()
+            return "\n".join(f"- Preference: {shorten(node.text, 300)}" for node in preferences[-_PREFERENCES_ALONE:])
+        Capture(self._access).catch_up()
+        sessions = followed_sessions(vault, vault.repository.worktree.name)
+        return brief_for(
+            vault, sessions, personal=preferences_for(vault, with_hand_edits=True) if personal else ()
+        ).text
 
     @operation
     def explore(self, /, id: str, **bounds: Any) -> Graph:

@@ -15,6 +15,7 @@ from vaultmind.model.errors import NotFoundError, UsageError, VaultError
 from vaultmind.model.node import Node
 from vaultmind.pipeline.scribe.words import share, terms
 from vaultmind.store import named
+from vaultmind.store.branch import has_vault
 from vaultmind.store.repository import NoRepositoryError, Repository
 
 
@@ -40,6 +41,11 @@ class Vaults(Area):
         except NoRepositoryError:
             return named.names()
         return [named.PROJECT, *named.names()]
+
+    @operation
+    def is_made(self) -> bool:
+        """Whether this `Vault` has been written to, or set up by `init`."""
+        return has_vault(self._access.repository)
 
     @operation
     def list(self) -> "builtins.list[VaultEntry]":

@@ -47,6 +47,7 @@ GROUPS = {
     },
     "Serve": {
         "ui": "see, fix and confirm in the browser",
+        "mcp": "serve the vault to agents over MCP",
     },
 }
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}

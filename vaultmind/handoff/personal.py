@@ -19,8 +19,12 @@ _MOST = 100
 
 
 def preferences_for(vault: OpenVault, *, with_hand_edits: bool = False) -> tuple[Node, ...]:
+    return () if _is_personal(vault) else stated_preferences(with_hand_edits=with_hand_edits)
+
+
+def stated_preferences(*, with_hand_edits: bool = True) -> tuple[Node, ...]:
     """Unless it must look for hand edits, this runs no git. A fault in the personal vault stops no project."""
-    if not named.exists(named.PERSONAL) or _is_personal(vault):
+    if not named.exists(named.PERSONAL):
         return ()
     try:
         indexed = None if with_hand_edits else _from_index()

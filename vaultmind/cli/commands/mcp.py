@@ -1,0 +1,50 @@
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from vaultmind.api import Vault
+from vaultmind.cli.chosen import open_default_vault
+from vaultmind.cli.output import has_terminal, say, warn
+from vaultmind.model.errors import UsageError
+
+_KEY_VARIABLE = "VAULTMIND_KEY"
+_USUAL_PORT = 7416
+
+
+def main(
+    http: Annotated[bool, typer.Option("--http", help="Serve on 127.0.0.1, to agents that have a key.")] = False,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help=f"For --http: {_USUAL_PORT} by default, and 0 for any.")
+    ] = None,
+    if_vault: Annotated[bool, typer.Option("--if-vault", help="Offer no tool where there is no vault.")] = False,
+) -> None:
+    """Serve the vault to MCP clients, on stdio by default. There, a key in VAULTMIND_KEY limits the agent."""
+    if (port is not None and not http) or (if_vault and http):
+        raise UsageError("--port goes with --http, and --if-vault with stdio; leave one out.")
+    vault = open_default_vault()
+    if http:
+        _serve_http(vault, _USUAL_PORT if port is None else port)
+        return
+    from vaultmind.mcp.server import VaultServer
+
+    secret = os.environ.get(_KEY_VARIABLE) or None
+    if secret:
+        vault.keys.check(secret)
+    if has_terminal():
+        warn("Waiting for an MCP client on stdin. `git vault init` registers this server with your clients.")
+    VaultServer(None if if_vault and not vault.vaults.is_made() else vault, secret=secret).run()
+
+
+def _serve_http(vault: Vault, port: int) -> None:
+    from vaultmind.mcp.http import serve
+
+    if not any(key.state == "active" for key in vault.keys.list()):
+        warn("Every request needs a key, and there is none; make one with `git vault key create LABEL`.")
+
+    def announce(address: str) -> None:
+        say(f"Serving {address}")
+        sys.stdout.flush()
+
+    serve(vault, port, announce)

@@ -1,0 +1,1 @@
+"""The MCP server: the vault as any agent's working memory."""

@@ -1,0 +1,93 @@
+"""Who is calling, and what they may reach. It is worked out anew for each call."""
+
+import re
+import threading
+from dataclasses import dataclass
+
+from mcp.server.mcpserver import Context
+
+from vaultmind.api import Agent, Key, KeyRefusedError, NotFoundError, Vault
+from vaultmind.model.kinds import NODE_TYPES
+from vaultmind.model.scopes import SCOPES, scope_for
+from vaultmind.model.text import shorten, slug
+
+# Capture knows the clients by these names, while they announce themselves as "claude-code" and the like.
+_KNOWN_CLIENT = re.compile(r"\b(claude|codex|gemini|cursor)\b")
+
+
+class Desk:
+    """What a server keeps between calls."""
+
+    def __init__(self, home: Vault, *, secret: str | None) -> None:
+        self.home = home  # where a call goes that names no vault
+        self.secret = secret  # on stdio, the key that the server was started with
+        self.checkpoints: dict[tuple[str, ...], dict[str, str]] = {}  # by session and vault, the latest one's id
+        self._opened = {home.name: home}
+        self._lock = threading.Lock()
+
+    def open(self, name: str) -> Vault:
+        with self._lock:
+            if name not in self._opened:
+                self._opened[name] = Vault(name=name)
+            return self._opened[name]
+
+
+@dataclass(frozen=True)
+class Caller:
+    desk: Desk
+    key: Key | None  # none, on stdio, allows all that the user could do
+    agent: Agent
+    session: tuple[str, ...]
+
+    def may(self, scope: str) -> bool:
+        return scope in (self.key.scopes if self.key else SCOPES)
+
+    def require(self, *scopes: str) -> None:
+        """Any one of them."""
+        if not any(map(self.may, scopes)):
+            raise KeyRefusedError(f"This key lacks the scope {' or '.join(scopes)}; ask the developer for one with it.")
+
+    def readable_types(self) -> list[str]:
+        return [name for name in NODE_TYPES if self.may(scope_for(name))]
+
+    def vault_names(self) -> list[str]:
+        home = self.desk.home
+        return home.keys.vaults_of(self.key) if self.key else home.vaults.names()
+
+    def vault(self, name: str, *scopes: str) -> Vault:
+        """The named vault, if the caller may use it and has one of the scopes. With no name, the usual one."""
+        self.require(*scopes)
+        allowed, home = self.vault_names(), self.desk.home.name
+        name = name.strip().lower() or (allowed[0] if len(allowed) == 1 else home)
+        if name not in allowed:
+            cure = f"use {', '.join(allowed)}" if allowed else "ask the developer for a key that was made here"
+            if self.key:
+                raise KeyRefusedError(f"This key does not open the vault {shorten(name, 40)!r}; {cure}.")
+            raise NotFoundError(f"No vault is called {shorten(name, 40)!r}; {cure}.")
+        return self.desk.open(name)
+
+
+Call = Context[Desk]
+
+
+def caller_of(call: Call) -> Caller:
+    desk = call.request_context.lifespan_context
+    headers = call.headers
+    secret = desk.secret if headers is None else bearer(headers.get("authorization", ""))
+    key = None if secret is None else desk.home.keys.check(secret)
+    # A project in review mode must not be got round by way of the personal vault, which reaches its briefs.
+    under_review = desk.home.memories.are_reviewed()
+    agent = Agent(key.type, key.label, under_review) if key else Agent(_client_name(call), "", under_review)
+    return Caller(desk, key, agent, (key.id if key else "", (headers or {}).get("mcp-session-id", "")))
+
+
+def bearer(authorization: str) -> str:
+    scheme, _, secret = authorization.partition(" ")
+    return secret if scheme.lower() == "bearer" else ""
+
+
+def _client_name(call: Call) -> str:
+    greeting = call.session.client_params
+    name = slug(greeting.client_info.name) if greeting else ""
+    known = _KNOWN_CLIENT.search(name)
+    return known[1] if known else name or "agent"

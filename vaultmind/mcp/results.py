@@ -1,0 +1,100 @@
+"""What tools return: small JSON objects, each of a bounded size."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from mcp.types import CallToolResult, TextContent
+
+from vaultmind.api import Message, Node, Task
+from vaultmind.model.kinds import SECRET_REDACTED
+from vaultmind.model.times import EPOCH
+
+Fields = dict[str, Any]
+
+LIST_BYTES = 20_000  # clients cut or refuse a result of some 10,000 tokens
+_LONGEST_FIELD = 300
+_LONGEST_LIST = 20
+_PENDING = "It waits for the developer's approval (`git vault review`), and no agent sees it until then."
+
+
+def result(**fields: Any) -> CallToolResult:
+    return CallToolResult(content=[TextContent(type="text", text=_as_json(fields))], structured_content=fields)
+
+
+def fitting(items: Iterable[Fields], room: int = LIST_BYTES) -> list[Fields]:
+    """The first items, as far as they fit, and at least one."""
+    kept: list[Fields] = []
+    for item in items:
+        room -= len(_as_json(item).encode())
+        if kept and room < 0:
+            break
+        kept.append(item)
+    return kept
+
+
+def cut(text: str, limit: int = _LONGEST_FIELD) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
+def receipt(written: Node | Task | Message, notice: str = "", **more: Any) -> CallToolResult:
+    """What became of a write. It repeats none of the content, which may be pending."""
+    notices = [notice, _PENDING if written.status == "pending" else ""]
+    if isinstance(written, Node) and SECRET_REDACTED in written.flags:
+        notices.append("A secret in it was redacted.")
+    name = name_of(written) if isinstance(written, Node) else written.id
+    return result(**filled(id=name, status=written.status, **more, notice=" ".join(filter(None, notices))))
+
+
+def name_of(node: Node) -> str:
+    """Notes in different folders can share an id."""
+    return node.path if node.type == "note" else node.id
+
+
+def card(node: Node, text: str) -> Fields:
+    """A node in a list."""
+    return filled(
+        id=name_of(node),
+        type=node.type,
+        title=cut(node.title) if node.type == "note" else "",
+        text=text,
+        status="" if node.status == "active" else node.status,
+        state=cut(node.state),
+        speaker=cut(node.speaker),
+        client=cut(node.client),
+        author=cut(node.author),
+        date="" if node.created == EPOCH else f"{node.created:%Y-%m-%d}",
+        flags=short_list(node.flags),
+    )
+
+
+def task_card(task: Task) -> Fields:
+    texts = ("title", "description", "assignee", "done_when", "progress", "closed_by", "evidence")
+    return filled(
+        id=task.id, state=cut(task.state), priority=task.priority, **{name: cut(getattr(task, name)) for name in texts}
+    )
+
+
+def message_card(message: Message, limit: int) -> Fields:
+    return filled(
+        id=message.id,
+        sender=cut(message.sender),
+        to=cut(message.to),
+        sent=f"{message.created:%Y-%m-%dT%H:%MZ}",
+        text=cut(message.text, limit),
+        state=message.state,
+        read_by=short_list(message.read_by),
+        acknowledged_by=short_list(message.acknowledged_by),
+    )
+
+
+def short_list(items: Iterable[str]) -> list[str]:
+    return [cut(item) for item in list(items)[:_LONGEST_LIST]]
+
+
+def filled(**fields: Any) -> Fields:
+    return {name: value for name, value in fields.items() if value}
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,30 @@
+"""The tools. A function's name, arguments and docstring are what the model is shown."""
+
+from collections.abc import Callable
+
+from mcp.types import CallToolResult
+
+from vaultmind.mcp.tools import lookup, memories, messages, notes, session, tasks
+
+Tool = Callable[..., CallToolResult]
+
+READING: tuple[Tool, ...] = (
+    session.session_start,
+    lookup.search_memories,
+    lookup.read_memory,
+    lookup.explore_graph,
+    tasks.list_tasks,
+    session.handoff_status,
+)
+WRITING: tuple[Tool, ...] = (
+    memories.write_memory,
+    memories.update_memory,
+    memories.link_memories,
+    memories.archive_memory,
+    session.context_checkpoint,
+    notes.create_note,
+    tasks.create_task,
+    tasks.update_task,
+    messages.send_message,
+    messages.read_messages,
+)

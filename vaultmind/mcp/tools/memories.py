@@ -1,0 +1,131 @@
+"""Writing, changing, linking and archiving."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from mcp.types import CallToolResult
+
+from vaultmind.api import Node, UsageError, Vault
+from vaultmind.mcp.caller import Call, Caller, caller_of
+from vaultmind.mcp.results import filled, receipt, short_list
+from vaultmind.mcp.tools.arguments import Id, Images, Rating, VaultName, about, loaded, one_of
+from vaultmind.model.kinds import CLAIM_TYPES, LINK_KINDS, NODE_TYPES, named_type
+from vaultmind.model.scopes import scope_for
+
+_WRITE_SCOPES = ("memory:write", "note:write", "task:manage", "message:write")
+_MEANINGS = "; ".join(f"{name}: {NODE_TYPES[name].meaning}" for name in CLAIM_TYPES)
+_PROPOSED = "The original stays as it is, and this will supersede it."
+
+
+def write_memory(
+    call: Call,
+    content: Annotated[str, about("One statement that reads on its own, with its reason. Up to 100,000 characters.")],
+    type: Annotated[str, one_of(CLAIM_TYPES, _MEANINGS)],
+    importance: Rating = None,
+    confidence: Rating = None,
+    entities: Annotated[Sequence[str], about("The libraries, services or people that it is about.")] = (),
+    summary: Annotated[str | None, about("One line, for a long memory.")] = None,
+    dedup: Annotated[bool, about("Update a memory that says the same, in place of adding one.")] = True,
+    files: Annotated[Sequence[str], about("Code files that it bears on, from the project's top.")] = (),
+    tags: Sequence[str] = (),
+    corrects: Annotated[str, about("The id of the memory that this puts right.", max_length=2000)] = "",
+    vault: VaultName = "",
+) -> CallToolResult:
+    """Remember something for later sessions and other agents. A `correction` supersedes what it corrects. A
+    `preference` in the `personal` vault reaches all of the developer's projects."""
+    caller = caller_of(call)
+    opened = caller.vault(vault, scope_for(named_type(type, CLAIM_TYPES), writing=True))
+    node, outcome = opened.memories.write(
+        content,
+        type,
+        agent=caller.agent,
+        importance=importance,
+        confidence=confidence,
+        entities=entities,
+        files=files,
+        tags=tags,
+        summary=summary,
+        dedup=dedup,
+        corrects=_writable(caller, opened, corrects).path if corrects else "",
+    )
+    links = filled(**{kind: short_list(node.links.get(kind, ())) for kind in ("supersedes", "contradicts")})
+    return receipt(node, _notice(node), outcome=outcome, **links if caller.may("memory:read") else {})
+
+
+def update_memory(
+    call: Call,
+    id: Id,
+    content: Annotated[str | None, about("The whole new text.")] = None,
+    importance: Rating = None,
+    confidence: Rating = None,
+    entities: Sequence[str] | None = None,
+    summary: str | None = None,
+    tags: Sequence[str] | None = None,
+    images: Images = (),
+    vault: VaultName = "",
+) -> CallToolResult:
+    """Change the given fields of a memory or a note. A change to what a person wrote or approved is proposed to
+    them, and takes effect when they accept it."""
+    caller = caller_of(call)
+    opened = caller.vault(vault, "memory:write", "note:write", "task:manage")
+    old = _writable(caller, opened, id)
+    if old.type == "note":
+        if (importance, confidence, entities) != (None, None, None):
+            raise UsageError("A note has content, a summary, tags and images; leave out the other fields.")
+        contents = loaded(caller, opened, images)
+        new = opened.notes.update(
+            old.path, text=content, tags=tags, summary=summary, images=contents, agent=caller.agent
+        )
+    elif images:
+        raise UsageError("Only a note takes images; make one with create_note.")
+    else:
+        new, _ = opened.memories.update(
+            old.path,
+            agent=caller.agent,
+            text=content,
+            importance=importance,
+            confidence=confidence,
+            entities=entities,
+            tags=tags,
+            summary=summary,
+        )
+    outcome = "proposed" if new.status == "pending" else "known" if new == old else "updated"
+    return receipt(new, _PROPOSED if outcome == "proposed" else "", outcome=outcome)
+
+
+def link_memories(
+    call: Call,
+    source: Id,
+    target: Id,
+    kind: Annotated[str, one_of(LINK_KINDS, "Read as: the source <kind> the target.")] = "related",
+    vault: VaultName = "",
+) -> CallToolResult:
+    """Add a typed link between two memories, notes or tasks. Plain ones are found without this."""
+    caller = caller_of(call)
+    opened = caller.vault(vault, *_WRITE_SCOPES)
+    start, end = _writable(caller, opened, source), opened.memories.get(target)
+    changing = scope_for(end.type, writing=True)
+    caller.require(*((changing,) if kind == "supersedes" else (scope_for(end.type), changing)))
+    return receipt(opened.memories.link(start.path, kind, end.path, agent=caller.agent), kind=kind)
+
+
+def archive_memory(call: Call, id: Id, vault: VaultName = "") -> CallToolResult:
+    """Take an agent's memory, note, task or message that no longer holds out of briefs and searches. Nothing is
+    deleted. What a person wrote, only they can archive."""
+    caller = caller_of(call)
+    opened = caller.vault(vault, *_WRITE_SCOPES)
+    return receipt(opened.memories.archive(_writable(caller, opened, id).path, agent=caller.agent))
+
+
+def _writable(caller: Caller, vault: Vault, name: str) -> Node:
+    node = vault.memories.get(name)
+    caller.require(scope_for(node.type, writing=True))
+    return node
+
+
+def _notice(node: Node) -> str:
+    if "contradicts" in node.links:
+        return "It goes against another memory, which stands; tell the developer if that one is theirs."
+    if node.type == "correction" and "supersedes" not in node.links:
+        return "It supersedes nothing so far; find what it corrects, and link it with `supersedes`."
+    return ""
