@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from vaultmind.model.errors import VaultError
@@ -105,7 +105,8 @@ class VaultBranch:
             # Only the index stays locked for long, while a person writes a commit message.
             if lock.name == "index.lock" and not ours and _age(lock) < _LOCK_ABANDONED_SECONDS:
                 raise VaultError(f"Another git command is at work in the vault; finish it, or delete {lock}.")
-            lock.unlink(missing_ok=True)
+            with suppress(FileNotFoundError, NotADirectoryError):  # with reftable, refs/heads is a file
+                lock.unlink()
 
     def _pack_when_due(self, written: int) -> None:
         # libgit2 never packs, and loose objects take thirty times the room.
