@@ -2,6 +2,8 @@ import os
 import shutil
 from pathlib import Path
 
+import pytest
+
 from tests.support.tokens import github_token
 from vaultmind.store import hooks
 from vaultmind.store.shipped import shipped_dir
@@ -108,3 +110,13 @@ def test_a_hook_that_cannot_run_is_a_problem(either_git, hooked):
     assert "made by hand" in in_vault
     hooks.install_vault_hooks(hooked.repository)
     assert hooked.problems() == []
+
+
+@pytest.mark.parametrize("either_git", ["git 2.54+"], indirect=True)
+def test_the_gate_in_a_reftable_repository(either_git, hooked):
+    hooked.project.git("refs", "migrate", "--ref-format=reftable")
+    hooked.install()
+    assert hooked.problems() == []
+    assert hooked.blocks_secret()
+    assert hooked.blocks_secret(hooked.project.vault_dir)
+    assert hooked.blocks_vault_push()

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from contextlib import closing
 
@@ -206,6 +207,28 @@ def test_updating_again_or_losing_the_index_moves_nothing(coder):
     assert coder.git("for-each-ref") == refs
     coder.git("notes", "--ref=vault", "add", "-f", "-m", "scribble")
     assert coder.note() == note
+
+
+def test_a_lock_left_by_a_killed_process_does_not_block_the_notes(coder):
+    lock = coder.project.path / ".git/refs/notes/vault.lock"
+    lock.parent.mkdir()
+    lock.touch()
+    os.utime(lock, (0, 0))
+    coder.decide(POSTGRES, KEYS)
+    assert POSTGRES in coder.note(coder.commit())
+
+
+def test_notes_and_the_guard_in_a_sha256_repository(home, monkeypatch):
+    project = Project.create(home / "long ids", "--object-format=sha256")
+    project.git("init", "-q", "--bare", "--object-format=sha256", home / "origin.git")
+    with watcher_held(project), Vault(project.path) as vault:
+        coder = Coder(project, vault, monkeypatch)
+        for words, files in ((POSTGRES, KEYS), (CENTS, PRICES)):
+            coder.decide(words, files)
+            coder.commit()
+            assert words in coder.note(coder.commit(None, "--amend", message="Reworded"))
+        assert POSTGRES in coder.note("HEAD~1")
+        assert "not chosen" in project.run("git", "push", "--all", home / "origin.git", check=False).stderr
 
 
 def test_rebuilt_notes_have_no_history_and_bindings_hold_no_words(coder):

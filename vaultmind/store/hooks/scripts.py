@@ -4,7 +4,6 @@ import os
 import sys
 from pathlib import Path
 
-import vaultmind
 from vaultmind.store.files import read_if_present, text_if_present, write_atomically
 from vaultmind.store.repository import Repository
 from vaultmind.store.shipped import shipped_dir
@@ -52,7 +51,7 @@ def fill_folder(folder: Path, scripts: dict[str, str]) -> None:
 
 def record_program(repository: Repository) -> None:
     """Tell `launch` where this installation is."""
-    write_atomically(hooks_home(repository) / "program", f"{sys.executable}\n{vaultmind.__file__}\n")
+    write_atomically(hooks_home(repository) / "program", f"{sys.executable}\n{__file__}\n")
 
 
 def is_program_there(repository: Repository) -> bool:
