@@ -12,7 +12,7 @@ from vaultmind.store.branch import has_vault
 from vaultmind.store.repository import Repository
 from vaultmind.store.signing import sign_tag
 from vaultmind.store.verifying import verify_signature
-from vaultmind.upkeep.doctor import clients
+from vaultmind.upkeep.doctor import clients, mcp_server
 from vaultmind.upkeep.doctor.finding import Check, Finding, Patient, Verdict
 from vaultmind.upkeep.scribe_status import scribe_status
 from vaultmind.upkeep.spool import events, failures
@@ -75,6 +75,7 @@ CHECKS: list[tuple[str, Check]] = [
     ("client-hooks", clients.hook_program),
     ("client-hooks", clients.codex_approvals),
     ("client-hooks", clients.gemini_access),
+    ("mcp", mcp_server.registration),
     ("git-hooks", _git_hooks),
     ("watcher", _watcher),
     ("capture", _transcripts),

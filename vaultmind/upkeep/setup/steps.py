@@ -1,7 +1,7 @@
 """The steps of `init` and of `uninstall`, in order. Each is safe to repeat, and a new one is one line here."""
 
 from vaultmind.store import hooks as git_hooks
-from vaultmind.upkeep.setup import client_hooks, gemini_ignore, the_vault
+from vaultmind.upkeep.setup import client_hooks, gemini_ignore, mcp_server, the_vault
 from vaultmind.upkeep.setup.job import Job, SetupReport, Step
 
 
@@ -18,12 +18,14 @@ def _remove_git_hooks(job: Job) -> None:
 
 STEPS: list[Step] = [
     client_hooks.install,
+    mcp_server.install,
     gemini_ignore.install,
     _install_git_hooks,
     the_vault.import_transcripts,
 ]
 
 UNDOING_STEPS: list[Step] = [
+    mcp_server.remove,
     client_hooks.remove,
     gemini_ignore.remove,
     _remove_git_hooks,

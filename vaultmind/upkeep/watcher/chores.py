@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from vaultmind.pipeline.tasks.closing import close_on_commits
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.team import provenance
 from vaultmind.upkeep.spool import SESSIONS_FOLDER
@@ -27,5 +28,6 @@ def _drop_old_sessions(vault: OpenVault) -> None:
 CHORES: list[Chore] = [
     Chore("bindings", provenance.update),
     Chore("model-scribe", Scribing()),
+    Chore("tasks", close_on_commits),
     Chore("tidying", _drop_old_sessions),
 ]
