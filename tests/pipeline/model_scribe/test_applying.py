@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -45,10 +46,11 @@ class Desk:
         return ScribeResult.from_json(read(request, model_of(self.vault.repository), Scanner()).to_json())
 
     def apply(self, result):
-        """Every result is delivered twice, and the second time must change nothing."""
+        """Every result is delivered twice, and the second time must change nothing, even with no receipt."""
         with self.vault.writing() as batch:
             applied = apply_result(batch, result)
         with self.vault.writing() as batch:
+            batch.index.remember(f"model-result:{result.turn}", "")
             apply_result(batch, result)
             assert not batch.commits
         return applied
@@ -138,6 +140,18 @@ def test_links_supersessions_closings_and_a_new_focus_reach_the_vault(desk):
     assert new.links["derived_from"] == (desk.node("Never add").id,)
     assert desk.node("exporter").state == "done"
     assert (desk.node("onwards").type, desk.node("onwards").flags) == ("intent", ("ai-detected",))
+
+
+def test_a_result_that_is_delivered_again_does_no_further_work(desk):
+    desk.say("TODO: benchmark the exporter.", "numbers are in")
+    task = desk.node("exporter")
+    result = desk.result(1, lambda call: answer(closes=[label_of(call, "exporter")]))
+    desk.apply(result)
+    assert not desk.node("exporter").is_live
+    with desk.vault.writing() as batch:
+        batch.commit("Reopen", [replace(task, importance=1)])
+        apply_result(batch, result)
+    assert desk.node("exporter").is_live
 
 
 def test_the_agents_word_does_not_supersede_the_persons(desk):

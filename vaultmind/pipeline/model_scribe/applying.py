@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.identity import digest
 from vaultmind.model.kinds import CLOSED_STATES
 from vaultmind.model.node import Node
-from vaultmind.model.proposal import Proposal
+from vaultmind.model.proposal import Extraction, Proposal
 from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.episodes import end_session
 from vaultmind.pipeline.model_scribe.claims import checked
@@ -22,7 +23,7 @@ _CANDIDATES = 16
 
 
 class Applied(NamedTuple):
-    nodes: list[Node]
+    nodes: list[Node]  # those that this delivery wrote
     unquoted: int  # claims dropped because their quote is not in the turn
 
 
@@ -34,7 +35,22 @@ def apply_result(batch: Batch, result: ScribeResult) -> Applied | None:
     extraction, unquoted = checked(batch.index, record, result)
     if unquoted and not extraction.proposals:
         return Applied([], unquoted)
+    # The Connector looks at a limited number of nodes, so a second run could find more to do than the first.
+    key = f"model-result:{record.hash}"
+    if batch.index.remembered(key) == _receipt(batch, record, result):
+        return Applied([], unquoted)
+    nodes = _replace_notes(batch, record, extraction)
+    batch.index.remember(key, _receipt(batch, record, result))
+    return Applied(nodes, unquoted)
 
+
+def _receipt(batch: Batch, record: Node, result: ScribeResult) -> str:
+    """It holds for as long as no other Scribe redoes the turn."""
+    nodes = batch.index.nodes(NodeFilter(turn=record.id, statuses=()))
+    return digest(result.to_json(), *(node.hash + node.scribe for node in nodes))
+
+
+def _replace_notes(batch: Batch, record: Node, extraction: Extraction) -> list[Node]:
     earlier = batch.index.nodes(NodeFilter(turn=record.id, statuses=()))
     claims = [node for node in earlier if node.type != "intent"]
     settled = [node for node in claims if _is_settled(batch, node)]
@@ -52,7 +68,7 @@ def apply_result(batch: Batch, result: ScribeResult) -> Applied | None:
     catch_up_with_later_turns(batch, record, created.nodes)
     if batch.index.count(NodeFilter(types=("episodic",), statuses=(), sessions=(record.session,))):
         end_session(batch, record.session)
-    return Applied(created.nodes, unquoted)
+    return created.nodes
 
 
 def _is_settled(batch: Batch, node: Node) -> bool:
