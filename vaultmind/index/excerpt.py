@@ -1,6 +1,7 @@
 """The text of a hit: a passage, with the parts of its turn or note that help most to understand it."""
 
 import heapq
+import math
 from collections.abc import Mapping, Sequence
 
 from vaultmind.index.passages import Passage
@@ -9,7 +10,10 @@ from vaultmind.index.passages import Passage
 _NEXT_TO_IT = 0.4
 _IN_THE_PROMPT = 0.6
 _OPENS_THE_ANSWER = 0.3
-_MOST_TRIED = 12
+_ASIDE = 0.5  # a factor, for narration, pasted material and code
+_OVERHEAD = 50  # characters: of two passages worth the same the shorter is shown, but a scrap is not free
+_MOST_WEIGHED = 200
+_MOST_TRIED = 24
 _GAP = " … "
 
 
@@ -19,16 +23,19 @@ def choose(passages: Sequence[Passage], centre: int, scores: Mapping[int, float]
 
     def worth(number: int) -> float:
         passage = passages[number]
-        opens_answer = passage.label == "agent" and not passage.is_narration and not passage.start
-        return (
+        value = (
             scores[number] / top
             + _NEXT_TO_IT / abs(number - centre - 0.05)  # what follows comes before what precedes
             + _IN_THE_PROMPT * (passage.label == "user")
-            + _OPENS_THE_ANSWER * opens_answer
+            + _OPENS_THE_ANSWER * passage.opens_answer
         )
+        is_aside = passage.is_narration or passage.label == "pasted" or passage.is_code
+        return value * (_ASIDE if is_aside else 1) / math.sqrt(passage.end - passage.start + _OVERHEAD)
 
+    others = heapq.nlargest(_MOST_WEIGHED, scores.keys() - {centre}, key=lambda n: (scores[n], -abs(n - centre)))
+    near = {number for number in (centre - 1, centre + 1) if number in scores}
     chosen = [centre]
-    for number in heapq.nlargest(_MOST_TRIED, scores.keys() - {centre}, key=worth):
+    for number in heapq.nlargest(_MOST_TRIED, {*others, *near}, key=worth):
         if len(render(passages, wider := sorted([*chosen, number]))) <= room:
             chosen = wider
     return chosen

@@ -38,6 +38,11 @@ class Passage(NamedTuple):
         return self.source[self.start : self.end]
 
     @property
+    def opens_answer(self) -> bool:
+        """Agents put their conclusion first."""
+        return self.label == "agent" and not self.is_narration and not self.start
+
+    @property
     def is_code(self) -> bool:
         return self.source.count("```", 0, (self.start + self.end) // 2) % 2 == 1
 

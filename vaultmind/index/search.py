@@ -20,6 +20,7 @@ _BY_MEANING = 0.45  # its share of a hybrid score
 
 # Factors on a passage's score.
 _BY_SPEAKER = {"user": 1.3, "pasted": 0.7}
+_OPENS_THE_ANSWER = 1.15
 _NARRATION = 0.9
 _CODE = 0.7
 _CURRENT_SESSION = 1.05
@@ -99,6 +100,7 @@ def _weighed(source: Source, scores: dict[int, float], current_session: str) -> 
         is_outdated = node.status not in ("active", "pending") or source.outdated_in([number])
         return (
             _BY_SPEAKER.get(passage.label or written_by, 1)
+            * (_OPENS_THE_ANSWER if passage.opens_answer else 1)
             * (_NARRATION if passage.is_narration else 1)
             * (_CODE if passage.is_code else 1)
             * (_OUTDATED if is_outdated else 1)
