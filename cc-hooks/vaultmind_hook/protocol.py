@@ -18,7 +18,7 @@ class _Decoding:
     """The settings that the scanner asks of a JSON decoder."""
 
     strict = False
-    object_hook = object_pairs_hook = None
+    object_hook = object_pairs_hook = array_hook = None
     parse_float = parse_int = parse_constant = str
 
 

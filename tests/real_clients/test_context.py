@@ -8,6 +8,7 @@ from vaultmind.model.markers import BRIEF_OPEN, RECALL_CLOSE, RECALL_OPEN
 pytestmark = pytest.mark.real_clients
 
 RULE = "Invoice totals are rounded with banker's rounding, never half up."
+NEW_RULE = "Ledger rows are never deleted."
 FIRST, SECOND = "Look around the project.", "List what is still open."
 SUMMARY = "<summary>The project was looked at.</summary>"
 
@@ -22,9 +23,8 @@ def recalled(request):
 def test_the_brief_comes_again_after_a_compaction(clients, client, command):
     clients.project.cli("add", "constraint", RULE)
     # Gemini CLI will not compress a short history, and keeps the newest part of a long one.
-    talk = {
-        f"Read part {n}.": [{"text": f"{'Nothing new. ' * 200}Part {n} is read.", "tokens": 50_000}] for n in (1, 2)
-    }
+    filler = " ".join(str(number**3) for number in range(400))  # it takes repeated words for a loop
+    talk = {f"Read part {n}.": [{"text": f"{filler} Part {n} is read.", "tokens": 50_000}] for n in (1, 2)}
     clients.model.script = {**talk, FIRST: [{"text": "I have looked."}], "*": [{"text": SUMMARY}]}
     terminal = clients.terminal(client)
     if client == "codex":
@@ -35,12 +35,14 @@ def test_the_brief_comes_again_after_a_compaction(clients, client, command):
         terminal.say(f"Read part {number}.", then=rf"Part\s+{number}\s+is\s+read")
     assert text_of(clients.request_with("Read part 2.")).count(BRIEF_OPEN) == 1
 
+    clients.project.cli("add", "constraint", NEW_RULE)
     terminal.say(command, then="(?i)compacted|compressed")
     clients.model.requests.clear()
     terminal.say(SECOND)
 
     after = text_of(clients.request_with(SECOND)).partition("The project was looked at.")[2]
-    assert RULE in after.partition(BRIEF_OPEN)[2]
+    assert after.count(BRIEF_OPEN) == 1
+    assert NEW_RULE in after.partition(BRIEF_OPEN)[2]
 
 
 @pytest.mark.parametrize("client", ["claude", "codex", "gemini"])

@@ -39,8 +39,7 @@ def assert_briefed_once(request):
 
 def records_by(project, client):
     """Read from the folder, so that no command catches up in the watcher's place."""
-    records = (path.read_text() for path in project.vault_dir.glob(f"turns/*/*-{client}-*.md"))
-    return list(records)
+    return [path.read_text() for path in project.vault_dir.glob(f"turns/*/*-{client}-*.md")]
 
 
 def test_the_hooks_run_the_installed_wheel(clients, home):

@@ -166,6 +166,14 @@ def test_uninstall_loses_nothing_and_init_picks_it_all_up(project, vault):
     project.git("verify-tag", tag)
 
 
+def test_uninstall_from_inside_the_vaults_folder(project, vault, home):
+    vault.setup.init(clients=["claude"], gate=True)
+    with Vault(project.vault_dir) as inside:
+        assert inside.setup.uninstall().problems == []
+    assert not project.vault_dir.exists()
+    assert "vault" not in (project.path / ".git/config").read_text()
+
+
 def test_uninstall_refuses_to_drop_an_edit_that_cannot_be_committed(project, vault, home):
     vault.setup.init(clients=["claude"])
     stray = put(project.vault_dir / "plans.txt", "Mine.")

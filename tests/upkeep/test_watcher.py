@@ -39,6 +39,15 @@ def test_a_hook_starts_a_watcher_that_captures_and_then_leaves(hooks, project):
     hooks.keep_watcher_away()  # which waits for the lock to be free
 
 
+def test_a_worktree_may_be_removed_as_its_session_ends(hooks, project, home):
+    project.git("worktree", "add", "-q", home / "feature")
+    hooks.allow_watcher()
+    hooks.fire("claude", "SessionEnd", cwd=home / "feature", transcript_path=project.session((PROMPT, REPLY)))
+    project.git("worktree", "remove", home / "feature")
+    until(lambda: not hooks.spooled())
+    assert REPLY in hooks.records()[0]
+
+
 def test_the_last_message_may_come_after_its_hook(hooks, project, watcher):
     transcript = project.session((PROMPT, None))
     spool(hooks, events.TURN, transcript)

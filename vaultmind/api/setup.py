@@ -6,6 +6,7 @@ from vaultmind.api.access import Area, operation
 from vaultmind.clients.settings.places import HOOK_PLACES
 from vaultmind.model.errors import UsageError
 from vaultmind.pipeline.capture import CaptureReport, Progress
+from vaultmind.store.repository import Repository
 from vaultmind.upkeep.doctor.checks import examine
 from vaultmind.upkeep.doctor.finding import Finding
 from vaultmind.upkeep.setup import client_hooks, steps
@@ -49,7 +50,10 @@ class Setup(Area):
         """Commit hand edits, then remove the hooks and the vault's folder. The branch and the hand-offs stay."""
         self._access.existing()
         self._access.close()
-        return steps.uninstall(Job(repository=self._access.repository, progress=progress))
+        repository = self._access.repository
+        if repository.called_from_vault:  # which is about to go
+            repository = self._access.repository = Repository.find(repository.main_path)
+        return steps.uninstall(Job(repository=repository, progress=progress))
 
     def watch(self, on_capture: Callable[[CaptureReport], None], on_failure: Callable[[str], None]) -> None:
         """Capture turns as they finish, with or without hooks, until interrupted."""

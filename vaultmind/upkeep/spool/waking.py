@@ -60,9 +60,15 @@ def start_watcher(place: Place, python: str) -> None:
             os.dup2(nowhere, stream)
         os.closerange(3, 1024)
         os.chdir("/")
-        os.execve(python, [python, "-P", "-m", "vaultmind.upkeep.watcher", place.top], _environment(place))
+        os.execve(python, [python, "-P", "-m", "vaultmind.upkeep.watcher", _lasting(place)], _environment(place))
     finally:
         os._exit(1)
+
+
+def _lasting(place: Place) -> str:
+    """The main checkout where there is one, since a linked one may be removed as its session ends."""
+    has_main = place.common_dir.endswith("/.git") and os.path.exists(f"{place.common_dir}/index")
+    return os.path.dirname(place.common_dir) if has_main else place.top
 
 
 def _environment(place: Place) -> dict[str, str]:

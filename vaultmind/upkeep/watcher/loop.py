@@ -17,7 +17,7 @@ from vaultmind.upkeep.setup import served
 from vaultmind.upkeep.spool import events, failures, followed
 from vaultmind.upkeep.spool.events import Event
 from vaultmind.upkeep.spool.place import Place, is_in_use, remove
-from vaultmind.upkeep.spool.waking import try_lock
+from vaultmind.upkeep.spool.waking import try_lock, wake
 from vaultmind.upkeep.watcher import rounds
 from vaultmind.upkeep.watcher.chores import CHORES
 
@@ -57,6 +57,8 @@ def watch(
     finally:
         watcher.close()
         os.close(lock)
+        if events.waiting(state_dir):  # their hooks counted on us
+            wake(str(repository.top))
 
 
 class Watcher:
@@ -158,9 +160,8 @@ class Watcher:
         if self._open:
             self._open.config.reload()
         else:
-            repository = Repository.find(self._top)
-            self._open = OpenVault(Repository.find(repository.main_path) if _has_main(repository) else repository)
-            served.remember(repository.common_dir)
+            self._open = OpenVault(Repository.find(self._top))
+            served.remember(self._open.repository.common_dir)
         return self._open
 
     @contextmanager
@@ -176,11 +177,6 @@ class Watcher:
                 self._on_failure(message)
         else:
             failures.clear(self._state_dir, work)
-
-
-def _has_main(repository: Repository) -> bool:
-    """The main checkout is the safer home: a linked one may be removed as its session ends."""
-    return (repository.main_path / ".git").exists()
 
 
 def _in_words(error: Exception) -> str:
