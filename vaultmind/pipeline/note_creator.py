@@ -29,6 +29,8 @@ def create_notes(batch: Batch, record: Node, extraction: Extraction, keep: Colle
 
     `keep` names earlier nodes of the turn that stay even if they are not proposed again.
     """
+    if forgotten := batch.forgotten:  # a slow Scribe may have read the record before
+        record = forgotten.node(record)
     turn = turn_of(record)
     quoted = [
         proposal
