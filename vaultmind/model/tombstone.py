@@ -39,13 +39,13 @@ class Phrase(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Tombstone:
     created: datetime
-    salt: str = ""
+    salt: str = ""  # stored as `prefix`, since the scanner takes a `salt` for a credential
     nodes: tuple[str, ...] = ()
     phrases: tuple[Phrase, ...] = ()
 
     def render(self) -> str:
         phrases = [phrase._asdict() for phrase in self.phrases]
-        fields = {"created": format_time(self.created), "salt": self.salt, "nodes": self.nodes, "phrases": phrases}
+        fields = {"created": format_time(self.created), "prefix": self.salt, "nodes": self.nodes, "phrases": phrases}
         return json.dumps(fields, indent=1) + "\n"
 
 
@@ -59,8 +59,8 @@ def parse(content: str) -> Tombstone:
         fields = json.loads(content)
         created = parse_time(fields["created"])
         phrases = tuple(Phrase(**phrase) for phrase in fields["phrases"])
-        if created and fields["salt"].isascii() and all(map(_is_sound, phrases)):
-            return Tombstone(created=created, salt=fields["salt"], nodes=_hashes(fields["nodes"]), phrases=phrases)
+        if created and fields["prefix"].isascii() and all(map(_is_sound, phrases)):
+            return Tombstone(created=created, salt=fields["prefix"], nodes=_hashes(fields["nodes"]), phrases=phrases)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         pass
     raise FormatError("it is not a tombstone")

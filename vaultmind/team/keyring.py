@@ -89,7 +89,7 @@ class Keyring:
         return self if self._removals().items() <= self.shuts_out.items() else self.rotated()
 
     def wrapped(self) -> bytes:
-        return pyrage.encrypt(self._serialised(), [_recipient(card) for card in self.members])
+        return bytes(pyrage.encrypt(self._serialised(), [_recipient(card) for card in self.members]))
 
     @classmethod
     def unwrap(cls, wrapped: bytes) -> Self:
@@ -108,7 +108,7 @@ class Keyring:
             raise TamperedError("its keyring cannot be read") from error
 
     def seal(self, content: bytes) -> bytes:
-        return pyrage.encrypt(content, [x25519.Identity.from_str(self.master).to_public()])
+        return bytes(pyrage.encrypt(content, [x25519.Identity.from_str(self.master).to_public()]))
 
     def open(self, sealed: bytes) -> bytes:
         try:
@@ -173,7 +173,7 @@ def _recipient(card: str) -> x25519.Recipient:
 
 def _decrypt(sealed: bytes, identity: x25519.Identity) -> bytes:
     try:
-        return pyrage.decrypt(sealed, [identity])
+        return bytes(pyrage.decrypt(sealed, [identity]))
     except (pyrage.DecryptError, OSError) as error:
         if "No matching keys" in str(error):
             raise WrongKeyError("it is not sealed for your key") from error

@@ -170,10 +170,9 @@ class SealedChannel(Channel):
 
     def _extensible(self, tip: str, keyring: Keyring, shared: set[str]) -> _Opened | None:
         """Our last push, unless something in it must no longer be there: old history, an old key or a hand-off."""
-        commit = self.state.seen.get(self.own_ref)
+        commit = self.repository.git.resolve(f"{SEALED_COPIES}/{clone_of(self.own_ref)}")
         if not commit or commit != self.listed.get(self.own_ref):
             return None
-        self._fetched({} if self.quarantine.git.resolve(f"{commit}^{{tree}}") else {self.own_ref: commit})
         try:
             last = self._open(commit)
         except (TamperedError, WrongKeyError):

@@ -137,7 +137,7 @@ def _take_in(vault: OpenVault, channel: Channel, offers: Sequence[Offer]) -> tup
         purging.purge_to(vault, quarantine, state, tip)
     else:
         purging.advance(vault, quarantine, tip)
-    channel.keep([offer for offer in offers if offer.ref not in unpurged])
+        channel.keep([offer for offer in offers if offer.ref not in unpurged])
     # A branch that was merged before a tombstone came is looked at once more, to tell whether it still holds the words.
     state.seen = {ref: oid for ref, oid in state.seen.items() if not must_purge or ref == channel.own_ref}
     state.seen |= {offer.ref: channel.listed[offer.ref] for offer in offers}
