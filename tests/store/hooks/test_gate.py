@@ -24,6 +24,15 @@ def test_the_installed_files_are_the_shipped_ones(hooked):
         assert installed.read_bytes() == (shipped_dir("git-hooks") / event).read_bytes()
 
 
+def test_an_upgrade_replaces_the_installed_files(hooked, home, monkeypatch):
+    hooked.install()
+    newer = shutil.copytree(shipped_dir("git-hooks"), home / "newer")
+    (newer / "wake").write_text((newer / "wake").read_text() + "# newer\n")
+    monkeypatch.setattr("vaultmind.store.hooks.scripts.shipped_dir", lambda _: newer)
+    hooked.vault.nodes.list()
+    assert (hooked.project.path / ".git/vaultmind/hooks/wake").read_text().endswith("# newer\n")
+
+
 def test_the_gate_sees_what_commit_all_stages(either_git, hooked):
     hooked.install()
     (hooked.project.path / "app.py").write_text(f'TOKEN = "{github_token()}"\n')

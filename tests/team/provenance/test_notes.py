@@ -36,7 +36,7 @@ def test_a_turn_is_bound_to_the_first_later_commit_of_its_file(coder):
     later = coder.commit({"keys.py": "later\n"})
 
     node = decision(coder.vault, POSTGRES)
-    assert coder.note(bound) == f"- decision: {node.text} ({node.short_id})"
+    assert coder.note(bound) == f"- decision: {POSTGRES}, because it is simpler. ({node.short_id})"
     assert coder.note(earlier) == coder.note(later) == ""
     assert [commit.id for commit in coder.vault.provenance.commits(node.id)] == [bound]
     assert coder.project.git("status", "--porcelain") == ""
@@ -164,9 +164,9 @@ def test_notes_follow_a_nodes_status(coder):
     kept, rejected = decision(coder.vault, POSTGRES), decision(coder.vault, CENTS)
     coder.vault.review.approve(kept.id)
     coder.vault.review.reject(rejected.id)
-    assert coder.note() == f"- decision: {kept.text} ({kept.short_id})"
+    assert coder.note() == f"- decision: {POSTGRES}, because it is simpler. ({kept.short_id})"
     coder.vault.review.supersede(kept.id, text="Store them in SQLite.")
-    assert f"- decision, superseded: {kept.text}" in coder.note()
+    assert f"- decision, superseded: {POSTGRES}" in coder.note()
     (coder.project.vault_dir / kept.path).unlink()
     assert POSTGRES not in coder.note()
 
@@ -229,6 +229,17 @@ def test_notes_and_the_guard_in_a_sha256_repository(home, monkeypatch):
             assert words in coder.note(coder.commit(None, "--amend", message="Reworded"))
         assert POSTGRES in coder.note("HEAD~1")
         assert "not chosen" in project.run("git", "push", "--all", home / "origin.git", check=False).stderr
+
+
+def test_forgetting_a_node_erases_it_from_every_note_there_ever_was(coder):
+    coder.decide("bill Marrowgate by post", KEYS)
+    assert "Marrowgate" in coder.note(coder.commit())
+    coder.decide(CENTS, PRICES)
+    coder.commit(None, "--amend")
+    assert CENTS in coder.note()
+    coder.project.cli("forget", decision(coder.vault, "Marrowgate").id, "--yes")
+    assert "marrowgate" not in coder.project.stored_text().lower()
+    assert CENTS in coder.project.git("log", "-1", "--notes=vault")
 
 
 def test_rebuilt_notes_have_no_history_and_bindings_hold_no_words(coder):

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from vaultmind.store.clone import BRANCH_SETTING, vault_folder
-from vaultmind.store.files import read_if_present, text_if_present
+from vaultmind.store.files import text_if_present
 from vaultmind.store.git import Git
 from vaultmind.store.hooks import routes, scripts, settings, slots
-from vaultmind.store.hooks.installing import PLACE_FILE, place_of
+from vaultmind.store.hooks.installing import STAMP_FILE, stamp_of
 from vaultmind.store.hooks.scripts import EVENTS, GATE, hooks_home
 from vaultmind.store.repository import Repository
 
@@ -20,12 +20,9 @@ _LOSSES = {
 
 def needs_mending(repository: Repository) -> bool:
     """True in a new vault, and after a move, a copy, an upgrade or a reinstalled Python. It runs no program."""
-    home = hooks_home(repository)
-    copies = [home / name for name in scripts.HELPERS] + [home / settings.VAULT_FOLDER / e for e in (GATE, "pre-push")]
     return (
-        text_if_present(home / PLACE_FILE) != place_of(repository)
+        text_if_present(hooks_home(repository) / STAMP_FILE) != stamp_of(repository)
         or not scripts.is_program_there(repository)
-        or any(read_if_present(copy) != scripts.shipped(copy.name) for copy in copies)
         or any(slots.was_retaken_by_lefthook(routes.default_folder(repository), event) for event in EVENTS)
     )
 

@@ -5,10 +5,10 @@ import shutil
 from vaultmind.store.clone import vault_folder
 from vaultmind.store.files import locked, write_atomically
 from vaultmind.store.hooks import routes, scripts, settings, slots
-from vaultmind.store.hooks.scripts import EVENTS, GATE, GATE_SETTING, hooks_home
+from vaultmind.store.hooks.scripts import EVENTS, GATE, GATE_SETTING, RELAY, hooks_home
 from vaultmind.store.repository import Repository
 
-PLACE_FILE = "place"
+STAMP_FILE = "stamp"
 
 
 def install_vault_hooks(repository: Repository) -> None:
@@ -21,14 +21,14 @@ def install_vault_hooks(repository: Repository) -> None:
         scripts.fill_folder(home / settings.VAULT_FOLDER, {name: name for name in (GATE, "pre-push", "post-commit")})
 
         own = {event: event for event in events if route != "slots"}
-        relayed = dict.fromkeys(routes.relayed_hooks(repository), "relay") if route == "relay" else {}
-        scripts.fill_folder(home / f"{settings.CODE_FOLDER}.kept", {hook: "relay" for hook in relayed if hook in own})
+        relayed = dict.fromkeys(routes.relayed_hooks(repository), RELAY) if route == "relay" else {}
+        scripts.fill_folder(home / f"{settings.CODE_FOLDER}.kept", {hook: RELAY for hook in relayed if hook in own})
         scripts.fill_folder(home / settings.CODE_FOLDER, relayed | own)
         for event in EVENTS:
             place = slots.occupy if route == "slots" and event in events else slots.vacate
             place(routes.default_folder(repository), event)
         settings.write_settings(repository, route)
-        write_atomically(home / PLACE_FILE, place_of(repository))
+        write_atomically(home / STAMP_FILE, stamp_of(repository))
 
 
 def install_gate(repository: Repository) -> None:
@@ -47,6 +47,7 @@ def remove_all(repository: Repository) -> None:
         shutil.rmtree(hooks_home(repository))
 
 
-def place_of(repository: Repository) -> str:
-    """What the installed settings depend on."""
-    return f"{repository.common_dir}\n{vault_folder(repository)}\n{repository.vault_admin_dir()}\n"
+def stamp_of(repository: Repository) -> str:
+    """What the installed files depend on."""
+    places = (repository.common_dir, vault_folder(repository), repository.vault_admin_dir())
+    return "".join(f"{part}\n" for part in (scripts.shipped_version(), *places))

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+from vaultmind.model.identity import digest
 from vaultmind.store.files import read_if_present, text_if_present, write_atomically
 from vaultmind.store.repository import Repository
 from vaultmind.store.shipped import shipped_dir
@@ -12,6 +13,7 @@ GATE_SETTING = "vault.gate"
 GATE = "pre-commit"
 EVENTS = (GATE, "pre-push", "post-commit", "post-merge", "post-rewrite")
 HELPERS = ("launch", "wake")
+RELAY = "relay"
 _MARK = b"\n# VaultMind git hook:"
 
 
@@ -25,6 +27,10 @@ def code_events(repository: Repository) -> tuple[str, ...]:
 
 def shipped(name: str) -> bytes:
     return (shipped_dir("git-hooks") / name).read_bytes()
+
+
+def shipped_version() -> str:
+    return digest(*(shipped(name).decode() for name in (*EVENTS, *HELPERS, RELAY)))
 
 
 def is_ours(path: Path) -> bool:

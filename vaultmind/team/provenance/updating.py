@@ -56,4 +56,5 @@ def _note(ledger: Ledger, scanner: Scanner, commit: str) -> Scrubbed | None:
 
 def _line(node: Node) -> str:
     mark = ", superseded" if node.status == "superseded" else ""
-    return f"- {node.type}{mark}: {shorten(node.text, _LINE_LENGTH)} ({node.short_id})\n"
+    text = node.text.removeprefix(f"{node.type.capitalize()}: ")
+    return f"- {node.type}{mark}: {shorten(text, _LINE_LENGTH)} ({node.short_id})\n"
