@@ -114,3 +114,20 @@ def test_a_plain_search_imports_little(vault, project):
     assert "vaultmind.index.search" in imported
     heavy = {"typer", "pygit2", "yaml", "numpy", "vaultmind.pipeline.scribe", "vaultmind.secrets", "vaultmind.llm"}
     assert not imported & heavy
+
+
+def test_links_in_bodies_are_edges_even_between_notes_of_one_name(vault, project):
+    vault.nodes.add("fact", "Unrelated.")
+    for path, text in {"home": "See [[a/plan]] and [[b/plan]].", "a/plan": "First.", "b/plan": "Second."}.items():
+        file = project.vault_dir / f"notes/{path}.md"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+    graph = vault.lookup.graph("notes/a/plan.md")
+    assert graph.hops == {"plan": 0, "home": 1, "notes/b/plan.md": 2}
+    assert set(graph.edges) == {("home", "mentions", "plan"), ("home", "mentions", "notes/b/plan.md")}
+    assert len(project.cli("graph", "home").stdout.splitlines()) == 3
+
+
+def test_a_search_of_all_vaults_names_each_hits_vault(vault, project):
+    vault.nodes.add("fact", "The zeppelin floats.")
+    assert [hit["vault"] for hit in project.json("search", "zeppelin", "--all-vaults")] == ["project"]

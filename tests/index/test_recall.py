@@ -150,3 +150,10 @@ def test_it_runs_in_a_bare_python_without_heavy_imports(stock):
     printed = subprocess.check_output([sys.executable, "-I", "-S", "-c", code, stock.folder], text=True)
     assert RULE in printed
     assert printed.endswith("set()\n")
+
+
+def test_a_chore_recalls_only_a_rule_that_is_about_it(stock):
+    stock.claim("Only run the explainer on unique commits.", type="constraint", scribe="test/1")
+    rule = stock.claim("Sign each commit.", type="constraint", scribe="test/1")
+    lines = recall.for_prompt(stock.folder, "now", "commit it").splitlines()[2:-1]
+    assert lines == [f"- constraint: {rule.text} [{rule.short_id}]"]

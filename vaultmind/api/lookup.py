@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from vaultmind.api.access import Area, find_node, operation
-from vaultmind.index.graph import EDGE_KINDS, Graph, walk
+from vaultmind.index.graph import EDGE_KINDS, USUAL_KINDS, Graph, walk
 from vaultmind.index.search import Hit, search
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import NotFoundError, UsageError
-from vaultmind.model.kinds import LINK_KINDS, STATUSES, WITHHELD_STATUSES, named_type
+from vaultmind.model.kinds import STATUSES, WITHHELD_STATUSES, named_type
 from vaultmind.model.text import printable
 from vaultmind.model.times import now, parse_time
 from vaultmind.pipeline import semantic
@@ -76,7 +76,7 @@ class Lookup(Area):
         """
         _at_least(0, hops=hops)
         _at_least(1, limit=limit)
-        followed = list(dict.fromkeys(_one_of(EDGE_KINDS, kind, "kind of link") for kind in kinds)) or LINK_KINDS
+        followed = list(dict.fromkeys(_one_of(EDGE_KINDS, kind, "kind of link") for kind in kinds)) or USUAL_KINDS
         wanted = _with_statuses(statuses)
         index = self._access.required().index
         with index.snapshot():

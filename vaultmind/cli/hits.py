@@ -3,22 +3,26 @@
 from typing import Any
 
 from vaultmind.api.plain import plain
-from vaultmind.cli.chosen import open_vault
+from vaultmind.cli.chosen import open_default_vault, open_vault
 from vaultmind.cli.output import say, say_json, styled, warn
 from vaultmind.model.text import one_line
 from vaultmind.model.times import EPOCH
 
 
-def search_and_say(words: list[str], *, json: bool, **options: Any) -> None:
-    lookup = open_vault().lookup
-    if problem := lookup.semantic_problem():
+def search_and_say(words: list[str], *, json: bool, all_vaults: bool = False, **options: Any) -> None:
+    vault, query = open_default_vault() if all_vaults else open_vault(), " ".join(words)
+    if problem := vault.lookup.semantic_problem():
         warn(f"Searching by words alone: {problem[0].lower()}{problem[1:]}")
-    hits = lookup.search(" ".join(words), **options)
+    if all_vaults:
+        hits = [(hit.vault, hit.node, hit.text) for hit in vault.vaults.search(query, **options)]
+    else:
+        hits = [("", hit.node, hit.text) for hit in vault.lookup.search(query, **options)]
     if json:
-        say_json([plain(hit.node) | {"text": hit.text} for hit in hits])
+        say_json([plain(node) | {"text": text} | ({"vault": name} if name else {}) for name, node, text in hits])
         return
-    for place, (node, text, _) in enumerate(hits):
+    for place, (name, node, text) in enumerate(hits):
         details = (
+            f"vault {name}" if name else "",
             "" if node.created == EPOCH else f"{node.created:%Y-%m-%d}",
             "" if node.status == "active" else node.status,
             node.state,

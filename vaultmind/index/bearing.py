@@ -18,7 +18,7 @@ _CHATTER = frozenset(
     update updated use used uses using want way well without work working works write wrong yeah yes yet
     """.split()  # noqa: SIM905
 )
-# Every session's chores. They are the subject of many a rule, and tell nothing about any other claim.
+# Every session's chores. They are the subject of some rules, and tell nothing about any other claim.
 _CHORES = frozenset(
     """
     branch branches build ci comment comments commit commits doc docs lint main merge pr prs push repo review test tests
@@ -52,8 +52,10 @@ def rows_for(connection: sqlite3.Connection, prompt: str) -> list[int]:
         kind, is_handwritten, text = connection.execute(
             "SELECT type, handwritten, json_extract(node, '$.text') FROM nodes WHERE row = ?", (row,)
         ).fetchone()
-        evidence = sum(weight for written, weight in shared[row].items() if kind in _RULES or written not in _CHORES)
-        alike = evidence / (prompt_size * max(1, _size(_subject(text or "")))) ** 0.5
+        said = _subject(text or "")
+        is_about_chores = kind in _RULES and (is_handwritten or len(said.keys() & _CHORES) * 2 >= _size(said))
+        evidence = sum(weight for written, weight in shared[row].items() if is_about_chores or written not in _CHORES)
+        alike = evidence / (prompt_size * max(1, _size(said))) ** 0.5
         if kind in _LASTING:
             bears = alike >= (_LEAST_LIKENESS_OF_HANDWRITTEN if is_handwritten else _LEAST_LIKENESS)
         else:  # the goal is the brief's to tell

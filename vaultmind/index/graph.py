@@ -1,16 +1,19 @@
 """Walking the typed links around a node."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from vaultmind.index import rows
+from vaultmind.index import pages, rows
 from vaultmind.index.nodes import Index
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.kinds import LINK_KINDS
 from vaultmind.model.node import Node
+from vaultmind.model.wikilinks import MENTIONS
 
 QUOTES = "quotes"  # from a claim to its turn record
-EDGE_KINDS = (*LINK_KINDS, QUOTES)
+USUAL_KINDS = (*LINK_KINDS, MENTIONS)
+EDGE_KINDS = (*USUAL_KINDS, QUOTES)
 
 
 class Edge(NamedTuple):
@@ -20,6 +23,8 @@ class Edge(NamedTuple):
 
 
 class Graph(NamedTuple):
+    """Notes in different folders can share an id: then `edges` and `hops` name all but the first by path."""
+
     nodes: list[Node]  # the start, then nearest first
     edges: list[Edge]  # every link of the wanted kinds between two of the nodes
     hops: dict[str, int]  # by id, the distance from the start
@@ -28,37 +33,51 @@ class Graph(NamedTuple):
 
 def walk(index: Index, start: Node, wanted: NodeFilter, *, hops: int, kinds: Sequence[str], limit: int) -> Graph:
     """Breadth first, along links in both directions. A node that is not wanted is not passed through either."""
-    nodes, distances, truncated = [start], {start.id: 0}, False
+    nodes, names, distances, truncated = [start], {start.path: start.id}, {start.id: 0}, False
     for node in nodes:  # grows as it is walked
-        if distances[node.id] == hops or truncated:
+        distance = distances[names[node.path]]
+        if distance == hops or truncated:
             break
         for other in _neighbours(index, node, wanted, kinds):
-            if other.id in distances:
+            if other.path in names:
                 continue
             if truncated := len(nodes) == limit:
                 break
-            distances[other.id] = distances[node.id] + 1
+            names[other.path] = other.path if other.id in distances else other.id
+            distances[names[other.path]] = distance + 1
             nodes.append(other)
-    edges = [edge for node in nodes for edge in _edges_from(node, kinds) if edge.target in distances]
+    edges = []
+    for node in nodes:
+        targets = _links(node, kinds) + [
+            (MENTIONS, names.get(page.path, "")) for page in _mentioned(index, node, kinds)
+        ]
+        edges += [Edge(names[node.path], kind, target) for kind, target in targets if target in distances]
     return Graph(nodes, edges, distances, truncated)
 
 
-def _edges_from(node: Node, kinds: Sequence[str]) -> list[Edge]:
+def _links(node: Node, kinds: Sequence[str]) -> list[tuple[str, str]]:
     links = {**node.links, QUOTES: (node.turn,) if node.turn else ()}
-    return [Edge(node.id, kind, target) for kind in kinds for target in links.get(kind, ())]
+    return [(kind, target) for kind in kinds for target in links.get(kind, ())]
+
+
+def _mentioned(index: Index, node: Node, kinds: Sequence[str]) -> list[Node]:
+    return pages.mentioned_by(index.connection, node) if MENTIONS in kinds else []
 
 
 def _neighbours(index: Index, node: Node, wanted: NodeFilter, kinds: Sequence[str]) -> Iterator[Node]:
     condition, parameters = rows.where(wanted)
-    targets = [edge.target for edge in _edges_from(node, kinds)]
+    targets = [target for _, target in _links(node, kinds)]
+    mentioning = pages.mentioning(index.connection, node) if MENTIONS in kinds else []
+    paths = [page.path for page in (*_mentioned(index, node, kinds), *mentioning)]
+    among = "IN (SELECT value FROM json_each(?))"
     linked = (
-        f"SELECT row FROM nodes WHERE id IN ({', '.join('?' * len(targets))}) "
-        f"UNION SELECT source FROM links WHERE target = ? AND kind IN ({', '.join('?' * len(kinds))}) "
+        f"SELECT row FROM nodes WHERE id {among} UNION SELECT row FROM nodes WHERE path {among} "
+        f"UNION SELECT source FROM links WHERE kind {among} AND target = ? "
         "UNION SELECT row FROM nodes WHERE turn = ? AND turn != ''"
     )
     found = index.connection.execute(
         f"SELECT node FROM nodes NOT INDEXED WHERE row IN ({linked}) AND {condition} "
-        "ORDER BY type = 'turn', created DESC, id",
-        [*targets, node.id, *kinds, node.id if QUOTES in kinds else "", *parameters],
+        "ORDER BY type = 'turn', created DESC, path",
+        [*map(json.dumps, (targets, paths, kinds)), node.id, node.id if QUOTES in kinds else "", *parameters],
     )
     return (rows.decode(other) for (other,) in found.fetchall())

@@ -5,7 +5,6 @@ import typer
 from vaultmind.cli.options import Json, NodeId, open_vault
 from vaultmind.cli.output import say, say_json, styled, warn
 from vaultmind.index.graph import Edge, Graph
-from vaultmind.model.identity import short_id
 from vaultmind.model.node import Node
 from vaultmind.model.text import shorten
 
@@ -36,7 +35,7 @@ def main(
 
 def _say_tree(graph: Graph) -> None:
     """Each node stands once, under one that is nearer the start. A further link names it by its id alone."""
-    nodes = {node.id: node for node in graph.nodes}
+    nodes = {node.path if node.path in graph.hops else node.id: node for node in graph.nodes}
     unsaid = list(graph.edges)
     start = graph.nodes[0]
     placed = {start.id}
@@ -44,7 +43,7 @@ def _say_tree(graph: Graph) -> None:
     while stack:
         here, lead, is_new = stack.pop()
         if not is_new:
-            say(styled(lead, "dim"), styled(short_id(here), "yellow"))
+            say(styled(lead, "dim"), styled(nodes[here].short_id, "yellow"))
             continue
         say(*([styled(lead, "dim")] if lead else []), *_described(nodes[here]))
         below = []

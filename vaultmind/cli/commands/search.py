@@ -21,12 +21,14 @@ def main(
     since: Annotated[str, typer.Option(metavar="TIME", help="From a date, or an age such as 12h, 3d or 2w.")] = "",
     until: Annotated[str, typer.Option(metavar="TIME", help="Up to a date or an age.")] = "",
     all: Annotated[bool, typer.Option("--all", help="Every status, not only active.")] = False,
+    all_vaults: Annotated[bool, typer.Option("--all-vaults", help="The personal and named vaults too.")] = False,
     json: Json = False,
 ) -> None:
     """Find nodes, and passages of turns and notes. Any text is a valid query."""
     search_and_say(
         query,
         json=json,
+        all_vaults=all_vaults,
         limit=limit,
         types=type or (),
         file=os.path.abspath(file) if os.path.exists(file) else file,
