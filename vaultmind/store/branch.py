@@ -28,7 +28,8 @@ class VaultBranch:
 
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        self.git = repository.git
+        # In a partial clone, asking after a forgotten commit would otherwise fetch it back.
+        self.git = repository.git.with_variables(GIT_NO_LAZY_FETCH="1")
         self._journal = repository.state_dir / "checkout-from"
         if not clone.is_own_branch(repository):
             repository.identity()  # fail before anything is made

@@ -7,16 +7,17 @@ back to lost work.
 import shutil
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from vaultmind.store.files import text_if_present, write_atomically
 from vaultmind.store.git import Git
-from vaultmind.store.history import describe, lines_of
+from vaultmind.store.history import lines_of
 from vaultmind.store.objects import read_objects
 from vaultmind.store.repository import Repository
 
 _LARGEST_LOOKED_AT = 10_000_000
-_STALE_LOCK_SECONDS = 2
+_STALE_LOCK_SECONDS = 5
 
 
 def drop_refs(repository: Repository, refs: Iterable[str]) -> None:
@@ -32,11 +33,15 @@ def expire_reflogs(git: Git, refs: Iterable[str]) -> None:
 
 
 def clear_stale_lock(repository: Repository, ref: str) -> None:
-    """Remove what a killed process left on a ref of ours. A live git holds such a lock for a moment only."""
+    """Remove the lock that a killed process left. A live git holds a ref's lock for a moment only."""
     lock = repository.common_dir / f"{ref}.lock"
-    if lock.exists():
-        time.sleep(_STALE_LOCK_SECONDS)
-        lock.unlink(missing_ok=True)
+    deadline = time.time() + _STALE_LOCK_SECONDS
+    with suppress(FileNotFoundError, NotADirectoryError):
+        while time.time() < min(lock.stat().st_mtime + _STALE_LOCK_SECONDS, deadline):
+            time.sleep(0.05)
+        lock.unlink()
+        if ref == "packed-refs":  # its draft would stop the next writer just as well
+            lock.with_suffix(".new").unlink()
 
 
 def reflog_of(git: Git, ref: str) -> list[str]:
@@ -45,8 +50,9 @@ def reflog_of(git: Git, ref: str) -> list[str]:
 
 def vault_commits(git: Git, commits: Sequence[str], sample: str) -> list[str]:
     """Those that are a vault's or a hand-off's, as `sample` is: no code has this very .gitignore."""
-    ours, *found = describe(git, [f"{commit}:.gitignore" for commit in (sample, *commits)])
-    return [commit for commit, blob in zip(commits, found, strict=True) if blob == ours and blob[0]]
+    entry = b" .gitignore\0" + bytes.fromhex(git.resolve(f"{sample}:.gitignore") or "00" * 20)
+    trees = read_objects(git, [f"{commit}^{{tree}}" for commit in commits])
+    return [commit for commit, tree in zip(commits, trees, strict=True) if entry in (tree or b"")]
 
 
 def erase_strays(repository: Repository, tip: str, is_ours: Callable[[str, bytes], bool]) -> None:

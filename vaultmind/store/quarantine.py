@@ -44,7 +44,9 @@ def quarantined(repository: Repository) -> Iterator[Quarantine]:
         shutil.rmtree(folder, ignore_errors=True)
         (folder / "pack").mkdir(parents=True)
         write_atomically(folder / "info/alternates", "../../objects\n")
-        git = repository.git.with_variables(GIT_OBJECT_DIRECTORY=str(folder), GIT_NO_REPLACE_OBJECTS="1")
+        git = repository.git.with_variables(
+            GIT_OBJECT_DIRECTORY=str(folder), GIT_NO_REPLACE_OBJECTS="1", GIT_NO_LAZY_FETCH="1"
+        )
         try:
             yield Quarantine(repository, git.configured({"core.fsync": "none"}))
         finally:

@@ -9,6 +9,7 @@ from vaultmind.store.quarantine import quarantined
 from vaultmind.store.repository import Repository
 from vaultmind.store.signed_tips import sign_tip
 from vaultmind.team import trust
+from vaultmind.team.branches import HEADS
 from vaultmind.team.keyring import Keyring, card_of, load_keyring, own_identity, save_keyring, signing_key
 from vaultmind.team.sealed import SealedChannel
 from vaultmind.team.state import TeamState, remembering
@@ -63,9 +64,7 @@ def adopt(channel: SealedChannel, merged: Keyring | None) -> Keyring:
     if merged is None and others and channel.refused:
         branch, reason = channel.refused[0].branch, channel.refused[0].reason
         raise VaultError(f"The sealed vault cannot be joined: {branch} was refused, because {reason}.")
-    is_shut_out = others and len([name for name in channel.locked if not channel.own_ref.endswith(name)]) == len(others)
-    is_removed = merged and not any(card.startswith(_own_public_key()) for card in merged.members)
-    if is_removed or (is_shut_out and (merged is None or len(merged.members) > 1)):
+    if _is_shut_out(channel, merged):
         raise VaultError(
             f"Your key does not open the sealed vault on {channel.remote.shown}; have a member run "
             f"`git vault members add {_own_card(repository, channel.quarantine.git)} NAME` and sync."
@@ -79,6 +78,17 @@ def changes(before: Keyring | None, after: Keyring | None) -> tuple[list[Member]
     """Those added, and those removed."""
     old, new = members_of(before), members_of(after)
     return [member for member in new if member not in old], [member for member in old if member not in new]
+
+
+def _is_shut_out(channel: SealedChannel, keyring: Keyring | None) -> bool:
+    """Never let in, or removed: no branch opens any more. A stranger's branch alone shuts nobody out."""
+    others = channel.other_branches
+    none_opens = bool(others) and all(ref.removeprefix(HEADS) in channel.locked for ref in others)
+    if keyring is None:
+        return none_opens
+    is_member = any(card.startswith(_own_public_key()) for card in keyring.members)
+    had_company = len(keyring.members) > 1 and any(ref in channel.state.seen for ref in others)
+    return not is_member or (none_opens and had_company)
 
 
 def _settle(repository: Repository, state: TeamState, keyring: Keyring) -> None:

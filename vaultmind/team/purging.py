@@ -17,8 +17,9 @@ from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import erasing, tags
 from vaultmind.store.commits import Commit
 from vaultmind.store.files import write_atomically
-from vaultmind.store.git import Git
+from vaultmind.store.git import Git, GitError
 from vaultmind.store.history import files_at, refs_under, revisions, versions
+from vaultmind.store.notes import NOTES_REF
 from vaultmind.store.objects import read_objects
 from vaultmind.store.quarantine import Quarantine, quarantined
 from vaultmind.store.rewriting import Draft, people_line, write_drafts
@@ -88,14 +89,16 @@ def tainted_refs(vault: OpenVault, forgotten: Forgotten, clean: list[str], *patt
     """The vault branches among these refs that hold something forgotten, now or in their reflogs."""
     git = vault.branch.git
     refs = {ref: oid for ref, oid in refs_under(git, *patterns).items() if ref != vault.branch.ref}
-    ours = set(erasing.vault_commits(git, list(refs.values()), vault.tip))
-    return [
-        ref
-        for ref, oid in refs.items()
-        if oid in ours
-        and not ref.startswith(tags.TAGS_ROOT + tags.PREFIX)
-        and offending(git, forgotten, versions(revisions(git, [oid, *erasing.reflog_of(git, ref)], clean)))
-    ]
+    ours = set(erasing.vault_commits(vault.repository.git, list(refs.values()), vault.tip))
+
+    def is_tainted(ref: str) -> bool:
+        try:
+            return bool(offending(git, forgotten, versions(revisions(git, [ref, *erasing.reflog_of(git, ref)], clean))))
+        except GitError:  # a partial clone lacks its files
+            return True
+
+    branches = (ref for ref, oid in refs.items() if oid in ours and not ref.startswith(tags.TAGS_ROOT + tags.PREFIX))
+    return list(filter(is_tainted, branches))
 
 
 def uncommitted_copies(vault: OpenVault, forgotten: Forgotten) -> list[Path]:
@@ -115,16 +118,19 @@ def _sweep(vault: OpenVault, state: TeamState) -> list[str]:
     state.withdrawn = sorted({*state.withdrawn, *affected, *(name for name in state.shared if name not in handoffs)})
     state.shared = [name for name in state.shared if name not in state.withdrawn]
     save_state(repository, state)
+    admin = repository.vault_admin_dir()
+    for ref in ("packed-refs", vault.branch.ref, NOTES_REF, *([str(admin / "HEAD")] if admin else [])):
+        erasing.clear_stale_lock(repository, ref)
     sealed = filter(is_sealed_ref, refs_under(git, "refs/remotes", SEALED_COPIES))
     tracking = tainted_refs(vault, forgotten, [vault.tip], "refs/remotes")
     erasing.drop_refs(repository, [*(handoffs[name] for name in affected), *sealed, *tracking])
     _clear_folder(vault, forgotten)
     _renew_index(vault)
     provenance.rebuild_notes(vault)
-    erasing.clear_stale_lock(repository, vault.branch.ref)
     erasing.expire_reflogs(git, [vault.branch.ref])
-    if admin := repository.vault_admin_dir():
-        for name in ("logs/HEAD", *_LEFT_BY_HAND):
+    erasing.expire_reflogs(vault.branch.checkout.git, ["HEAD"])
+    if admin:
+        for name in _LEFT_BY_HAND:
             (admin / name).unlink(missing_ok=True)
     erasing.erase_strays(repository, vault.tip, lambda kind, content: _is_leftover(forgotten, kind, content))
     (repository.state_dir / PURGE_MARKER).unlink()

@@ -51,7 +51,7 @@ def sync(vault: OpenVault, destination: Destination, decide: Decide | None, *, s
     refuse_while_pending(vault)
     with quarantined(repository) as quarantine, remembering(repository) as state:
         channel = _channel(vault, quarantine, destination, state)
-        offers = channel.offers(vault.tip)
+        offers = [offer for offer in channel.offers(vault.tip) if not _is_our_past(vault, channel, offer)]
         before = load_keyring(repository) if isinstance(channel, SealedChannel) else None
         admission = Admission(vault, channel, write_root(repository), decide, before)
         accepted = admission.admit(offers)
@@ -114,6 +114,11 @@ def _channel(vault: OpenVault, quarantine: Quarantine, destination: Destination,
     if not is_ancestor(quarantine.git, state.merged_into, vault.tip):  # rewritten or reset since
         state.seen = {ref: oid for ref, oid in state.seen.items() if ref == channel.own_ref}
     return channel
+
+
+def _is_our_past(vault: OpenVault, channel: Channel, offer: Offer) -> bool:
+    """Pushed by hand, or by a sync that was killed before it could take note."""
+    return offer.ref == channel.own_ref and is_ancestor(channel.quarantine.git, offer.tip, vault.tip)
 
 
 def _take_in(vault: OpenVault, channel: Channel, offers: Sequence[Offer]) -> tuple[list[str], bool, News]:
