@@ -19,7 +19,7 @@ def ready_made(place: Place) -> str:
 
 def catch_up(place: Place, transcript: str, *, with_own_turns: bool) -> bool:
     """Returns whether the brief is still behind. A limit or an interrupt often fires no hook, and so goes unread."""
-    is_behind = _has_unread_turns(place, "" if with_own_turns else transcript)
+    is_behind = _has_unread_turns(place, "" if with_own_turns else transcript) or _lacks_preferences(place)
     event = tell_watcher(place, events.RESUME if with_own_turns else events.START, transcript)
     if is_behind:
         deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
@@ -48,6 +48,13 @@ def _has_unread_turns(place: Place, ignored: str) -> bool:
         or any(path != ignored and followed.size_of(path) not in (0, size) for path, (size, _) in known.items())
         or _has_unhooked_session(place, {ignored, *known})
     )
+
+
+def _lacks_preferences(place: Place) -> bool:
+    """The stamp of each vault's views ends in a digest of the personal preferences that they show."""
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    stamps = (read(f"{data}/vaultmind/vaults/personal/.git/vaultmind/views"), read(f"{place.state_dir}/views"))
+    return len({stamp.partition(" ")[2] for stamp in stamps}) > 1
 
 
 def _has_unhooked_session(place: Place, known: set[str]) -> bool:

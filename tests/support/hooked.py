@@ -17,7 +17,7 @@ def hide_clients(home, monkeypatch):
     """A PATH on which no coding client lies, whatever this machine has installed."""
     folder = home / "programs"
     folder.mkdir()
-    for name in ("git", "sh", "env", "cat", "dirname", "ssh-keygen", "true", "false"):
+    for name in ("git", "sh", "env", "cat", "dirname", "readlink", "ssh-keygen", "true", "false"):
         if found := shutil.which(name):
             (folder / name).symlink_to(found)
     monkeypatch.setenv("PATH", os.pathsep.join([str(Path(sys.executable).parent), str(folder)]))

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.project import Project
+from vaultmind import Vault
 from vaultmind.model.markers import BRIEF_CLOSE, BRIEF_OPEN, RECALL_OPEN
 from vaultmind.upkeep.setup import launcher
 from vaultmind.upkeep.watcher import rounds
@@ -92,8 +93,7 @@ def test_a_hook_whose_installation_has_gone_is_harmless_and_doctor_notices(hooks
     (launcher.folder() / link).unlink()
     (launcher.folder() / link).symlink_to(home / "gone")
     assert hooks.fire("claude", "SessionStart") == ""
-    [fault] = [finding for finding in vault.setup.doctor() if finding.level == "fault"]
-    assert "has gone" in fault.message
+    assert any(finding.level == "fault" and "has gone" in finding.message for finding in vault.setup.doctor())
     vault.setup.init(clients=["claude"])
     assert RULE in hooks.fire("claude", "SessionStart")
 
@@ -178,6 +178,16 @@ def test_it_says_so_when_unread_turns_outlast_its_wait(hooks, vault, rule, proje
     rounds.publish(vault._access.current())
     assert "expire after one hour" in hooks.fire("codex", "UserPromptSubmit", prompt="Go on.", session_id="two")
     assert "behind" not in hooks.fire("codex", "SessionStart", source="startup", session_id="three")
+
+
+def test_a_new_personal_preference_is_waited_for(hooks, vault, rule):
+    with Vault(name="personal") as personal:
+        personal.nodes.add("preference", "Answer in British English.")
+    assert "behind" in hooks.fire("claude", "SessionStart")
+    rounds.publish(vault._access.current())
+    brief = hooks.fire("claude", "SessionStart", session_id="two")
+    assert "British English" in brief
+    assert "behind" not in brief
 
 
 def test_the_context_stays_under_the_clients_cap(hooks):

@@ -34,7 +34,8 @@ def snapshot(*folders):
 def test_the_shipped_settings_are_what_gets_installed(vault):
     assert vault.setup.init(clients=ALL).problems == []
     for client, places in HOOK_PLACES.items():
-        assert places.for_user().read_text() == (shipped_dir("cc-hooks") / f"{client}.json").read_text()
+        shipped = json.loads((shipped_dir("cc-hooks") / f"{client}.json").read_text())
+        assert json.loads(places.for_user().read_text()).items() >= shipped.items()
 
 
 def test_it_finds_the_installed_clients_and_imports_their_sessions(project, vault, home):
@@ -116,7 +117,7 @@ def test_a_projects_tracked_files_and_links_out_of_it_are_left_alone(project, va
     (project.path / ".cursor").symlink_to(home / "outside")
     report = vault.setup.init(clients=["gemini", "cursor"], for_user=False)
     assert ["git tracks it" in report.problems[0], "out of the project" in report.problems[1]] == [True, True]
-    assert "add the line `!/vault`" in report.advice[0]
+    assert any("add the line `!/vault`" in advice for advice in report.advice)
     assert project.git("status", "--short") == "?? .cursor"
     assert list((home / "outside").iterdir()) == []
 

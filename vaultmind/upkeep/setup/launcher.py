@@ -44,11 +44,11 @@ def remove() -> None:
 
 def template(client: str) -> Template:
     text = (shipped_dir("cc-hooks") / f"{client}.json").read_text()
-    settings: Template = json.loads(text.replace(_USUAL_PLACE, json.dumps(_as_shell_word(folder()))[1:-1]))
+    settings: Template = json.loads(text.replace(_USUAL_PLACE, json.dumps(as_shell_word(folder()))[1:-1]))
     return settings
 
 
-def _as_shell_word(path: Path) -> str:
+def as_shell_word(path: Path) -> str:
     """Without the home folder's name, since people share their settings between machines."""
     if path.is_relative_to(Path.home()):
         return f"~/{shlex.quote(str(path.relative_to(Path.home())))}"

@@ -13,7 +13,7 @@ from vaultmind.upkeep.setup.job import Job
 
 def command() -> list[str]:
     """Through the hooks' link, so that it needs nothing on PATH and names no home folder."""
-    python = launcher._as_shell_word(launcher.folder() / "python")
+    python = launcher.as_shell_word(launcher.folder() / "python")
     return ["sh", "-c", f'exec "$(readlink {python})" -P -m vaultmind "$@"', "git-vault", "mcp", MARK]
 
 
