@@ -20,5 +20,5 @@ def search(arguments: list[str]) -> bool:
     if words:
         from vaultmind.cli.hits import search_and_say
 
-        search_and_say(words, json=json, **options)
+        search_and_say(words, json=json, all_vaults=False, **options)
     return bool(words)
