@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from vaultmind.index import pages
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.kinds import CLAIM_TYPES, SECRET_REDACTED
 from vaultmind.model.node import Node
 from vaultmind.model.record import parse_segments
 from vaultmind.model.text import shorten
+from vaultmind.model.wikilinks import MENTIONS
 from vaultmind.pipeline.authoring import revision_of
 from vaultmind.pipeline.hand_edits import HeldEdit
 from vaultmind.pipeline.vault import OpenVault
@@ -87,7 +89,7 @@ def card_of(vault: OpenVault, node: Node, text: str = "") -> Card:
         importance=node.importance,
         markers=_markers(node, _held_edit(vault, node)),
         placement=str(node.extra.get("brief", "")),
-        links=dict(node.links),
+        links=_links(vault, node),
         revision=revision_of(node),
     )
 
@@ -109,12 +111,18 @@ def detail_of(vault: OpenVault, node: Node) -> Detail:
 def around(vault: OpenVault, node: Node) -> list[tuple[str, bool, Node]]:
     """Each node that is one link away, with the kind of link and whether that points here."""
     index = vault.index
-    outgoing = [(kind, index.get(target)) for kind, targets in node.links.items() for target in targets]
+    outgoing = [(kind, index.get(target)) for kind, targets in _links(vault, node).items() for target in targets]
     incoming = index.backlinks(node.id)[-_MOST_NEIGHBOURS:]
     if node.type == "turn":
         made = index.nodes(NodeFilter(types=(*CLAIM_TYPES, "intent"), statuses=(), turn=node.id))
         incoming += [("quotes", claim) for claim in made]
     return [(kind, False, other) for kind, other in outgoing if other] + [(kind, True, o) for kind, o in incoming]
+
+
+def _links(vault: OpenVault, node: Node) -> dict[str, tuple[str, ...]]:
+    """Those of its front matter, and those of its body."""
+    mentioned = pages.mentioned_by(vault.index.connection, node) if "[[" in node.text else []
+    return {**node.links, **({MENTIONS: tuple(page.id for page in mentioned)} if mentioned else {})}
 
 
 def _excerpts(record: Node, node: Node) -> list[Excerpt]:

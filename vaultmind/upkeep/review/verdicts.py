@@ -11,7 +11,6 @@ from vaultmind.model.node import Node
 from vaultmind.model.record import turn_of
 from vaultmind.model.text import plural
 from vaultmind.model.times import now
-from vaultmind.pipeline import authoring
 from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.connector.closing import settled_by_turn
 from vaultmind.pipeline.episodes import without_mention
@@ -28,7 +27,10 @@ def approve(batch: Batch, nodes: Sequence[Node]) -> None:
     approved = batch.commit(_subject("Approve", stamped), stamped)
     for node in approved:
         if not node.scribe:  # its links are its writer's own word, not the Connector's guess
-            authoring.apply_supersessions(batch, node)
+            targets = map(batch.index.get, node.links.get("supersedes", ()))
+            active = [old for old in targets if old and old.status == "active" and old.type != "turn"]
+            replaced = [replace(old, status="superseded", superseded_by=node.id) for old in active]
+            batch.commit(f"Supersede with {node.type} {node.short_id}", replaced)
     _connect(batch, approved)
     _close_finished(batch, approved)
 

@@ -2,15 +2,17 @@ import { useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef, useState }
 import ForceGraph, { type ForceGraphMethods } from "react-force-graph-2d";
 import { plural } from "../format";
 import { useKeys } from "../keys";
-import { Button } from "../parts/bits";
+import { Button, Segments } from "../parts/bits";
 import { select } from "../route";
 import { useTheme } from "../theme";
 import type { Listing } from "../types";
-import { type Drawing, drawingOf, gravity, isTurn, type Line, NEXT, type Point, QUOTES, STEP } from "./layout";
-import { ARRIVAL_MS, drawnRadius, type Focus, isTyped, paintLabels, paintLine, paintPoint, styleOf } from "./paint";
+import { framing, setForces } from "./camera";
+import { paintLabels } from "./labels";
+import { type Drawing, drawingOf, isTurn, type Line, NEXT, NO_DRAWING, type Point } from "./layout";
+import { ARRIVAL_MS, drawnRadius, type Focus, paintLine, paintPoint, styleOf } from "./paint";
 
 const GLIDE_MS = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 300;
-const LINE_NAMES: Record<string, string> = { [NEXT]: "next turn", derived_from: "derived from" };
+const LINE_NAMES: Record<string, string> = { [NEXT]: "session", derived_from: "derived from" };
 
 function useSize() {
   const box = useRef<HTMLDivElement>(null);
@@ -25,15 +27,15 @@ function useSize() {
 }
 
 /** The drawing stays the same object until its points or lines differ, so that an edit does not stir the layout. */
-function useDrawing({ nodes, neighbours, expandable }: Listing): Drawing {
-  const last = useRef({ shape: "", drawing: { nodes: [], links: [] } as Drawing });
+function useDrawing({ nodes, neighbours, expandable }: Listing, byLinks: boolean): Drawing {
+  const last = useRef({ shape: "", drawing: NO_DRAWING });
   return useMemo(() => {
-    const drawing = drawingOf([...nodes, ...neighbours], expandable, last.current.drawing);
+    const drawing = drawingOf([...nodes, ...neighbours], expandable, last.current.drawing, byLinks);
     const lines = drawing.links.map((line) => [line.source.id, line.kind, line.target.id]);
-    const shape = JSON.stringify([drawing.nodes.map((point) => point.id), lines]);
+    const shape = JSON.stringify([byLinks, drawing.nodes.map((point) => point.id), lines]);
     if (shape !== last.current.shape) last.current = { shape, drawing };
     return last.current.drawing;
-  }, [nodes, neighbours, expandable]);
+  }, [nodes, neighbours, expandable, byLinks]);
 }
 
 export function Graph(props: { listing: Listing; selected: string; onExpand(id: string): void }) {
@@ -42,9 +44,10 @@ export function Graph(props: { listing: Listing; selected: string; onExpand(id: 
   const graph = useRef<ForceGraphMethods<Point, Line>>(undefined);
   const isSteered = useRef(false); // once the person pans or zooms, the view is theirs
   const [hovered, setHovered] = useState("");
-  const [isTuned, setTuned] = useState(false);
   const [, repaint] = useState(0);
-  const drawing = useDrawing(listing);
+  const [arrangement, setArrangement] = useState<"by time" | "by links">("by time");
+  const byLinks = arrangement === "by links";
+  const drawing = useDrawing(listing, byLinks);
   useTheme();
 
   const focus: Focus = useMemo(() => {
@@ -53,44 +56,41 @@ export function Graph(props: { listing: Listing; selected: string; onExpand(id: 
     return { selected, hovered, near: new Set([centre, ...lines.flatMap((line) => [line.source.id, line.target.id])]) };
   }, [drawing, hovered, selected]);
 
-  const fit = (milliseconds = GLIDE_MS) => {
-    isSteered.current = false;
-    const bounds = drawing.nodes.length ? graph.current?.getGraphBbox() : undefined;
-    if (!bounds || !size.width) return;
-    const { x, y } = bounds;
-    const margin = drawing.nodes.length < 60 ? Math.min(260, size.width * 0.4) : 90;
-    const zoom = Math.min(1.9, (size.width - margin) / (x[1] - x[0]), (size.height - 190) / (y[1] - y[0]));
-    graph.current?.centerAt((x[0] + x[1]) / 2, (y[0] + y[1]) / 2, milliseconds).zoom(zoom, milliseconds);
+  const frame = (milliseconds: number, keep?: string) => {
+    if (!drawing.nodes.length || !size.width) return;
+    const { x, y, zoom } = framing(drawing, size, keep);
+    graph.current?.centerAt(x, y, milliseconds).zoom(zoom, milliseconds);
   };
-  const fitUnlessSteered = () => isSteered.current || fit(0);
-  const resized = useEffectEvent(fitUnlessSteered);
+  const fit = () => {
+    isSteered.current = false;
+    frame(GLIDE_MS);
+  };
+  const follow = useEffectEvent((milliseconds: number) => isSteered.current || frame(milliseconds, selected));
   const reveal = useEffectEvent((id: string) => {
     const point = drawing.nodes.find((each) => each.id === id);
     const at = point && graph.current?.graph2ScreenCoords(point.x, point.y);
-    if (!at || !isSteered.current || (at.x > 40 && at.y > 40 && at.x < size.width - 40 && at.y < size.height - 40))
-      return;
-    graph.current?.centerAt(point.x, point.y, GLIDE_MS);
+    if (!at || (at.x > 20 && at.y > 40 && at.x < size.width - 140 && at.y < size.height - 40)) return;
+    if (isSteered.current) graph.current?.centerAt(point.x, point.y, GLIDE_MS);
+    else frame(GLIDE_MS, id);
   });
 
-  // The forces are set before any data is given, since the layout is worked out as soon as it is.
+  useLayoutEffect(() => graph.current && setForces(graph.current, byLinks), [byLinks]);
+  useEffect(() => void (size.width && follow(0)), [size]);
   useEffect(() => {
-    const forces = graph.current;
-    forces?.d3Force("center", null).d3Force("gravity", gravity());
-    forces?.d3Force("charge")?.strength((point: Point) => (isTurn(point) ? -130 : -240));
-    forces
-      ?.d3Force("link")
-      ?.distance((line: Line) => (line.kind === QUOTES ? 0.6 : isTyped(line) ? 1.6 : 0.8) * STEP)
-      .strength((line: Line) => (isTyped(line) ? 0.03 : 0.8));
-    setTuned(true);
-  }, []);
-  useEffect(() => void (size.width && resized()), [size]);
+    isSteered.current &&= drawing.isUpdate;
+    follow(drawing.isUpdate ? GLIDE_MS : 0);
+  }, [drawing]);
   useEffect(() => reveal(selected), [selected]);
   useEffect(() => {
     if (!drawing.nodes.some((point) => point.arrived)) return;
     const timer = setTimeout(() => repaint(Date.now()), ARRIVAL_MS + 50);
     return () => clearTimeout(timer);
   }, [drawing]);
-  useKeys({ f: () => fit(), x: Boolean(selected) && (() => onExpand(selected)) });
+  useKeys({
+    f: fit,
+    g: () => setArrangement(byLinks ? "by time" : "by links"),
+    x: Boolean(selected) && (() => onExpand(selected)),
+  });
 
   const steer = () => {
     isSteered.current = true;
@@ -100,7 +100,6 @@ export function Graph(props: { listing: Listing; selected: string; onExpand(id: 
     graph.current?.zoom(graph.current.zoom() * factor, GLIDE_MS);
   };
   const claims = drawing.nodes.filter((point) => !isTurn(point));
-  const isUpdate = drawing.nodes.some((point) => point.arrived);
   return (
     <section className="graph" ref={box}>
       <div
@@ -114,11 +113,12 @@ export function Graph(props: { listing: Listing; selected: string; onExpand(id: 
           ref={graph}
           width={size.width || 1}
           height={size.height || 1}
-          graphData={isTuned ? drawing : undefined}
-          warmupTicks={isUpdate && GLIDE_MS ? 0 : drawing.nodes.length > 500 ? 30 : 90}
-          cooldownTicks={isUpdate && GLIDE_MS ? 60 : 1}
-          d3AlphaDecay={0.04}
-          d3VelocityDecay={isUpdate ? 0.6 : 0.4}
+          graphData={drawing}
+          warmupTicks={(byLinks && !drawing.isUpdate) || !GLIDE_MS ? 120 : 0}
+          cooldownTicks={byLinks && !drawing.isUpdate ? 10 : 40}
+          d3AlphaDecay={0.035}
+          d3VelocityDecay={0.5}
+          onEngineTick={() => byLinks && !isSteered.current && frame(0)}
           minZoom={0.05}
           maxZoom={6}
           nodeLabel={() => ""}
@@ -129,17 +129,23 @@ export function Graph(props: { listing: Listing; selected: string; onExpand(id: 
             canvas.arc(point.x, point.y, drawnRadius(point, zoom) + 5 / zoom, 0, 2 * Math.PI);
             canvas.fill();
           }}
-          linkCanvasObject={(line, canvas, zoom) => paintLine(line, canvas, zoom, focus)}
+          linkCanvasObject={(line, canvas, zoom) => paintLine(line, canvas, zoom, focus, drawing.inColumns && !byLinks)}
           linkPointerAreaPaint={() => {}}
-          onRenderFramePost={(canvas, zoom) => paintLabels(drawing.nodes, canvas, zoom, focus)}
-          onEngineTick={fitUnlessSteered}
+          onRenderFramePost={(canvas, zoom) => paintLabels(drawing, canvas, zoom, focus)}
           onNodeHover={(point) => setHovered(point?.id ?? "")}
           onNodeClick={(point) => select(point.id)}
           onBackgroundClick={() => select("")}
+          onNodeDrag={(point) => Object.assign(point, { home: { x: point.x, y: point.y } })}
           showPointerCursor={Boolean}
         />
       </div>
       <div className="graph-tools">
+        <Segments
+          label="Arrange"
+          options={["by time", "by links"] as const}
+          value={arrangement}
+          onChange={setArrangement}
+        />
         {listing.expandable.includes(selected) && (
           <Button onClick={() => onExpand(selected)} shortcut="x">
             Expand
@@ -151,7 +157,7 @@ export function Graph(props: { listing: Listing; selected: string; onExpand(id: 
         <Button onClick={zoomBy(1.5)} aria-label="Zoom in">
           +
         </Button>
-        <Button onClick={() => fit()} shortcut="f">
+        <Button onClick={fit} shortcut="f">
           Fit
         </Button>
       </div>

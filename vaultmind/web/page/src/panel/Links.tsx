@@ -11,6 +11,7 @@ const NAMES: Record<string, [string, string]> = {
   refines: ["Refines", "Refined by"],
   supports: ["Supports", "Supported by"],
   derived_from: ["Derived from", "Source of"],
+  mentions: ["Mentions", "Mentioned by"],
   quotes: ["Quotes", "Nodes from this turn"],
 };
 

@@ -7,7 +7,7 @@ import { Badge, Button, Callout, Form, MARKERS, TextBox, TypeSelect } from "./bi
 
 const KEYS = {
   Anywhere: { "1 – 6": "switch view", "j k": "next, previous", n: "new node", Esc: "close", "?": "this help" },
-  Memory: { "/": "search", l: "list or timeline", x: "expand links", f: "fit the graph" },
+  Memory: { "/": "search", l: "list or timeline", x: "expand links", g: "by time or by links", f: "fit the graph" },
   "An open node": {
     "a r": "approve, reject",
     "e t": "edit, retype",

@@ -116,7 +116,9 @@ export function Handoff({ overview }: { overview: Overview }) {
             <option value="">Follow the latest session</option>
           </SessionSelect>
           <p className="faint">
-            {plural(draft.brief.left_out, "statement")} left out. The agent can search for the rest.
+            {draft.brief.left_out
+              ? `${plural(draft.brief.left_out, "statement")} left out, which the agent can search for.`
+              : "Everything fits."}
           </p>
         </section>
       </div>

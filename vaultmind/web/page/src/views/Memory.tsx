@@ -12,8 +12,8 @@ import { type Choice, Filters, NO_CHOICE, queryOf } from "./Filters";
 import { SessionTimeline } from "./SessionTimeline";
 import { Welcome } from "./Welcome";
 
-const FIRST_PAGE = 80;
-const MOST = 1280;
+const FIRST_PAGE = 60;
+const MOST = 960;
 const MOST_EXPANDED = 40;
 
 export function Memory({ overview }: { overview: Overview }) {

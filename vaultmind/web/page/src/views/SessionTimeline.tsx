@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "react";
 import { withQuery } from "../api";
-import { clock, fullTime, plural } from "../format";
+import { clock, fullTime, isSameDay, plural } from "../format";
 import { useResource } from "../live";
 import { Badge, Button, Callout, Empty, Words } from "../parts/bits";
 import { NodeRow } from "../parts/NodeRow";
@@ -75,7 +75,9 @@ function Entry({ entry, before }: { entry: TimelineEntry; before?: TimelineEntry
         onClick={() => select(turn.id)}
       >
         <span className="row-head faint">
-          <span title={fullTime(turn.created)}>{before ? clock(turn.created) : fullTime(turn.created)}</span>
+          <span title={fullTime(turn.created)}>
+            {before && isSameDay(before.turn.created, turn.created) ? clock(turn.created) : fullTime(turn.created)}
+          </span>
           {entry.files.length > 0 && <span title={entry.files.join("\n")}>· {plural(entry.files.length, "file")}</span>}
           {ENDINGS[entry.ending] && <Badge tone="warn">{ENDINGS[entry.ending]}</Badge>}
           {turn.markers.includes("redacted") && <Badge tone="info">redacted</Badge>}
