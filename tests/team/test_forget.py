@@ -1,0 +1,220 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.support.team import Team
+from vaultmind import UsageError, VaultError
+from vaultmind.model.proposal import Extraction, Proposal
+from vaultmind.pipeline.orchestrator import apply_extraction
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store import erasing
+from vaultmind.store.branch import VaultBranch
+from vaultmind.store.repository import Repository
+from vaultmind.team import provenance, purging
+
+RULE = "Never email Marrowgate, they want post."
+PROMPT = f"{RULE} Always round prices to whole cents."
+
+
+@pytest.fixture
+def team(home):
+    return Team(home)
+
+
+@pytest.fixture
+def ann(team):
+    return team.clone("ann")
+
+
+def capture_rule(person, reply="Understood."):
+    transcript = person.session((PROMPT, reply))
+    person.capture.catch_up()
+    [node] = [node for node in person.nodes.list() if "Marrowgate" in node.text]
+    return node, transcript
+
+
+def test_it_leaves_no_copy_packed_or_loose_and_spares_the_rest(ann):
+    node, transcript = capture_rule(ann)
+    linked = ann.add(f"Letters go on Fridays, see [[{node.id}]].", title="Letters", supersedes=[node.id])
+    ann.write("facts/derived.md", f'---\nderived_from: "[[{node.id}]]"\n---\nStamps are in the drawer.\n')
+    kept_tags = ann.hand_off().tag
+    ann.git("gc", "-q")
+    ann.git("multi-pack-index", "write")
+    ann.git("update-ref", "-d", f"refs/{ann.hand_off().tag}")
+
+    planned = ann.team.forget(node.short_id, dry_run=True)
+    assert ann.holds("Marrowgate")
+    assert ann.nodes.get(node.id)
+    done = ann.team.forget(node.short_id)
+    assert planned.removed == done.removed == sorted([node.path, "facts/derived.md"])
+    assert planned.handoffs == done.handoffs == [kept_tags]
+    assert [str(transcript) in copy for copy in done.out_of_reach] == [True]
+
+    assert not ann.holds("Marrowgate")
+    assert not ann.holds("Stamps")
+    assert ann.nodes.get(linked.id).text == "Letters go on Fridays, see [forgotten]."
+    assert "[forgotten]. Always round prices to whole cents." in ann.nodes.get(node.turn).text
+    assert "whole cents" in (ann.vault_dir / "Handoff.md").read_text()
+    assert ann.git("fsck", "--strict") == ""
+    assert ann.git("-C", "vault", "status", "--porcelain") == ""
+
+
+def test_the_codes_reflogs_and_lost_objects_stay(ann):
+    image = b"\x89PNG shared with the code"
+    lost = ann.commit("lost.py", "only a dangling commit has this\n")
+    ann.git("reset", "-q", "--hard", "HEAD~")
+    ann.git("reflog", "expire", "--expire=all", "--all")
+    in_reflog = ann.commit("image.png", image.decode("latin-1"))
+    image = (ann.path / "image.png").read_bytes()
+    ann.git("reset", "-q", "--hard", "HEAD~")
+    blob = ann.git("hash-object", "-w", "--stdin", stdin="staged once, by Quillfeather's developer")
+    ann.add("Invoices are only voided.")
+    ann.write("notes/Plan.md", "Zanzibar ![](image.png)\n")
+    ann.write("notes/image.png", image)
+    ann.nodes.list()
+    ann.git("repack", "-adq", "--keep-unreachable")
+    reflog = ann.git("reflog")
+
+    assert ann.team.forget("Plan").removed == ["notes/Plan.md", "notes/image.png"]
+    assert not ann.holds("Zanzibar")
+    assert ann.git("reflog") == reflog
+    for name in (f"{lost}:lost.py", f"{in_reflog}:image.png", blob):
+        ann.git("cat-file", "-e", name)
+
+
+def test_git_notes_are_purged(ann):
+    node, _ = capture_rule(ann)
+    with ann.acting():
+        vault = OpenVault(Repository.find(ann.path))
+        with vault.writing() as batch:
+            batch.commit("Touch a file", [replace(batch.index.get(node.turn), files=("app.py",))])
+        ann.commit("app.py", "changed\n")
+        provenance.update(vault)
+        vault.close()
+    assert "Marrowgate" in ann.git("log", "--notes=vault")
+    ann.team.forget(node.id)
+    assert "whole cents" in ann.git("log", "--notes=vault")
+    assert not ann.holds("Marrowgate")
+
+
+def test_neither_an_import_nor_a_grown_turn_nor_a_redo_brings_it_back(ann):
+    node, transcript = capture_rule(ann, reply=None)
+    stale_record = ann.nodes.get(node.turn)
+    ann.team.forget(node.id)
+    ann.session((None, "Noted: never email Marrowgate; they want post. Prices are rounded."), append_to=transcript)
+    assert ann.capture.catch_up().updated_turns == 1
+    for file in (ann.path / ".git/vaultmind").glob("index.sqlite*"):
+        file.unlink()
+    assert ann.capture.import_transcripts([transcript]).updated_turns == 0
+    with ann.acting():
+        vault = OpenVault(Repository.find(ann.path))
+        with vault.writing() as batch:
+            proposal = Proposal(type="fact", text="Marrowgate likes letters.", quote=RULE[6:], speaker="user")
+            apply_extraction(batch, stale_record, Extraction(scribe="other/1", proposals=(proposal,)))
+        vault.close()
+    assert not ann.holds("Marrowgate")
+
+
+def test_a_forgotten_turn_takes_its_nodes_and_is_not_captured_again(ann):
+    node, transcript = capture_rule(ann, reply=None)
+    ann.team.forget(node.turn)
+    ann.session((None, "Understood."), append_to=transcript)
+    ann.capture.catch_up()
+    assert ann.nodes.list(types=["turn", "constraint"]) == []
+    assert not ann.holds("whole cents")
+
+
+def test_text_goes_from_every_version_and_stays_out(ann):
+    capture_rule(ann)
+    renamed = ann.add("MARROWGATE is a customer.")
+    ann.nodes.update(renamed.id, text="They are a customer.")
+    ann.write("notes/Customers.md", "Keep this. Dr. Marrowgate owes 5.50 euros! And this.\n")
+    ann.write("notes/Marrowgate visit.md", "By train.\n")
+    ann.git("-C", "vault", "add", ".")
+    ann.git("-C", "vault", "commit", "-qm", "Write up Marrowgate")
+    assert "add --yes" in ann.cli("forget", "--text", "marrowgate", check=False).stderr
+    assert "Forgotten." in ann.cli("forget", "--text", "marrowgate", "--yes").stdout
+    assert (ann.vault_dir / "notes/Customers.md").read_text() == "Keep this. [forgotten]! And this.\n"
+
+    ann.session(("Call Marrowgate about the order. Use tabs.", "Calling Marrowgate now."))
+    ann.capture.catch_up()
+    with pytest.raises(VaultError, match="forgotten"):
+        ann.add("Marrowgate is back.")
+    assert not ann.holds("Marrowgate")
+    ann.write("notes/Again.md", "Marrowgate\n")
+    ann.nodes.list()
+    assert ann.git("-C", "vault", "status", "--porcelain") == "?? notes/Again.md"
+    with pytest.raises(UsageError, match="too short"):
+        ann.team.forget(text="a")
+
+
+def test_it_names_what_it_cannot_reach(ann):
+    node, _ = capture_rule(ann)
+    ann.write("notes/Own.md", RULE)
+    ann.write(".trash/old.md", RULE)
+    ann.git("branch", "backup", ann.branch)
+    done = ann.team.forget(node.id)
+    assert done.still_in == ["notes/Own.md"]
+    assert "refs/heads/backup" in " ".join(done.out_of_reach)
+    assert ".trash/old.md" in " ".join(done.out_of_reach)
+    assert "Marrowgate" in ann.git("log", "-p", "backup")
+
+
+def test_a_teammates_older_branch_is_replayed_and_their_new_work_kept(team):
+    ann, bob = team.join("ann"), team.join("bob")
+    node, _ = capture_rule(ann)
+    other = ann.add("Exports run at noon.")
+    team.settle()
+    bob.nodes.update(other.id, text="Exports run at dusk.")
+    bob.nodes.update(node.id, text="Never email Marrowgate at all.")
+    bob.write("facts/derived.md", f'---\nderived_from: "[[{node.id}]]"\n---\nMarrowgate has a post box.\n')
+    bob.sync()
+    ann.git("fetch", "-q")
+    ann.team.forget(node.id)
+    assert ann.sync().unpurged == [bob.branch]
+    assert not ann.holds("Marrowgate")
+    assert ann.nodes.get(other.id).text == "Exports run at dusk."
+
+    ann.git("fetch", "-q")
+    assert ann.holds("Marrowgate")
+    assert bob.sync().purged
+    assert ann.sync().unpurged == []
+    team.settle()
+    assert not any(person.holds("Marrowgate") for person in team.people)
+    assert "marrowgate" not in team.history()
+
+
+def test_overlapping_forgets_made_apart_give_one_history(team):
+    ann, bob = team.join("ann"), team.join("bob")
+    node, _ = capture_rule(ann)
+    team.settle()
+    ann.team.forget(node.id)
+    bob.team.forget(text="Marrowgate")
+    team.settle()
+    assert ann.git("log", "--format=%s", ann.branch).count("Capture") == 1
+    assert ann.conflicts.list() == []
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("owner", "step"),
+    [(VaultBranch, "move"), (purging, "_sweep"), (provenance, "rebuild_notes"), (erasing, "_replace_pack")],
+)
+def test_the_next_command_finishes_a_purge_that_was_cut_short(ann, monkeypatch, owner, step):
+    node, _ = capture_rule(ann)
+    ann.hand_off()
+    ann.git("gc", "-q")
+
+    def die(*_):
+        raise Killed
+
+    with monkeypatch.context() as patched:
+        patched.setattr(owner, step, die)
+        with pytest.raises(Killed):
+            ann.team.forget(node.id)
+    is_listed = node.id in [listed.id for listed in ann.nodes.list()]
+    assert is_listed == ann.holds("Marrowgate") == (step == "move")
+    ann.git("fsck", "--strict")

@@ -1,0 +1,88 @@
+import pytest
+
+from tests.support.team import Team
+from vaultmind import VaultError
+
+WORK = "def get(key):\n    return cache[key]\n"
+
+
+@pytest.fixture
+def team(home):
+    return Team(home)
+
+
+@pytest.fixture
+def tag(team):
+    ann = team.join("ann")
+    ann.add("The README lists every setting.", files=["README.md"])
+    (ann.path / "app.py").write_text(WORK)
+    (ann.path / "new file.py").write_text("pass\n")
+    return ann.json("handoff", "--yes", "--share")["tag"]
+
+
+def test_a_fresh_clone_trusts_the_key_first_and_changes_no_code_unasked(team, tag):
+    bob = team.clone("bob")
+    assert "git vault trust" in bob.cli("resume", check=False).stderr
+    assert not bob.holds("every setting")
+    bob.cli("trust", "ann@example.com")
+    told = bob.cli("resume")
+    assert "every setting" in told.stdout
+    assert f"Verified {tag}" in told.stderr
+    assert bob.git("status", "--porcelain") == ""
+    assert not bob.vault_dir.exists()
+
+
+def test_apply_restores_the_work_but_never_over_local_changes(team, tag):
+    bob = team.join("bob")
+    (bob.path / "new file.py").write_text("mine\n")
+    with pytest.raises(VaultError, match=r"you have changes in new file\.py"):
+        bob.team.resume(tag, apply=True)
+    assert (bob.path / "app.py").read_text() != WORK
+    (bob.path / "new file.py").unlink()
+    assert bob.team.resume(tag, apply=True).applied == ["app.py", "new file.py"]
+    assert (bob.path / "app.py").read_text() == WORK
+    assert bob.git("diff", "--cached") == ""
+    assert bob.team.resume(tag, apply=True).applied == []
+
+
+def test_drift_names_commits_since_missing_commits_and_stale_nodes(team, tag):
+    ann, bob = team.people[0], team.join("bob")
+    bob.commit("README.md", "new\n", "Rewrite the \x1b[2JREADME")
+    drift = bob.team.resume(tag).drift
+    assert [line.split(" ", 1)[1] for line in drift.commits_since] == ["Rewrite the README"]
+    assert [node.text for node in drift.stale_nodes] == ["The README lists every setting."]
+
+    ann.commit("later.py", "pass\n", "Add more")
+    ann.team.share(ann.hand_off().tag)
+    assert not bob.team.resume().drift.is_commit_known
+    ann.git("push", "-q", "origin", "HEAD")
+    bob.git("fetch", "-q")
+    assert [line.split(" ", 1)[1] for line in bob.team.resume().drift.commits_missing] == ["Add more"]
+
+
+def test_a_renamed_or_altered_tag_is_refused(team, tag):
+    bob = team.join("bob")
+    renamed = tag.replace("handoff/2", "handoff/3")
+    team.origin.git("update-ref", f"refs/{renamed}", f"refs/{tag}")
+    with pytest.raises(VaultError, match="renamed"):
+        bob.team.resume(renamed)
+    altered = team.origin.git("cat-file", "tag", f"refs/{tag}").replace("every setting", "no setting") + "\n"
+    team.origin.git("update-ref", f"refs/{tag}", team.origin.git("mktag", stdin=altered))
+    with pytest.raises(VaultError, match="no valid signature"):
+        bob.team.resume(tag)
+    assert bob.handoffs.list() == []
+
+
+def test_to_starts_the_client_on_the_brief(team, tag, tmp_path, monkeypatch):
+    (tmp_path / "codex").write_text('#!/bin/sh\necho "started with: $*"\n')
+    (tmp_path / "codex").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    shown = team.clone("bob").cli("resume", tag, "--yes", "--to", "codex").stdout
+    assert "every setting" in shown.partition("started with:")[2]
+
+
+def test_sharing_needs_a_chosen_remote_and_makes_no_tag_without_one(team):
+    ann = team.clone("ann")
+    ann.add("Invoices are only voided.")
+    assert "git vault sync" in ann.cli("handoff", "--yes", "--share", check=False).stderr
+    assert ann.handoffs.list() == []
