@@ -7,7 +7,8 @@ from vaultmind.model import markdown
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import UsageError
 from vaultmind.model.identity import digest, node_id, node_path
-from vaultmind.model.kinds import NODE_TYPES, QUESTION_STATES, STATUSES, TASK_STATES
+from vaultmind.model.kinds import CONFLICTED, NODE_TYPES, QUESTION_STATES, STATUSES, TASK_STATES
+from vaultmind.model.merge import with_conflict_flag
 from vaultmind.model.node import Node
 from vaultmind.model.text import shorten
 from vaultmind.model.times import format_time, now
@@ -66,6 +67,8 @@ def _change(batch: Batch, node: Node, verb: str, edited_by: str, changes: dict[s
         changed = replace(changed, state=NODE_TYPES[changed.type].first_state)
     if changed.is_live and not node.is_live:
         changed = replace(changed, superseded_by="")
+    if CONFLICTED in node.flags and changed.text != node.text:
+        changed = with_conflict_flag(changed)
     if changed == node:
         return node
     changed = _checked(replace(changed, quote=node.quote, edited_by=edited_by, updated=now()))
