@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PAGE := vaultmind/web/page
 
-.PHONY: demo page test test-browser test-clients lint lint-page
+.PHONY: demo docs page test test-browser test-clients lint lint-page
 
 demo: .venv/installed
 	$(BIN)/git-vault demo
@@ -28,6 +28,9 @@ test-clients: .clients/installed .clients/venv/bin/pytest
 .clients/venv/bin/pytest:
 	$(PYTHON) -m venv .clients/venv
 	.clients/venv/bin/pip install --quiet pytest
+
+docs: .venv/installed-dev
+	$(BIN)/python docs/generate.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

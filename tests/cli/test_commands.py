@@ -90,7 +90,7 @@ def test_a_bug_goes_to_a_scrubbed_log(project, home, capsys, monkeypatch):
 @pytest.mark.parametrize("command", table.COMMANDS)
 def test_every_command_has_help(command, capsys):
     assert run([command, "-h"]) == 0
-    assert f"Usage: git vault {command}" in capsys.readouterr().out
+    assert f"usage: git vault {command}" in capsys.readouterr().out
 
 
 def test_the_demo_shows_the_whole_journey_and_leaves_nothing(home):

@@ -2,8 +2,6 @@
 
 import os
 import sys
-from importlib import import_module
-from typing import Any
 
 from vaultmind.cli import chosen, quick, table
 from vaultmind.cli.output import say, warn
@@ -51,22 +49,10 @@ def _dispatch(arguments: list[str]) -> int:
         raise UsageError(f"{name!r} is not a command; {cure or 'see `git vault -h`'}.")
     if name == "search" and quick.search(rest):
         return 0
+    from vaultmind.cli.reference import command_for
+
     try:
         command_for(name).main(rest, prog_name=f"git vault {name}")
     except SystemExit as ended:
         return ended.code if isinstance(ended.code, int) else int(bool(ended.code))
     return 0
-
-
-def command_for(name: str) -> Any:
-    """A command's module has either a function `main`, or a Typer `app` of subcommands."""
-    import typer
-
-    module = import_module(table.module_of(name))
-    app = getattr(module, "app", None)
-    if app is None:
-        app = typer.Typer(add_completion=False, rich_markup_mode=None)
-        app.command()(module.main)
-    command = typer.main.get_command(app)
-    command.context_settings["help_option_names"] = ["-h", "--help"]
-    return command

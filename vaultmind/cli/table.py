@@ -6,6 +6,7 @@ GROUPS = {
         "doctor": "check the set-up, and say how to mend it",
         "status": "show what is captured and what needs attention",
         "semantic": "switch search by meaning on or off",
+        "completion": "print a completion script for bash, zsh or fish",
         "uninstall": "remove the hooks and the folder, and keep the branch",
         "demo": "see a sample session handed off, in a temporary repository",
     },
