@@ -44,7 +44,7 @@ GROUPS = {
         "members": "add and remove the members of a sealed vault",
         "scan": "look for secrets in files or in what is staged",
         "key": "make and revoke agents' keys",
-        "vaults": "list, make and search personal and named vaults",
+        "vaults": "list and make personal and named vaults",
     },
     "Serve": {
         "ui": "see, fix and confirm in the browser",
