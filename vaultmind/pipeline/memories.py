@@ -1,6 +1,5 @@
 """An agent's memories: writing, revising, linking and archiving them."""
 
-import re
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
@@ -11,15 +10,12 @@ from vaultmind.model.kinds import CLAIM_TYPES, LINK_KINDS
 from vaultmind.model.node import Node
 from vaultmind.pipeline import authoring, voice
 from vaultmind.pipeline.batch import Batch
-from vaultmind.pipeline.connector import same_claim
+from vaultmind.pipeline.likeness import elaborates, is_like
 
 CHECKPOINT_TAG = "checkpoint"
 _CANDIDATES = 10
 _RATED = ("importance", "confidence", "summary")
 _LISTED = ("entities", "tags", "files")
-_REASON = re.compile(r",?\s+because\s", re.IGNORECASE)
-# Words and endings that change no claim. Negations, modals, tenses, numbers and order all count.
-_IDLE = re.compile(r"^\s*we\s|\b(?:our|currently|simply)\b|(?<=[a-z]{2}[a-rt-z])s\b(?![\w./-]\w)", re.IGNORECASE)
 
 
 class Written(NamedTuple):
@@ -87,12 +83,6 @@ def archive(batch: Batch, agent: Agent, node: Node) -> Node:
     return voice.in_place(batch, agent, node, status="archived")
 
 
-def is_like(a: str, b: str) -> bool:
-    """One claim in the same words, though only one of the two may give its reason."""
-    first, second = (_REASON.split(_IDLE.sub("", text), maxsplit=1) for text in (a, b))
-    return all(same_claim(ours, theirs) for ours, theirs in zip(first, second, strict=False))
-
-
 def _like(batch: Batch, agent: Agent, node: Node) -> Node | None:
     wanted = NodeFilter(types=(node.type,), statuses=("active", "pending"))
     candidates = batch.index.similar(node.text, wanted, limit=_CANDIDATES)
@@ -101,14 +91,13 @@ def _like(batch: Batch, agent: Agent, node: Node) -> Node | None:
 
 
 def _merged(batch: Batch, agent: Agent, old: Node, new: Node, *, given: set[str]) -> Written:
-    had_reason, has_reason = (bool(_REASON.search(node.text)) for node in (old, new))
     if not voice.may_rewrite(batch, agent, old):
-        if has_reason and not had_reason:
+        if elaborates(new.text, old.text):
             return Written(authoring.add(batch, new.linked("refines", old.id)), "added")
         return Written(old, "known")
     changes = {name: getattr(new, name) for name in _RATED if name in given}
     changes |= {name: tuple(dict.fromkeys((*getattr(old, name), *getattr(new, name)))) for name in _LISTED}
-    merged = voice.in_place(batch, agent, old, text=new.text if has_reason >= had_reason else old.text, **changes)
+    merged = voice.in_place(batch, agent, old, text=old.text if elaborates(old.text, new.text) else new.text, **changes)
     return Written(merged, "known" if merged == old else "updated")
 
 

@@ -2,12 +2,11 @@ from typing import Annotated
 
 import typer
 
-from vaultmind.api.plain import plain
 from vaultmind.cli.chosen import open_default_vault
 from vaultmind.cli.options import Json, Yes, subcommands
-from vaultmind.cli.output import confirm, say, say_json, styled, warn
+from vaultmind.cli.output import confirm, say, say_json, styled
 from vaultmind.model.errors import VaultError
-from vaultmind.model.text import one_line, plural
+from vaultmind.model.text import plural
 
 app = subcommands("Keep personal and named vaults, for `--vault NAME`. With no subcommand, list them.")
 Name = Annotated[str, typer.Argument(metavar="NAME")]
@@ -48,22 +47,3 @@ def remove(name: Name, yes: Yes = False) -> None:
     if not confirm(f"Delete the vault {name} for good?", yes=yes, default=False):
         raise VaultError("Nothing was deleted.")
     open_default_vault().vaults.remove(name)
-
-
-@app.command()
-def search(
-    query: Annotated[list[str], typer.Argument(metavar="QUERY")],
-    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most hits.")] = 10,
-    type: Annotated[list[str] | None, typer.Option("--type", help="Only this type. May be repeated.")] = None,
-    json: Json = False,
-) -> None:
-    """Search every vault."""
-    hits = open_default_vault().vaults.search(" ".join(query), limit=limit, types=type or ())
-    if json:
-        say_json([plain(hit.node) | {"text": hit.text, "vault": hit.vault} for hit in hits])
-        return
-    for vault, node, text in hits:
-        say(styled(node.short_id, "yellow"), styled(node.type, "cyan"), styled(f"in {vault}", "dim"))
-        say("   ", one_line(text))
-    if not hits:
-        warn("Nothing matches.")

@@ -58,6 +58,7 @@ def image_from_code(repository: Repository, file: str) -> tuple[str, bytes]:
     is_ours = any(path.is_relative_to(own.resolve()) for own in (repository.common_dir, clone.vault_folder(repository)))
     if is_ours or not path.is_relative_to(top) or not os.path.isfile(path):
         raise UsageError(f"{file[:100]!r} is not a file inside the project; give a path from the project's top.")
+    _check_is_image(path.name)
     with path.open("rb") as image:
         return path.name, image.read(MAX_ATTACHMENT_BYTES + 1)
 
@@ -104,9 +105,13 @@ def _store_images(batch: Batch, folder: str, images: Mapping[str, bytes]) -> lis
     return list(files)
 
 
-def _scanned(batch: Batch, name: str, content: bytes) -> ScannedBytes:
+def _check_is_image(name: str) -> None:
     if not name.lower().endswith(ATTACHMENT_SUFFIXES):
         raise UsageError(f"{name!r} is not an image; use a name that ends in {', '.join(ATTACHMENT_SUFFIXES)}.")
+
+
+def _scanned(batch: Batch, name: str, content: bytes) -> ScannedBytes:
+    _check_is_image(name)
     if not 0 < len(content) <= MAX_ATTACHMENT_BYTES:
         raise UsageError(f"{name!r} is empty or over {MAX_ATTACHMENT_BYTES // 1_000_000} MB; give another image.")
     scanned = batch.scanner.certify_bytes(content)

@@ -52,7 +52,8 @@ def _fields(batch: Batch, old: Node | None, given: dict[str, str]) -> dict[str, 
         fields["importance"] = PRIORITIES[extra["priority"]]
     if "state" in given:
         fields["state"] = named_state(given["state"])
-    is_reopened = old is not None and old.state == "done" and fields.get("state", "done") != "done"
+    is_moved = old is not None and fields.get("state", old.state) != old.state
+    is_reopened = old is not None and is_moved and (old.state == "done" or "evidence" in old.extra)
     if is_reopened:
         extra |= {"evidence": "", "closed_by_commit": ""}
     # Only what happens from now on can meet the condition.
