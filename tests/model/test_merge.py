@@ -77,6 +77,10 @@ def test_a_third_side_joins_a_conflict_in_any_order_and_a_settled_side_stays_out
     assert merge_bodies(two, (three, "a"), ("cy", "ann")) == "<<<<<<< ann\na\n======= cy\nc\n>>>>>>>"
 
 
+def test_two_people_who_settle_a_conflict_differently_conflict_again():
+    assert has_conflict(merge_bodies(merge_bodies("x", ("a", "b"), NAMES), ("a", "reworded"), NAMES))
+
+
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.none() | BODIES, BODIES, BODIES)
 def test_bodies_merge_alike_from_either_side_and_lose_no_new_line(base, one, other):

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from tests.support.team import Team
@@ -71,6 +73,18 @@ def test_a_renamed_or_altered_tag_is_refused(team, tag):
     with pytest.raises(VaultError, match="no valid signature"):
         bob.team.resume(tag)
     assert bob.handoffs.list() == []
+
+
+def test_a_hand_off_with_forgotten_words_is_refused_but_later_code_may_use_them(team, tag):
+    ann, bob = team.people[0], team.join("bob")
+    bob.team.forget(text="cache")
+    with pytest.raises(VaultError, match="forgotten since"):
+        bob.team.resume(tag)
+    team.settle()
+    assert "handoff" not in team.refs()
+    time.sleep(1)  # a tag's time is in whole seconds
+    ann.team.share(ann.hand_off().tag)
+    assert "app.py" in bob.team.resume(apply=True).applied
 
 
 def test_to_starts_the_client_on_the_brief(team, tag, tmp_path, monkeypatch):

@@ -151,6 +151,20 @@ def test_a_conflict_keeps_both_until_one_person_settles_it(team):
     assert (settled.text, settled.title, settled.flags) == ("Exports run at dawn.", "Exports run at dawn.", ())
 
 
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_any_edit_that_removes_the_markers_settles_it(project, vault, by_hand):
+    text = "<<<<<<< ann\ndawn\n======= bob\ndusk\n>>>>>>>"
+    vault.nodes.add("fact", "Invoices are only voided.")
+    file = project.vault_dir / "facts/x.md"
+    file.write_text(f"---\nflags: conflicted\n---\n{text}\n")
+    assert len(vault.conflicts.list()) == 1
+    if by_hand:
+        file.write_text(file.read_text().replace(text, "noon"))
+    else:
+        vault.nodes.update("x", text="noon")
+    assert vault.conflicts.list() == []
+
+
 def test_notes_and_their_images_travel_and_lose_no_version(team):
     ann, bob = team.join("ann"), team.join("bob")
     ann.write("notes/Café plan.md", "# Plan\n\nfirst\n")
@@ -282,3 +296,16 @@ def test_a_gpg_signer_is_trusted_without_touching_the_teammates_keyring(team):
     assert bob.texts() == ["Invoices are only voided."]
     assert bob.team.resume(tag).handoff.key == bob.team.teammates()[0].key
     assert not (bob.home / ".gnupg").exists()
+
+
+def test_a_personal_vault_syncs_between_two_machines_and_forgets(team):
+    laptop, desktop = team.clone("laptop"), team.clone("desktop")
+    laptop.git("init", "-q", "--bare", remote := team.root / "personal.git")
+    node = laptop.json("--vault", "personal", "add", "preference", "Call me Quillfeather in reviews.")
+    for machine in (laptop, desktop):
+        machine.cli("--vault", "personal", "sync", remote, "--plain", "--yes")
+    assert [listed["id"] for listed in desktop.json("--vault", "personal", "list")] == [node["id"]]
+    desktop.cli("--vault", "personal", "forget", node["id"], "--yes")
+    for machine in (desktop, laptop):
+        machine.cli("--vault", "personal", "sync", "--yes")
+    assert laptop.json("--vault", "personal", "list") == []

@@ -120,8 +120,9 @@ def _both_insertions(one: list[Piece], other: list[Piece]) -> list[Piece]:
 
 def _clash(before: list[Piece], regions: tuple[list[Piece], list[Piece]], names: tuple[str, str]) -> list[Piece]:
     one, other = (_readings(region, name) for region, name in zip(regions, names, strict=True))
-    # A side of an older conflict stays only while nobody has dropped it.
-    dropped = _readings(before, "").keys() - (one.keys() & other.keys())
+    # A side of an older conflict goes once someone has dropped it, unless someone else has chosen it.
+    chosen = {lines for readings in (one, other) if len(readings) == 1 for lines in readings}
+    dropped = _readings(before, "").keys() - (one.keys() & other.keys()) - chosen
     sides = tuple(
         Side(lines, min(readings[lines] for readings in (one, other) if lines in readings))
         for lines in sorted((one.keys() | other.keys()) - dropped or one.keys() | other.keys())

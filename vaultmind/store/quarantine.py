@@ -3,9 +3,9 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from vaultmind.store.files import locked, write_atomically
-from vaultmind.store.git import Git
 from vaultmind.store.history import span
 from vaultmind.store.repository import Repository
 
@@ -15,9 +15,9 @@ _LOOSE_LIMIT = 100
 class Quarantine:
     """`git` sees the repository's objects too, but writes only here. It must move no ref."""
 
-    def __init__(self, repository: Repository, git: Git) -> None:
-        self._repository = repository
-        self.git = git
+    def __init__(self, repository: Repository, folder: Path) -> None:
+        self._home = repository.git.with_variables(GIT_NO_REPLACE_OBJECTS="1", GIT_NO_LAZY_FETCH="1")
+        self.git = self._home.with_variables(GIT_OBJECT_DIRECTORY=str(folder)).configured({"core.fsync": "none"})
 
     def pack(self, tips: Sequence[str], without: Sequence[str] = (), *options: str) -> bytes:
         return self.git.run(
@@ -31,9 +31,9 @@ class Quarantine:
         """Copy into the repository what `tips` need."""
         pack = self.pack(tips, without, "--local")
         if int.from_bytes(pack[8:12]) > _LOOSE_LIMIT:
-            self._repository.git.run("index-pack", "--stdin", stdin=pack)
+            self._home.run("index-pack", "--stdin", stdin=pack)
         else:
-            self._repository.git.run("unpack-objects", "-q", stdin=pack)
+            self._home.run("unpack-objects", "-q", stdin=pack)
 
 
 @contextmanager
@@ -44,10 +44,7 @@ def quarantined(repository: Repository) -> Iterator[Quarantine]:
         shutil.rmtree(folder, ignore_errors=True)
         (folder / "pack").mkdir(parents=True)
         write_atomically(folder / "info/alternates", "../../objects\n")
-        git = repository.git.with_variables(
-            GIT_OBJECT_DIRECTORY=str(folder), GIT_NO_REPLACE_OBJECTS="1", GIT_NO_LAZY_FETCH="1"
-        )
         try:
-            yield Quarantine(repository, git.configured({"core.fsync": "none"}))
+            yield Quarantine(repository, folder)
         finally:
             shutil.rmtree(folder, ignore_errors=True)

@@ -25,6 +25,8 @@ class Remote:
         if name.startswith("-") or not name.isprintable():
             raise UsageError(f"{name!r} is not a remote; give a remote's name, a URL or a path.")
         self._repository = repository
+        # A push asks after the remote's old tips, which a partial clone would then fetch back.
+        self._git = repository.git.with_variables(GIT_NO_LAZY_FETCH="1")
         self.name = name
         self.shown = _CREDENTIALS.sub("", name)
 
@@ -38,7 +40,7 @@ class Remote:
         """Its branches and hand-offs."""
         try:
             patterns = ("refs/heads/*", "refs/handoff/*", "refs/tags/handoff/*")
-            rows = self._repository.git.text("ls-remote", "--refs", self.name, *patterns)
+            rows = self._git.text("ls-remote", "--refs", self.name, *patterns)
         except GitError as error:
             raise self._failure("cannot be reached", error, "check the network and your access") from error
         return {ref: oid for oid, ref in (row.split("\t") for row in rows.splitlines())}
@@ -63,9 +65,7 @@ class Remote:
 
     def deepen(self, refs: Sequence[str]) -> None:
         """Bring the whole history of branches that a shallow clone cut off."""
-        self._repository.git.run(
-            "fetch", *_FETCH, f"--depth={_ALL_HISTORY}", "--stdin", self.name, stdin=lines_of(refs)
-        )
+        self._git.run("fetch", *_FETCH, f"--depth={_ALL_HISTORY}", "--stdin", self.name, stdin=lines_of(refs))
 
     def push(self, updates: Mapping[str, str], listed: Mapping[str, str]) -> None:
         """Set each ref, or with "" delete it, provided that it is still as `listed`. No project hook runs."""
@@ -75,7 +75,7 @@ class Remote:
             clear_stale_lock(self._repository, f"refs/remotes/{self.name}/{ref.removeprefix('refs/heads/')}")
         options = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"]
         options += [f"--force-with-lease={ref}:{listed.get(ref, '')}" for ref in updates]
-        done = self._repository.git.attempt("push", *options, self.name, *(f"{o}:{ref}" for ref, o in updates.items()))
+        done = self._git.attempt("push", *options, self.name, *(f"{o}:{ref}" for ref, o in updates.items()))
         if done.returncode:
             rejected = [line.split(b"\t")[-1] for line in done.stdout.splitlines() if line.startswith(b"!")]
             said = [line for line in done.stderr.splitlines() if line.startswith(b"remote: ")]

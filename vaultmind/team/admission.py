@@ -11,6 +11,7 @@ from vaultmind.store.signers import Signer
 from vaultmind.team import outgoing, trust, vetting
 from vaultmind.team.channel import Channel, Offer
 from vaultmind.team.keyring import Keyring
+from vaultmind.team.state import Peer
 from vaultmind.team.trust import Decide, Teammate
 
 
@@ -84,9 +85,13 @@ class Admission:
                 state.seen[offer.ref] = self.channel.listed[offer.ref]  # said once, until it moves again
                 raise _RefusedError(f"{signer.name} is no longer a member")
             raise _RefusedError(f"its key {signer.key} is not a member's (`git vault members add` makes one)")
+        # Trust comes first, so that a stranger's trees are never walked; but a bad branch earns its key nothing.
+        is_known = trust.is_trusted(self.vault.repository, signer, tip.payload, tip.signature)
+        self._require_trust(offer, signer, is_known=is_known)
         self._vet(offer)
-        self._require_trust(offer, tip, signer)
-        state.peer(offer.clone).sequence = tip.sequence
+        if not is_known:
+            self.newly_trusted.append(trust.grant(self.vault.repository, state, offer.clone, signer))
+        state.peers[offer.clone] = Peer(signer, sequence=tip.sequence)
         if offer.keyring:
             self.keyring = self.keyring.merged(offer.keyring) if self.keyring else offer.keyring
         return offer
@@ -104,21 +109,19 @@ class Admission:
         except GitError as error:
             raise _RefusedError("git cannot read its history") from error
 
-    def _require_trust(self, offer: Offer, tip: SignedTip, signer: Signer) -> None:
-        repository, state = self.vault.repository, self.channel.state
+    def _require_trust(self, offer: Offer, signer: Signer, *, is_known: bool) -> None:
+        state = self.channel.state
         peer = state.peer(offer.clone)
         cure = f"check it with its owner, then run `git vault trust {offer.clone}`"
-        peer.offered = signer
         if peer.signer and peer.signer.key != signer.key:
-            raise _RefusedError(f"it is signed with another key than before, {signer.key} ({cure})")
-        is_known = trust.is_trusted(repository, signer, tip.payload, tip.signature)
-        teammate = Teammate.of(offer.clone, signer, trusted=False)
-        if not self._is_member(signer):
-            if signer.key in state.revoked:
-                raise _RefusedError(f"you revoked its key {signer.key}")
-            if not is_known and not (self.decide and self.decide(teammate)):
-                raise _RefusedError(f"its key {signer.key}, said to be {signer.email}'s, is not trusted ({cure})")
-        if is_known:
-            peer.signer, peer.offered = signer, None
+            reason = f"it is signed with another key than before, {signer.key} ({cure})"
+        elif self._is_member(signer):
+            return
+        elif signer.key in state.revoked:
+            reason = f"you revoked its key {signer.key}"
+        elif is_known or (self.decide and self.decide(Teammate.of(offer.clone, signer, trusted=False))):
+            return
         else:
-            self.newly_trusted.append(trust.grant(repository, state, offer.clone, signer))
+            reason = f"its key {signer.key}, said to be {signer.email}'s, is not trusted ({cure})"
+        peer.offered = signer
+        raise _RefusedError(reason)

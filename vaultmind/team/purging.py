@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 
 from vaultmind.handoff.reading import PATCH_FILE
@@ -78,11 +79,18 @@ def affected_handoffs(git: Git, forgotten: Forgotten, refs: Mapping[str, str]) -
     bad = offending(git, forgotten, {file for _, files in opened.values() for file in files.items()})
     affected = []
     for name, (tag, files) in opened.items():
-        pages = read_objects(git, [files[page] for page in (*GENERATED_FILES, PATCH_FILE) if page in files])
-        texts = ((content or b"").decode(errors="replace") for content in (tag.payload, *pages))
-        if not bad.isdisjoint(files.items()) or any(forgotten.text(text, tag.time) != text for text in texts):
+        patch, *pages = read_objects(git, [f"{tag.commit}:{file}" for file in (PATCH_FILE, *GENERATED_FILES)])
+        # The code may go on using words that the vault has forgotten.
+        since = Forgotten(stone for stone in forgotten.tombstones if stone.created >= tag.time)
+        texts = [(since, patch), *((forgotten, page) for page in (tag.payload, *pages))]
+        if not bad.isdisjoint(files.items()) or any(_says(by, text or b"", tag.time) for by, text in texts):
             affected.append(name)
     return affected
+
+
+def _says(forgotten: Forgotten, content: bytes, written: datetime) -> bool:
+    text = content.decode(errors="replace")
+    return forgotten.text(text, written) != text
 
 
 def tainted_refs(vault: OpenVault, forgotten: Forgotten, clean: list[str], *patterns: str) -> list[str]:

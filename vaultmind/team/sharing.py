@@ -58,8 +58,10 @@ def fetch(
         if name in local:
             return []
         tag = tags.read_tag(quarantine.git, channel.fetch_handoff(name, ours))
-        _vet(channel, name, tag, tombstones.recall(vault.index) if vault else Forgotten())
+        if tag.name != name:
+            raise SignatureError(f"{name} was signed as {tag.name} and renamed; do not rely on it.")
         trusted = _require_trust(channel, tag, decide)
+        _vet(channel, name, tag, tombstones.recall(vault.index) if vault else Forgotten())
         quarantine.admit([tag.id])
         reading.open_verified(repository, name, tag)
         tags.create_ref(repository.git, tags.PRIVATE_ROOT + name, tag.id)
@@ -68,8 +70,6 @@ def fetch(
 
 def _vet(channel: Channel, name: str, tag: tags.TagObject, forgotten: Forgotten) -> None:
     git = channel.quarantine.git
-    if tag.name != name:
-        raise SignatureError(f"{name} was signed as {tag.name} and renamed; do not rely on it.")
     if len(revisions(git, [tag.commit])) != 1:
         raise VaultError(f"{name} carries history, which no hand-off does; do not rely on it.")
     if hits := outgoing.find_secrets(git, scanner_for(channel.repository), [tag.id]):
