@@ -1,4 +1,6 @@
+import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -68,6 +70,24 @@ def test_the_first_sync_shows_what_would_leave_and_has_no_default(team):
     assert ann.json("sync", "origin", "--plain", "--yes")["pushed"]
     assert "Up to date" in ann.cli("sync").stdout
     ann.git("verify-commit", ann.branch)
+
+
+def test_on_a_terminal_it_asks_how_to_send_and_whom_to_trust(team):
+    team.join("ann").add("Invoices are only voided.")
+    team.people[0].sync()
+    bob = team.clone("bob")
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"plain\ny\n")
+    with bob.acting():
+        done = subprocess.run(
+            ["git-vault", "sync", "origin"], cwd=bob.path, stdin=terminal, stderr=terminal, timeout=120
+        )
+    asked = os.read(keyboard, 4000).decode()
+    os.close(keyboard)
+    os.close(terminal)
+    assert done.returncode == 0
+    assert "ann <ann@example.com> SHA256:" in asked
+    assert bob.texts() == ["Invoices are only voided."]
 
 
 def test_a_remote_other_than_the_codes_needs_its_own_choice(team):

@@ -51,7 +51,7 @@ class Forgotten:
 
     def may_concern(self, path: str, content: bytes) -> bool:
         is_text = path.lower().endswith((".md", ".svg"))
-        return self.removes(path) or self._names(path) or (is_text and self.may_touch(_text_of(path, content)))
+        return self.removes(path) or self._names(path) or (is_text and self.may_touch(text_of(path, content)))
 
     def may_touch(self, text: str) -> bool:
         """A quick look, which spares most files a parse."""
@@ -67,7 +67,7 @@ class Forgotten:
         """The file as history may keep it: the same bytes if nothing in it is forgotten."""
         if self.removes(path):
             return None
-        text = _text_of(path, content)
+        text = text_of(path, content)
         if not is_node_path(path) or not self.may_touch(text):
             return content
         try:
@@ -83,7 +83,7 @@ class Forgotten:
         """Whether a file that no tombstone lists must go too."""
         if path in ROOT_FILES or is_record_path(path):
             return False
-        text = _text_of(path, content) if path.lower().endswith((".md", ".svg")) else ""
+        text = text_of(path, content) if path.lower().endswith((".md", ".svg")) else ""
         if self._names(path):
             return True
         if not self.may_touch(text):
@@ -219,7 +219,8 @@ def _strings(values: Iterable[Any]) -> Iterable[str]:
             yield value
 
 
-def _text_of(path: str, content: bytes) -> str:
+def text_of(path: str, content: bytes) -> str:
+    """Also of a file that is no valid node, as history may hold."""
     try:
         return markdown.decode(content, path)
     except FormatError:

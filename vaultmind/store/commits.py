@@ -1,6 +1,5 @@
 """Writing commits. No ref moves here, so a chain of them lands all at once or not at all."""
 
-import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any
 from vaultmind.model.layout import ROOT_FILES
 from vaultmind.model.text import ScannedBytes, Scrubbed
 from vaultmind.store.repository import Identity, Repository
+from vaultmind.store.rewriting import data_command, file_command
 
 Changes = Mapping[str, Scrubbed | ScannedBytes | None]  # path to content; None removes the file
 
@@ -100,24 +100,16 @@ def write_with_git(repository: Repository, chain: Chain) -> str:
     for number, commit in enumerate(chain.commits, 1):
         stream.append(b"commit %s\nmark :%d\n" % (scratch_ref, number))
         stream.append(f"committer {chain.author.name} <{chain.author.email}> {chain.time} +0000\n".encode())
-        stream.append(_data(commit.message.encode()))
+        stream.append(data_command(commit.message.encode()))
         if number == 1:
             stream += [f"{'merge' if i else 'from'} {parent}\n".encode() for i, parent in enumerate(chain.parents)]
             if chain.base and chain.base not in chain.parents[:1]:
                 stream.append(f'M 040000 {repository.git.resolve(chain.base + "^{tree}")} ""\n'.encode())
         for path, content in commit.changes.items():
-            quoted = b'"%s"' % os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
-            if content is None:
-                stream.append(b"D %s\n" % quoted)
-            else:
-                stream.append(b"M 100644 inline %s\n%s" % (quoted, _data(as_bytes(content))))
+            stream.append(file_command(path, None if content is None else as_bytes(content)))
     # The reset keeps fast-import from ever creating the ref.
     stream.append(b"\nget-mark :%d\nreset %s\ndone\n" % (len(chain.commits), scratch_ref))
     return repository.git.text("fast-import", "--quiet", "--done", stdin=b"".join(stream))
-
-
-def _data(content: bytes) -> bytes:
-    return b"data %d\n%s\n" % (len(content), content)
 
 
 def as_bytes(content: Scrubbed | ScannedBytes) -> bytes:

@@ -34,16 +34,9 @@ def write_drafts(git: Git, drafts: Sequence[Draft]) -> list[str]:
     stream = []
     for number, draft in enumerate(drafts, 1):
         stream.append(b"reset %s\ncommit %s\nmark :%d\n" % (_SCRATCH_REF, _SCRATCH_REF, number))
-        stream += [draft.people, _data(draft.message)]
+        stream += [draft.people, data_command(draft.message)]
         stream += [f"{'merge' if i else 'from'} {parent}\n".encode() for i, parent in enumerate(draft.parents)]
-        for path, content in sorted(draft.files.items(), key=lambda file: file[1] is not None):
-            quoted = b'"%s"' % os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
-            if content is None:
-                stream.append(b"D %s\n" % quoted)
-            elif isinstance(content, str):
-                stream.append(b"M 100644 %s %s\n" % (content.encode(), quoted))
-            else:
-                stream.append(b"M 100644 inline %s\n%s" % (quoted, _data(content)))
+        stream += [file_command(*file) for file in sorted(draft.files.items(), key=lambda file: file[1] is not None)]
         stream.append(b"\nget-mark :%d\n" % number)
     # The last reset keeps fast-import from ever creating the ref.
     stream.append(b"reset %s\ndone\n" % _SCRATCH_REF)
@@ -81,5 +74,15 @@ def rewrite(
     return dict(zip(marks, write_drafts(git, drafts), strict=True))
 
 
-def _data(content: bytes) -> bytes:
+def file_command(path: str, content: bytes | str | None) -> bytes:
+    """One change, as fast-import reads it."""
+    quoted = b'"%s"' % os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+    if content is None:
+        return b"D %s\n" % quoted
+    if isinstance(content, str):
+        return b"M 100644 %s %s\n" % (content.encode(), quoted)
+    return b"M 100644 inline %s\n%s" % (quoted, data_command(content))
+
+
+def data_command(content: bytes) -> bytes:
     return b"data %d\n%s\n" % (len(content), content)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from vaultmind.model import markdown
-from vaultmind.model.errors import FormatError
+from vaultmind.model.forgotten import text_of
 from vaultmind.model.layout import is_attachment_path, is_node_path
 from vaultmind.model.merge import Version, merge_files, outlives_removal
 from vaultmind.secrets import Scanner
@@ -72,7 +71,7 @@ class Merger:
                 beside if loser and is_attachment_path(path) else {}
             )
         contents = read_objects(self.git, [blob for blob in (before, *blobs) if blob])
-        base, ours, theirs = (_text(next(contents) or b"", path) if blob else None for blob in (before, *blobs))
+        base, ours, theirs = (text_of(path, next(contents) or b"") if blob else None for blob in (before, *blobs))
         if ours is None or theirs is None:
             survivor = max(blobs) if outlives_removal(path, base or "", ours or theirs or "") else ""
             return {} if survivor == blobs[0] else {path: survivor or None}
@@ -82,10 +81,3 @@ class Merger:
         )
         merged = self.scanner.redact(merge_files(path, base, one, other))
         return {} if merged == ours else {path: merged.encode()}
-
-
-def _text(content: bytes, path: str) -> str:
-    try:
-        return markdown.decode(content, path)
-    except FormatError:
-        return content.decode(errors="replace")
