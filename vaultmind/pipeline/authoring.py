@@ -60,7 +60,9 @@ def amend(batch: Batch, node: Node, *, verb: str, **changes: Any) -> Node:
 
 
 def _change(batch: Batch, node: Node, verb: str, edited_by: str, changes: dict[str, Any]) -> Node:
-    changed = scrub_node(batch.scanner, replace(node, **changes))
+    scrubbed = scrub_node(batch.scanner, replace(node, **changes))
+    # What a person typed into the other fields, such as an address, stays as they wrote it.
+    changed = replace(node, **{name: getattr(scrubbed, name) for name in (*changes, "flags")})
     if "text" in changes and "title" not in changes and node.title == shorten(node.text, markdown.TITLE_LENGTH):
         changed = replace(changed, title=shorten(changed.text, markdown.TITLE_LENGTH))
     if changed.type != node.type and "state" not in changes:
