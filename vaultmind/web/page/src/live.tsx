@@ -9,13 +9,21 @@ export interface Notice {
 
 interface Live {
   tick: number;
+  actions: number; // how many the person has taken
   connected: boolean;
   notice: Notice | null;
-  refresh(): void;
+  acted(): void;
   notify(notice: Notice | null): void;
 }
 
-const LiveContext = createContext<Live>({ tick: 0, connected: true, notice: null, refresh() {}, notify() {} });
+const LiveContext = createContext<Live>({
+  tick: 0,
+  actions: 0,
+  connected: true,
+  notice: null,
+  acted() {},
+  notify() {},
+});
 
 export const useLive = () => useContext(LiveContext);
 
@@ -23,7 +31,8 @@ export function LiveProvider({ children }: { children: ReactNode }) {
   const [tick, setTick] = useState(0);
   const [connected, setConnected] = useState(true);
   const [notice, notify] = useState<Notice | null>(null);
-  const refresh = useCallback(() => setTick((count) => count + 1), []);
+  const [actions, setActions] = useState(0);
+  const acted = useCallback(() => setActions((count) => count + 1), []);
 
   useEffect(() => {
     let events: EventSource | undefined;
@@ -34,7 +43,7 @@ export function LiveProvider({ children }: { children: ReactNode }) {
       events = new EventSource(EVENTS);
       events.addEventListener("change", () => {
         setConnected(true);
-        refresh();
+        setTick((count) => count + 1);
       });
       events.addEventListener("error", () => setConnected(false));
     };
@@ -44,25 +53,28 @@ export function LiveProvider({ children }: { children: ReactNode }) {
       document.removeEventListener("visibilitychange", follow);
       events?.close();
     };
-  }, [refresh]);
+  }, []);
 
-  const live = useMemo(() => ({ tick, connected, notice, refresh, notify }), [tick, connected, notice, refresh]);
+  const live = useMemo(
+    () => ({ tick, actions, connected, notice, acted, notify }),
+    [tick, actions, connected, notice, acted],
+  );
   return <LiveContext value={live}>{children}</LiveContext>;
 }
 
 interface Resource<Data> {
   data?: Data;
   error?: Refusal;
-  /** False while `data` is still the answer to an earlier path. */
+  /** False while `data` is still the answer to an earlier path, or to one from before the person's last action. */
   current: boolean;
 }
 
-/** What the server has at `path`, read again after each change, or only when `round` changes if that is given. */
-export function useResource<Data>(path: string | null, round?: number): Resource<Data> {
-  const { tick } = useLive();
-  const [answer, setAnswer] = useState<{ path: string; data?: Data; error?: Refusal }>();
+/** What the server has at `path`, read again after each change, or if it is `held`, only after the person acts. */
+export function useResource<Data>(path: string | null, { held = false } = {}): Resource<Data> {
+  const { tick, actions } = useLive();
+  const [answer, setAnswer] = useState<{ path: string; actions: number; data?: Data; error?: Refusal }>();
   const queue = useRef(Promise.resolve());
-  const reading = round ?? tick;
+  const reading = held || tick;
 
   useEffect(() => {
     if (!path || !reading) return;
@@ -71,11 +83,12 @@ export function useResource<Data>(path: string | null, round?: number): Resource
     queue.current = queue.current.then(async () => {
       if (!isWanted) return;
       try {
-        setAnswer({ path, data: await call<Data>("GET", path) });
+        setAnswer({ path, actions, data: await call<Data>("GET", path) });
       } catch (caught) {
         const error = caught as Refusal;
         setAnswer((last) => ({
           path,
+          actions,
           error,
           data: last?.path === path && error.status !== 404 ? last.data : undefined,
         }));
@@ -84,14 +97,14 @@ export function useResource<Data>(path: string | null, round?: number): Resource
     return () => {
       isWanted = false;
     };
-  }, [path, reading]);
+  }, [path, reading, actions]);
 
-  return { data: answer?.data, error: answer?.error, current: answer?.path === path };
+  return { data: answer?.data, error: answer?.error, current: answer?.path === path && answer.actions === actions };
 }
 
 /** Runs a change, says how it went, and answers whether it was made. */
 export function useAction() {
-  const { refresh, notify } = useLive();
+  const { acted, notify } = useLive();
   const [busy, setBusy] = useState(false);
   const run = async (change: () => Promise<unknown>, done?: string): Promise<boolean> => {
     setBusy(true);
@@ -104,7 +117,7 @@ export function useAction() {
       return false;
     } finally {
       setBusy(false);
-      refresh();
+      acted();
     }
   };
   return { run, busy };

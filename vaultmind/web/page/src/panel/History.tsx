@@ -26,7 +26,7 @@ export function History({ id }: { id: string }) {
     return () => clearTimeout(timer);
   }, []);
   const changes = useResource<Change[]>(hasLingered ? nodePath(id, "/history") : null).data;
-  const commits = useResource<CodeCommit[]>(hasLingered ? nodePath(id, "/commits") : null, 1).data;
+  const commits = useResource<CodeCommit[]>(hasLingered ? nodePath(id, "/commits") : null, { held: true }).data;
   return (
     <>
       {commits && commits.length > 0 && (

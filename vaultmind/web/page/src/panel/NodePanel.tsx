@@ -21,6 +21,12 @@ export function NodePanel({ id, overview }: { id: string; overview: Overview }) 
   return (
     <aside className="panel" aria-label="Node" aria-busy={!current}>
       {error && <Callout tone="bad">{error.message}</Callout>}
+      {error && !detail && edits.has(id) && (
+        <section className="stack">
+          <h3>Your unsaved text</h3>
+          <blockquote className="segment">{edits.get(id)?.text}</blockquote>
+        </section>
+      )}
       {detail && <Body key={detail.card.id} detail={detail} overview={overview} isCurrent={current} />}
     </aside>
   );
@@ -62,7 +68,7 @@ function Body({ detail, overview, isCurrent }: { detail: Detail; overview: Overv
   useKeys(isCurrent && !busy ? actions : {});
   const button = (key: keyof typeof actions, label: string, look?: "primary" | "danger" | "quiet") =>
     actions[key] && (
-      <Button shortcut={key} look={look} disabled={busy} onClick={actions[key]}>
+      <Button shortcut={key} look={look} disabled={busy || !isCurrent} onClick={actions[key]}>
         {label}
       </Button>
     );

@@ -1,7 +1,7 @@
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { call, place, withQuery } from "../api";
 import { number, plural } from "../format";
-import { useAction, useResource, useSettled } from "../live";
+import { useAction, useLive, useResource, useSettled } from "../live";
 import { Button, Callout, Command, Empty, Form, Segments, TextBox } from "../parts/bits";
 import type { Draft, Overview, Signed } from "../types";
 import { BriefText } from "./BriefText";
@@ -16,15 +16,14 @@ export function Handoff({ overview }: { overview: Overview }) {
   const [session, setSession] = useState("");
   const budget = useSettled(wanted, 200);
   // The brief changes only when the person does something, never under their eyes while they read it.
-  const [round, setRound] = useState(1);
+  const { acted: redraw } = useLive();
+  const [isIntentUnsaved, setIntentUnsaved] = useState(false);
   const path = withQuery("/handoffs/draft", { budget, session });
-  const { data: draft, error, current } = useResource<Draft>(path, round);
+  const { data: draft, error, current } = useResource<Draft>(path, { held: true });
   const [signed, setSigned] = useState<Signed & { fingerprint: string }>();
   const { run, busy } = useAction();
-  const isBehind = useSettled(draft && !busy && draft.vault_commit !== overview.commit, 400);
+  const isBehind = useSettled(draft && current && !busy && draft.vault_commit !== overview.commit, 400);
 
-  const redraw = () => setRound((count) => count + 1);
-  const change = (action: () => Promise<unknown>) => run(action).finally(redraw);
   if (!draft) {
     return error ? (
       <Empty title="Nothing to hand off yet" action={<Button onClick={redraw}>Look again</Button>}>
@@ -37,7 +36,7 @@ export function Handoff({ overview }: { overview: Overview }) {
 
   const { fingerprint } = draft;
   const sign = () =>
-    change(async () =>
+    run(async () =>
       setSigned({ ...(await call<Signed>("POST", "/handoffs", { fingerprint, budget, session })), fingerprint }),
     );
   const dropped = draft.placed.filter((each) => each.placement === "drop");
@@ -57,14 +56,14 @@ export function Handoff({ overview }: { overview: Overview }) {
             The vault has changed since this brief was drawn up.
           </Callout>
         )}
-        <BriefText draft={draft} onPlace={(id, placement) => change(() => place(id, placement))} />
+        <BriefText draft={draft} onPlace={(id, placement) => run(() => place(id, placement))} />
         {dropped.length > 0 && (
           <footer className="dropped">
             <h4>Dropped by you</h4>
             {dropped.map(({ id, title }) => (
               <p key={id}>
                 <s>{title}</s>
-                <Button onClick={() => change(() => place(id, ""))}>Restore</Button>
+                <Button onClick={() => run(() => place(id, ""))}>Restore</Button>
               </p>
             ))}
           </footer>
@@ -74,8 +73,9 @@ export function Handoff({ overview }: { overview: Overview }) {
       <div className="stack">
         <Intent
           key={draft.intent?.id}
+          onUnsaved={setIntentUnsaved}
           draft={draft}
-          onSave={(text) => change(() => call("POST", "/intents", { text }))}
+          onSave={(text) => run(() => call("POST", "/intents", { text }))}
         />
         <section className="card padded stack" aria-label="Checks">
           <h3>Checks</h3>
@@ -86,9 +86,9 @@ export function Handoff({ overview }: { overview: Overview }) {
             <Button
               look="primary"
               onClick={sign}
-              disabled={busy || !current || wanted !== budget || draft.secrets.length > 0}
+              disabled={busy || isIntentUnsaved || !current || wanted !== budget || draft.secrets.length > 0}
             >
-              Confirm and sign
+              {isIntentUnsaved ? "Save the intent first" : "Confirm and sign"}
             </Button>
           )}
           {signed && signed.fingerprint !== fingerprint && (
@@ -126,10 +126,16 @@ export function Handoff({ overview }: { overview: Overview }) {
   );
 }
 
-function Intent({ draft: { intent }, onSave }: { draft: Draft; onSave(text: string): void }) {
+function Intent(props: { draft: Draft; onSave(text: string): void; onUnsaved(isUnsaved: boolean): void }) {
+  const {
+    draft: { intent },
+    onSave,
+    onUnsaved,
+  } = props;
   const [text, setText] = useState(intent?.text ?? "");
   const isStated = intent && !intent.flags.includes("ai-detected");
   const isChanged = text.trim() !== (intent?.text ?? "");
+  useEffect(() => onUnsaved(isChanged && text.trim() !== ""), [isChanged, text, onUnsaved]);
   const hint = isStated ? "In your own words. Retype it if it has changed." : "Detected, and not yet confirmed by you.";
   return (
     <Form className="card padded stack" onSave={() => onSave(text)}>

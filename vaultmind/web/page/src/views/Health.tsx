@@ -1,6 +1,5 @@
-import { useState } from "react";
 import { dollars, fullTime, number, plural } from "../format";
-import { useResource } from "../live";
+import { useLive, useResource } from "../live";
 import { Button, Callout } from "../parts/bits";
 import type { Overview, Spend, Status } from "../types";
 
@@ -11,8 +10,8 @@ function spent({ calls, input_tokens, output_tokens, dollars: cost }: Spend): st
 
 export function Health({ overview }: { overview: Overview }) {
   // Asking for the status reads the transcripts, so it is done on request and not after each change.
-  const [round, setRound] = useState(1);
-  const { data: status, error } = useResource<Status>("/status", round);
+  const { acted } = useLive();
+  const { data: status, error } = useResource<Status>("/status", { held: true });
   const handoffs = useResource<{ tag: string; created: string; tagger: string }[]>("/handoffs").data ?? [];
   if (!status) return error ? <Callout tone="bad">{error.message}</Callout> : null;
   const { turns, scribe } = status;
@@ -30,7 +29,7 @@ export function Health({ overview }: { overview: Overview }) {
           <h2>Capture health</h2>
           <p className="soft">{status.branch ? <code>{status.branch}</code> : "There is no vault here yet."}</p>
         </div>
-        <Button onClick={() => setRound(round + 1)}>Catch up now</Button>
+        <Button onClick={acted}>Catch up now</Button>
       </header>
       {problems.map((problem) => (
         <Callout key={problem} tone="bad">

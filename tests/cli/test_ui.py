@@ -1,0 +1,45 @@
+import json
+import re
+import signal
+import socket
+import subprocess
+import urllib.request
+
+import pytest
+
+from vaultmind.cli import dispatch
+
+ADDRESS = re.compile(r"http://127\.0\.0\.1:(\d+)/\?token=([\w-]{32})\n")
+
+
+def test_it_prints_its_address_first_and_stops_on_an_interrupt_with_a_page_open(project):
+    project.cli("add", "fact", "The port is 80.")
+    command = ["git-vault", "ui", "--no-open", "--port", "0"]
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            port, token = ADDRESS.fullmatch(server.stdout.readline()).groups()
+            with direct.open(f"http://127.0.0.1:{port}/api/nodes?token={token}") as answer:
+                assert [card["text"] for card in json.load(answer)["nodes"]] == ["The port is 80."]
+            with direct.open(f"http://127.0.0.1:{port}/api/events?token={token}") as events:
+                events.readline()
+                server.send_signal(signal.SIGINT)
+                output, errors = server.communicate(timeout=30)
+        finally:
+            server.kill()
+    assert (server.returncode, output) == (0, "")
+    assert "Traceback" not in errors
+    assert token not in errors
+
+
+def test_a_port_in_use_is_refused(project, capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert dispatch.run(["ui", "--no-open", "--port", str(taken.getsockname()[1])]) == 1
+    assert "is in use; choose another with --port" in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("project")
+def test_without_the_page_it_says_what_it_needs(monkeypatch, capsys):
+    monkeypatch.setattr("vaultmind.cli.commands.ui.is_page_built", lambda: False)
+    assert dispatch.run(["ui"]) == 1
+    assert "Node.js" in capsys.readouterr().err
