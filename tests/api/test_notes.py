@@ -89,7 +89,7 @@ def test_a_note_never_leaves_the_vault(project, vault, home, title, folder):
     (project.vault_dir / "notes/out").symlink_to(home)
     with pytest.raises(UsageError):
         vault.notes.create(title, "Text", folder=folder, images={"a.png": PNG})
-    assert [path for path in project.git("ls-files", "notes", cwd=project.vault_dir).split()] == ["notes/First.md"]
+    assert project.git("ls-files", "notes", cwd=project.vault_dir) == "notes/First.md"
     assert not list(home.glob("*.md"))
 
 
@@ -126,3 +126,9 @@ def test_an_agent_does_not_overwrite_what_a_person_added_to_its_note(project, va
     assert [each.text for each in vault.notes.list()] == ["Two.\n\nMine."]
     vault.review.approve(proposal.id)
     assert [each.text for each in vault.notes.list()] == ["Four."]
+
+
+def test_a_proposal_never_supersedes_a_namesake(vault):
+    _, second = (vault.notes.create("Plan", "Text", folder=folder) for folder in ("a", "b"))
+    with pytest.raises(VaultError, match="shares its name"):
+        vault.notes.update(second.path, text="Other", agent=CLAUDE)

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from vaultmind import Agent, UsageError
+from vaultmind import Agent, UsageError, VaultError
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.repository import Repository
 from vaultmind.upkeep.watcher.chores import CHORES
@@ -60,6 +60,8 @@ def test_under_review_an_agents_changes_gather_in_one_proposal(vault):
     [proposal] = vault.review.pending()
     vault.review.approve(proposal.id)
     assert [(each.state, each.priority) for each in vault.tasks.list(states=())] == [("done", "high")]
+    with pytest.raises(VaultError, match="is superseded"):
+        vault.tasks.update(task.id, state="todo", agent=CODEX)
 
 
 def test_a_later_turn_closes_it_and_is_cited(project, vault):
@@ -113,6 +115,19 @@ def test_a_later_commit_closes_it_and_not_again_once_reopened(project, vault):
     assert vault.tasks.get(task.id).evidence == ""
     vault.tasks.update(task.id, state="todo")
     assert vault.tasks.get(task.id).state == "todo"
+
+
+def test_a_hand_written_task_keeps_its_words_and_heeds_only_later_commits(project, vault, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00Z")
+        project.commit("a.py", "1", "Make the login tests pass")
+    vault.nodes.add("goal", "Ship it.")
+    (project.vault_dir / "tasks").mkdir()
+    (project.vault_dir / "tasks/login.md").write_text(f"---\ndone_when: {CONDITION}\n---\nAsk ana@corp.io about it.")
+    assert vault.tasks.get("login").state == "todo"
+    assert vault.tasks.update("login", state="blocked", agent=CODEX).title == "Ask ana@corp.io about it."
+    project.commit("a.py", "2", "Make the login tests pass")
+    assert vault.tasks.get("login").state == "done"
 
 
 def test_the_watcher_closes_tasks_on_commits(project, vault):

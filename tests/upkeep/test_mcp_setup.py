@@ -42,6 +42,13 @@ def test_adding_and_removing_gives_back_the_same_bytes(name, text):
     assert added.without_ours() == text
 
 
+@pytest.mark.parametrize(("text", "waits"), [("[a]\n", 10_000), ("mcp_optional_startup_grace_ms = 0\n", 0)])
+def test_codex_is_told_to_wait_for_the_server_unless_the_user_has_chosen(text, waits):
+    added = Settings(Path("config.toml"), text).with_ours(COMMAND)
+    assert tomllib.loads(added)["mcp_optional_startup_grace_ms"] == waits
+    assert Settings(Path("config.toml"), added).without_ours() == text
+
+
 def test_what_codex_or_the_user_adds_later_is_kept():
     file = Path("config.toml")
     text = Settings(file, 'model = "x"\n').with_ours(["old", "--if-vault"])

@@ -40,6 +40,7 @@ def write(
 def update(batch: Batch, agent: Agent, node: Node, **changes: Any) -> Written:
     """In place, where the node is an agent's own writing. Otherwise a successor is added."""
     _check_is_claim(node, "updated")
+    voice.check_is_current(agent, node)
     voice.within("text", changes.get("text", ""), authoring.MAX_TEXT_LENGTH)
     if replace(node, **changes) == node:
         return Written(node, "known")
@@ -65,6 +66,7 @@ def link(batch: Batch, agent: Agent, source: Node, kind: str, target: Node) -> N
     if source.path == target.path or source.type == "turn":
         raise UsageError("A link runs from a memory, note or task to another node; choose another source.")
     _check_not_reviewed(batch, agent, "links nodes")
+    voice.check_can_be_linked(batch, target)
     if kind == "supersedes":
         if not all(voice.is_agents_word(batch, node) for node in (source, target)):
             raise VaultError("Only an agent's word can supersede, and only an agent's; link with `contradicts`.")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from vaultmind.model.agent import Agent
-from vaultmind.model.errors import UsageError
+from vaultmind.model.errors import UsageError, VaultError
 from vaultmind.model.identity import digest
 from vaultmind.model.node import Node
 from vaultmind.model.text import one_line, printable
@@ -74,9 +74,22 @@ def is_own_pending(batch: Batch, agent: Agent, node: Node) -> bool:
 
 def successor(batch: Batch, agent: Agent | None, old: Node, **changes: Any) -> Node:
     """A draft that supersedes `old`: at once if that was an agent's word, and otherwise when a person approves it."""
+    check_can_be_linked(batch, old)
     fields = {name: getattr(old, name) for name in _CARRIED_OVER} | changes
     new = draft(batch, agent, fields.pop("type", old.type), fields.pop("text", old.text), **fields)
     return replace(new, status=new.status if is_agents_word(batch, old) else "pending").linked("supersedes", old.id)
+
+
+def check_can_be_linked(batch: Batch, target: Node) -> None:
+    """A typed link holds only an id, which notes in different folders can share."""
+    if batch.index.get(target.id) != target:
+        raise VaultError(f"{target.path} shares its name with another note; rename one, or link to it in a body.")
+
+
+def check_is_current(agent: Agent | None, node: Node) -> None:
+    """A change to what has been replaced would be lost, and the agent would not know."""
+    if agent and node.status in ("superseded", "archived"):
+        raise VaultError(f"{node.short_id} is {node.status}; search for what took its place, or write a new one.")
 
 
 def within(name: str, text: str, limit: int) -> str:

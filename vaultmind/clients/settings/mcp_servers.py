@@ -22,6 +22,10 @@ PROJECT_FILES = {
 }
 _JSON_TABLE, _TOML_TABLE = "mcpServers", "mcp_servers"
 _PASSED_ON = ["VAULTMIND_KEY", "XDG_CONFIG_HOME", "XDG_DATA_HOME"]  # Codex gives a server few variables unasked
+# Codex starts a turn without any server that takes over a second, as importing the SDK does. The other cure, marking
+# ours as required, would stop Codex from starting once VaultMind is gone.
+_GRACE = "mcp_optional_startup_grace_ms"
+_GRACE_LINE = f"{_GRACE} = 10000  # added by VaultMind, whose server takes over a second to start"
 _OUR_TABLE = re.compile(rf"\s*\[{_TOML_TABLE}\.{NAME}[.\]]")
 
 
@@ -62,7 +66,9 @@ class Settings(NamedTuple):
         if entry is None:
             table = [f"[{_TOML_TABLE}.{NAME}]", *lines.values(), f"env_vars = {json.dumps(_PASSED_ON)}", ""]
             end = "\r\n" if "\r\n" in self.text else "\n"
-            return self._checked(end.join([self.text, *table] if self.text else table), is_in=True)
+            text = self._checked(end.join([self.text, *table] if self.text else table), is_in=True)
+            start = text.startswith("\ufeff")
+            return text if _GRACE in self._parsed(text) else text[:start] + _GRACE_LINE + end + text[start:]
         before, ours, after = self._around_our_tables()
         ours = re.sub(r"(?m)^(command|args) = [^\r\n]*", lambda line: lines[line[1]], ours)
         return self._checked(before + ours + after, is_in=True)
@@ -75,6 +81,8 @@ class Settings(NamedTuple):
             document.remove([_JSON_TABLE, NAME])
             document.remove_if_empty([_JSON_TABLE])
             return document.text
+        if (text := re.sub(rf"{re.escape(_GRACE_LINE)}\r?\n", "", self.text)) != self.text:
+            return Settings(self.file, text).without_ours()
         before, _, after = self._around_our_tables()
         if not after or not before.rstrip("\r\n") or before.endswith(("\n\n", "\n\r\n")):
             before = re.sub(r"\r?\n\Z", "", before)

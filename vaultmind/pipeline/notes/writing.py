@@ -37,6 +37,7 @@ def create(
 
 def update(batch: Batch, agent: Agent | None, node: Node, images: Mapping[str, bytes], **changes: Any) -> Node:
     """An agent's change to a person's note is a page beside it, which supersedes it once approved."""
+    voice.check_is_current(agent, node)
     if "text" in changes:
         changes["text"] = str(batch.scanner.scrub(voice.within("note", changes["text"], _LONGEST_TEXT))).strip()
     if not images and replace(node, **changes) == node:

@@ -2,27 +2,29 @@
 
 import re
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 
 from vaultmind.model.catalogue import Catalogue, NodeFilter
 from vaultmind.model.identity import turn_hash
 from vaultmind.model.node import Node
 from vaultmind.model.text import plural
-from vaultmind.model.times import now, parse_time
+from vaultmind.model.times import EPOCH, now, parse_time
 from vaultmind.model.turn import Turn
 from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.scribe.statements import statements
 from vaultmind.pipeline.tasks import evidence
 from vaultmind.pipeline.tasks.task import OPEN_STATES, key_of
 from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.clone import vault_folder
 from vaultmind.store.code_log import LogEntry, commits_since
+from vaultmind.store.repository import Repository
 
 _MOST_TASKS = 500
 _REVERTED = re.compile(r"This reverts commit ([0-9a-f]+)")
 
 
 def close_on_turn(batch: Batch, turn: Turn) -> None:
-    waiting = [task for task in _waiting(batch.index) if _open_since(task) < turn.started]
+    waiting = [task for task, since in _waiting(batch.repository, batch.index) if since < turn.started]
     record = batch.index.with_hash(turn_hash(turn.client, turn.key)) if waiting else None
     if record is None or batch.index.is_withheld(record):
         return
@@ -34,12 +36,12 @@ def close_on_turn(batch: Batch, turn: Turn) -> None:
 
 def close_on_commits(vault: OpenVault) -> None:
     """Look at what was committed to the caller's worktree. With no task waiting, this runs no git."""
-    waiting = _waiting(vault.index)
+    waiting = _waiting(vault.repository, vault.index)
     if not waiting or not vault.branch.is_writable():
         return
-    commits = commits_since(vault.repository.git, min(map(_open_since, waiting)))
+    commits = commits_since(vault.repository.git, min(since for _, since in waiting))
     reverted = {undone for commit in commits for undone in _REVERTED.findall(commit.message)}
-    met = [(task, found) for task in waiting if (found := _first_meeting(task, commits, reverted))]
+    met = [(task, found) for task, since in waiting if (found := _first_meeting(task, since, commits, reverted))]
     if met:
         with vault.writing() as batch:
             current = [(task, found) for task, found in met if batch.index.at(task.path) == task]
@@ -47,26 +49,31 @@ def close_on_commits(vault: OpenVault) -> None:
             _commit(batch, [_closed(task, str(scrub(words)), commit=commit) for task, (commit, words) in current])
 
 
-def _first_meeting(task: Node, newest_first: list[LogEntry], reverted: set[str]) -> tuple[str, str] | None:
-    since, found = _open_since(task).replace(microsecond=0), None
+def _first_meeting(
+    task: Node, since: datetime, newest_first: list[LogEntry], reverted: set[str]
+) -> tuple[str, str] | None:
+    found = None
     for commit in newest_first:
         # Git's times are whole seconds, so the commit of that moment is known by its id.
         if commit.id in (key_of(task, "code_commit"), key_of(task, "closed_by_commit")):
             break
-        is_later = commit.authored >= since and commit.id not in reverted
+        is_later = commit.authored >= since.replace(microsecond=0) and commit.id not in reverted
         if is_later and (words := evidence.in_commit(key_of(task, "done_when"), commit.message)):
             found = commit.id, words
     return found
 
 
-def _waiting(catalogue: Catalogue) -> list[Node]:
+def _waiting(repository: Repository, catalogue: Catalogue) -> list[tuple[Node, datetime]]:
+    """The open tasks that have a condition, each with the time from which evidence counts."""
     tasks = catalogue.nodes(NodeFilter(types=("task",), states=OPEN_STATES, handwritten=True), newest=_MOST_TASKS)
-    return [task for task in tasks if key_of(task, "done_when")]
+    return [(task, _open_since(repository, task)) for task in tasks if key_of(task, "done_when")]
 
 
-def _open_since(task: Node) -> datetime:
-    """An open task that still holds evidence was reopened in an editor."""
-    reopened = task.updated if key_of(task, "evidence") else None
+def _open_since(repository: Repository, task: Node) -> datetime:
+    if task.created == EPOCH:  # written in an editor, with no date
+        file = vault_folder(repository) / task.path
+        return datetime.fromtimestamp(file.stat().st_mtime, UTC) if file.exists() else now()
+    reopened = task.updated if key_of(task, "evidence") else None  # in an editor, which left the evidence there
     return max(filter(None, (task.created, reopened, parse_time(key_of(task, "open_since")))))
 
 

@@ -26,9 +26,10 @@ def create(batch: Batch, agent: Agent | None, **given: str) -> Node:
 
 def update(batch: Batch, agent: Agent | None, node: Node, **given: str) -> Node:
     """Any agent may move a task along. Rewording a person's task is a proposal, as is every change under review."""
-    is_reworded = any(given[name] != _wording(node)[name] for name in _WORDING & given.keys())
-    if voice.may_rewrite(batch, agent, node) or not (is_reworded or voice.is_reviewed(batch, agent)):
-        return voice.in_place(batch, agent, node, **_fields(batch, node, given))
+    voice.check_is_current(agent, node)
+    changed = {name: text for name, text in given.items() if text != _wording(node).get(name)}
+    if voice.may_rewrite(batch, agent, node) or not (_WORDING & changed.keys() or voice.is_reviewed(batch, agent)):
+        return voice.in_place(batch, agent, node, **_fields(batch, node, changed))
     if proposal := voice.own_proposal(batch, agent, node):
         return voice.in_place(batch, agent, proposal, **_fields(batch, proposal, given))
     return authoring.add(batch, voice.successor(batch, agent, node, **_fields(batch, node, given)))

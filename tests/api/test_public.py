@@ -1,0 +1,46 @@
+"""The public names, and docs/api.md."""
+
+import inspect
+import re
+import sys
+import typing
+from pathlib import Path
+
+import vaultmind
+from vaultmind import api
+
+PAGE = (Path(__file__).parents[2] / "docs/api.md").read_text()
+AREAS = {name: getattr(api.Vault, name) for name in api.Vault.__annotations__}
+
+
+def calls_of(area):
+    return {name: call for name, call in inspect.getmembers(area, inspect.isfunction) if not name.startswith("_")}
+
+
+def own_types(hint):
+    if parts := hint if isinstance(hint, list) else typing.get_args(hint):
+        return {each for part in parts for each in own_types(part)}
+    return {hint} if isinstance(hint, type) and hint.__module__.startswith("vaultmind.") else set()
+
+
+def test_the_example_prints_what_the_page_says(project, capsys):
+    code, printed = re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL)
+    exec(code, {})
+    assert capsys.readouterr().out == printed
+
+
+def test_the_page_lists_every_call():
+    rows = {row[1]: set(re.findall(r"`(\w+)`", row[2])) for row in re.finditer(r"\| `([a-z]+)` \|.*?\|(.*?)\|", PAGE)}
+    assert rows == {name: set(calls_of(area)) for name, area in AREAS.items()}
+
+
+def test_every_type_in_a_signature_is_exported():
+    calls = (call for area in AREAS.values() for call in calls_of(area).values())
+    used = {each for call in calls for hint in typing.get_type_hints(call).values() for each in own_types(hint)}
+    assert used - {getattr(vaultmind, name) for name in api.__all__} == set()
+
+
+def test_importing_the_api_loads_no_area(project):
+    code = "import sys; from vaultmind import Vault; print(*sys.modules)"
+    loaded = set(project.run(sys.executable, "-c", code).stdout.split())
+    assert not loaded & {"mcp", "pygit2", "markdown_it", *(area.__module__ for area in AREAS.values())}
