@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.real_clients.harness import READY, text_of
+from tests.real_clients.harness import READY, text_of, until
 from vaultmind.model.markers import BRIEF_OPEN, RECALL_CLOSE, RECALL_OPEN
 
 pytestmark = pytest.mark.real_clients
@@ -55,7 +55,7 @@ def test_a_prompt_recalls_what_bears_on_it(clients, client):
     clients.headless(client, prompt)
 
     assert RULE in recalled(clients.request_with(prompt))
-    [turn] = project.json("list", "--type", "turn")
+    [turn] = until(lambda: project.json("list", "--type", "turn"), lambda: "Not captured.")
     assert "banker" not in (project.vault_dir / turn["path"]).read_text()
 
 
