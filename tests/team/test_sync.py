@@ -128,6 +128,20 @@ def test_a_sha256_repository_syncs_and_forgets(home):
     assert not ann.holds("Quillfeather")
 
 
+def test_a_reftable_repository_syncs_and_forgets(team):
+    if "ref-format" not in team.seed.run("git", "init", "-h", check=False).stdout:
+        pytest.skip("this git has no reftable")
+    ann, bob = (team.join(name, "--ref-format=reftable") for name in ("ann", "bob"))
+    node = ann.add("Customer Quillfeather pays by wire.")
+    team.settle()
+    bob.hand_off()
+    bob.git("gc", "-q")
+    ann.team.forget(node.id)
+    team.settle()
+    assert not any(person.holds("Quillfeather") for person in team.people)
+    bob.git("fsck", "--strict")
+
+
 def test_a_remote_with_a_branch_called_vault_gets_the_other_prefix(team):
     team.origin.git("branch", "vault", "main")
     ann = team.join("ann", "--depth=1")
