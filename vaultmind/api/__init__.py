@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from vaultmind.api.scribe import RedoPlan, ScribeOffer, ScribeReport
     from vaultmind.api.team import Resumed
     from vaultmind.api.vaults import VaultEntry, VaultHit
+    from vaultmind.api.worker import Worker
     from vaultmind.handoff.brief.shapes import Brief
     from vaultmind.handoff.package import HandoffDraft, SecretFoundError
     from vaultmind.handoff.reading import Handoff, HandoffEntry
@@ -83,6 +84,7 @@ _HOMES = {
     "VaultEntry": "api.vaults",
     "VaultHit": "api.vaults",
     "Why": "team.provenance.reasons",
+    "Worker": "api.worker",
     "Written": "pipeline.memories",
 }
 
@@ -134,6 +136,7 @@ __all__ = [
     "VaultError",
     "VaultHit",
     "Why",
+    "Worker",
     "Written",
 ]
 

@@ -1,23 +1,27 @@
 """The model Scribe: choosing one, working through its queue, and having it read old turns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmind.api.access import Area, operation
-from vaultmind.llm import BACKENDS, BUILTIN, SETTING, ModelError, ModelSettings, read_settings
+from vaultmind.llm import BACKENDS, BUILTIN, SETTING, WORKERS, ModelError, ModelSettings, is_on, read_settings
 from vaultmind.llm.prices import LIST_PRICES, LISTED_IN
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import NotFoundError, UsageError, VaultError
 from vaultmind.model.jobs import Job
 from vaultmind.model.spend import Cap, Spend
 from vaultmind.model.times import parse_time
-from vaultmind.pipeline import capture
+from vaultmind.pipeline import capture, relaying
 from vaultmind.pipeline.model_scribe import draining
 from vaultmind.pipeline.model_scribe.messages import ScribeResult
 from vaultmind.pipeline.model_scribe.redo import TYPICAL_TURN_BYTES, expected_spend, unread_turns
 from vaultmind.pipeline.model_scribe.request import shown_bytes
 from vaultmind.pipeline.model_scribe.state import queue_of, scribe_prompt
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.pipeline.workers import dispatching
+from vaultmind.store.repository import Repository
 from vaultmind.upkeep.scribe_status import ScribeStatus, scribe_status
 
 
@@ -40,20 +44,28 @@ class ScribeReport:
 class RedoPlan:
     turns: int
     estimate: Spend
-    daily_cap: Cap
+    daily_cap: Cap | None  # None where the workers keep it
 
 
 class Scribe(Area):
     @operation
     def offers(self) -> list[ScribeOffer]:
         """Every Scribe that can be chosen, the built-in one first."""
-        return [self.offer(name) for name in (BUILTIN, *BACKENDS)]
+        workers = [WORKERS] if relaying.has_redis(self._access.repository.config) else []
+        return [self.offer(name) for name in (BUILTIN, *BACKENDS, *workers)]
 
     @operation
     def offer(self, name: str) -> ScribeOffer:
-        if name not in (BUILTIN, *BACKENDS):
-            raise UsageError(f"{name!r} is not a Scribe; use one of {', '.join((BUILTIN, *BACKENDS))}.")
+        if name not in (BUILTIN, *BACKENDS, WORKERS):
+            raise UsageError(f"{name!r} is not a Scribe; use one of {', '.join((BUILTIN, *BACKENDS, WORKERS))}.")
         repository = self._access.repository
+        if name == WORKERS:
+            address = relaying.server_of(repository.config).address
+            return ScribeOffer(
+                name,
+                f"Sends each new turn, without its secrets, to Redis at {address} "
+                "and on to a worker's model. Uses up the workers' credit, within their caps.",
+            )
         settings = read_settings(repository.config, name)
         if settings is None:
             return ScribeOffer(name, "Needs no model: it is free, and nothing leaves this machine.")
@@ -113,30 +125,49 @@ class Scribe(Area):
         if not dry_run:
             queue_of(vault.repository).add(records, due=0)
         spend = expected_spend(settings, scribe_prompt(vault.repository), [shown_bytes(record) for record in records])
-        return RedoPlan(len(records), spend, settings.cap("small"))
+        return RedoPlan(len(records), spend, settings.cap("small") if settings else None)
 
     def run(self, progress: Callable[[int, int], None] | None = None) -> ScribeReport:
         """Read every queued turn that is due. Other calls on this vault go on while the model is thinking."""
         report, total = ScribeReport(), self._waiting()
-        while not report.capped and (work := self._take()):
+        if progress and total:
+            progress(0, total)
+        for settled in self._read_here() if self._settings() else self._read_by_workers():
+            report.turns += settled.outcome == "read"
+            report.failed_calls += settled.outcome == "failed"
+            report.nodes += settled.nodes
+            report.unquoted += settled.unquoted
+            report.capped |= settled.outcome == "capped"
             if progress:
                 progress(min(total, report.turns + report.failed_calls), total)
+        return report
+
+    def _read_here(self) -> Iterator[draining.Settled]:
+        while work := self._take():
             try:
                 outcome = work.attempt()
             except KeyboardInterrupt:
                 self._abandon(work.job)
                 raise
-            settled = self._settle(work.job, outcome)
-            report.turns += settled.outcome == "read"
-            report.failed_calls += settled.outcome == "failed"
-            report.nodes += settled.nodes
-            report.unquoted += settled.unquoted
-            report.capped = settled.outcome == "capped"
-        return report
+            yield (settled := self._settle(work.job, outcome))
+            if settled.outcome == "capped":
+                return
 
-    def _settings(self) -> ModelSettings:
-        if settings := read_settings(self._access.repository.config):
-            return settings
+    def _read_by_workers(self) -> Iterator[draining.Settled]:
+        """On a connection to the vault of its own, so that no other call waits for Redis."""
+        with closing(OpenVault(self._own_repository())) as vault:
+            for settled in dispatching.drain(vault):
+                self._access.refresh_views(vault)
+                yield from settled
+
+    @operation
+    def _own_repository(self) -> Repository:
+        return Repository.find(self._access.required().repository.top)
+
+    def _settings(self) -> ModelSettings | None:
+        """None where workers call the model."""
+        if is_on(config := self._access.repository.config):
+            return read_settings(config)
         raise VaultError("No model Scribe is on; choose one with `git vault scribe use`.")
 
     @operation

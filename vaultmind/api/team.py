@@ -1,12 +1,13 @@
 """Sharing the vault through a git remote, and taking things out of it for good."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vaultmind.api.access import Area, find_node, operation
 from vaultmind.handoff import reading
 from vaultmind.handoff.reading import Handoff
 from vaultmind.model.errors import NotFoundError, UsageError
+from vaultmind.pipeline import relaying, tombstones
 from vaultmind.store import tags
 from vaultmind.store.clone import BRANCH_SETTING
 from vaultmind.store.quarantine import quarantined
@@ -46,10 +47,13 @@ class Team(Area):
         """Merge the other clones' branches and push this one. The remote and the mode are remembered."""
         destination = branches.destination(self._access.repository, remote, mode)
         vault = self._access.current()
+        forgotten = tombstones.stamp(vault.index)
         try:
             return sync(vault, destination, trust)
         finally:
             self._access.refresh_views(vault)
+            if tombstones.stamp(vault.index) != forgotten:  # a teammate's `forget`
+                relaying.purge_after_forget(vault, dry_run=False)
 
     @operation
     def chosen_mode(self, remote: str | None = None) -> Mode | None:
@@ -103,7 +107,8 @@ class Team(Area):
         vault = self._access.required()
         result = forgetting.forget(vault, self._paths(ids), text, dry_run=dry_run)
         self._access.refresh_views(vault)
-        return result
+        in_redis = relaying.purge_after_forget(vault, dry_run=dry_run)
+        return replace(result, out_of_reach=[*result.out_of_reach, *in_redis])
 
     @operation
     def teammates(self) -> list[Teammate]:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from vaultmind.api.nodes import Nodes
     from vaultmind.api.notes import Notes
     from vaultmind.api.provenance import Provenance
+    from vaultmind.api.redis import Redis
     from vaultmind.api.review import Review
     from vaultmind.api.scribe import Scribe
     from vaultmind.api.setup import Setup
@@ -54,6 +55,7 @@ class Vault:
     nodes: "_Lazy[Nodes]" = _Lazy()
     notes: "_Lazy[Notes]" = _Lazy()
     provenance: "_Lazy[Provenance]" = _Lazy()
+    redis: "_Lazy[Redis]" = _Lazy()
     review: "_Lazy[Review]" = _Lazy()
     scribe: "_Lazy[Scribe]" = _Lazy()
     setup: "_Lazy[Setup]" = _Lazy()

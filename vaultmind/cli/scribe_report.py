@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 def scribe_rows(status: "ScribeStatus") -> dict[str, str]:
     """Lines by label; those that are empty have nothing to tell."""
     rows = {"Scribe": status.name, "To do": status.lacks, "Waiting": "", "Spend": ""}
-    if status.daily_cap:
+    if status.prompt:
         dropped = f", {plural(status.unquoted, 'unquoted claim')} dropped" if status.unquoted else ""
-        rows["Scribe"] += f" ({status.model or 'its usual model'}), {plural(status.read, 'turn')} read{dropped}"
+        model = f" ({status.model or 'its usual model'})" if status.daily_cap else ""
+        rows["Scribe"] += f"{model}, {plural(status.read, 'turn')} read{dropped}"
     if status.waiting:
         when = f"due at {display_time(status.next_try)}" if status.next_try else "for `git vault scribe run`"
         rows["Waiting"] = f"{plural(status.waiting, 'turn')} {when}. {status.setback}".strip()
@@ -29,7 +30,7 @@ def scribe_rows(status: "ScribeStatus") -> dict[str, str]:
 def next_steps(status: "ScribeStatus") -> list[str]:
     """For a user who has just chosen this Scribe."""
     history = "Earlier turns stay as they are; `git vault scribe redo` says what reading them would use."
-    return [step for step in (status.lacks, history) if step and status.daily_cap]
+    return [step for step in (status.lacks, history) if step and status.prompt]
 
 
 def choose_scribe(offers: "list[ScribeOffer]") -> str:

@@ -49,6 +49,7 @@ GROUPS = {
     "Serve": {
         "ui": "see, fix and confirm in the browser",
         "mcp": "serve the vault to agents over MCP",
+        "worker": "run the model Scribe for the clones that share a Redis",
     },
 }
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}

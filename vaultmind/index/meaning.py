@@ -10,7 +10,7 @@ from vaultmind.index import database, rows
 from vaultmind.index.nodes import Index
 from vaultmind.index.passages import PER_NODE, split
 from vaultmind.index.similar import first_wanted
-from vaultmind.index.vectors import Vectors, VectorSet
+from vaultmind.index.vectors import IndexVectors, Nearest, Vectors
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.identity import digest
 from vaultmind.model.kinds import CLAIM_TYPES
@@ -29,12 +29,14 @@ class Meaning:
         self,
         connection: sqlite3.Connection,
         embed: Callable[[Sequence[str]], Vectors],
-        vector_set: Callable[[str], VectorSet],
+        for_searches: Nearest,
     ) -> None:
+        """`for_searches` may use the network, so `claims_like`, which capture calls, goes without it."""
         self._connection = connection
         self._embed = embed
-        self._claims = vector_set("claims")
-        self._others = vector_set("passages")
+        self._claims = IndexVectors(connection, "claims")
+        self._others = IndexVectors(connection, "passages")
+        self._for_searches = for_searches
 
     def update(
         self, *, most: int | None = None, types: Sequence[str] = (), progress: Callable[[int, int], None] | None = None
@@ -58,7 +60,8 @@ class Meaning:
     def closeness(self, query: str) -> dict[int, float]:
         """The passages nearest to a query, by id, each from 0 to 1."""
         [vector] = self._embed([query])
-        cosines = self._nearest(self._claims, vector) | self._nearest(self._others, vector)
+        found = (self._for_searches(vectors, vector, _NEAREST) for vectors in (self._claims, self._others))
+        cosines = self._by_passage([*chain.from_iterable(found)])
         ranked = sorted(cosines.values(), reverse=True)
         floor = max([_UNRELATED, *ranked[_NEAREST - 1 : _NEAREST]])
         spread = max([_CLEARLY_RELATED, *ranked[:1]]) - floor
@@ -71,12 +74,11 @@ class Meaning:
 
     def claims_like(self, text: str, wanted: NodeFilter, *, limit: int) -> list[Node]:
         self.update(most=_CLAIMS_AT_ONCE, types=CLAIM_TYPES)
-        cosines = self._nearest(self._claims, self._embed([text])[0])
+        cosines = self._by_passage(self._claims.nearest(self._embed([text])[0], _NEAREST))
         ranked = dict.fromkeys(passage // PER_NODE for passage, cosine in cosines.items() if cosine >= _ALIKE)
         return first_wanted(self._connection, list(ranked), wanted, limit)
 
-    def _nearest(self, vectors: VectorSet, vector: Vectors) -> dict[int, float]:
-        found = vectors.nearest(vector, _NEAREST)
+    def _by_passage(self, found: list[tuple[int, float]]) -> dict[int, float]:
         passages = dict(
             self._connection.execute(
                 "SELECT key, passage FROM embedded WHERE key IN (SELECT value FROM json_each(?))",

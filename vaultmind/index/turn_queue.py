@@ -8,6 +8,12 @@ from vaultmind.model.jobs import Backlog, Job
 from vaultmind.model.node import Node
 from vaultmind.model.times import format_time
 
+_UNPARKED = "SELECT ticket, turn, failures FROM jobs WHERE parked_for = ''"
+_DUE = (
+    f"{_UNPARKED} AND due <= ?1 AND NOT EXISTS (SELECT 1 FROM setback WHERE until > ?1) "
+    "ORDER BY spoken, ticket LIMIT ?2"
+)
+
 
 class SqliteQueue:
     def __init__(self, path: Path) -> None:
@@ -21,15 +27,20 @@ class SqliteQueue:
 
     def take(self, now: float, *, lease: float) -> Job | None:
         with opened(self._path) as connection:
-            row = connection.execute(
-                "SELECT ticket, turn, failures FROM jobs WHERE parked_for = '' AND due <= ?1 "
-                "AND NOT EXISTS (SELECT 1 FROM setback WHERE until > ?1) ORDER BY spoken, ticket LIMIT 1",
-                (now,),
-            ).fetchone()
+            row = connection.execute(_DUE, (now, 1)).fetchone()
             if row is None:
                 return None
             connection.execute("UPDATE jobs SET due = ? WHERE ticket = ?", (now + lease, row[0]))
             return Job(*row)
+
+    def due(self, now: float, *, limit: int) -> list[Job]:
+        with opened(self._path) as connection:
+            return [Job(*row) for row in connection.execute(_DUE, (now, limit))]
+
+    def job(self, turn: str) -> Job | None:
+        with opened(self._path) as connection:
+            row = connection.execute(f"{_UNPARKED} AND turn = ?", (turn,)).fetchone()
+        return Job(*row) if row else None
 
     def finish(self, job: Job, *, scribe: str = "", unquoted: int = 0) -> None:
         with opened(self._path) as connection:

@@ -1,5 +1,6 @@
 """Where vectors are kept and scanned. Needs the `semantic` extra."""
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from typing import Protocol
@@ -13,37 +14,34 @@ _SCALE = 127 / 0.5  # no part of a sentence's unit vector comes near 0.5
 _ROWS_AT_ONCE = 4096
 
 
-class VectorSet(Protocol):
-    """Unit vectors by key. A key is a hash of the text and its place, so a vector under it never goes stale.
-
-    The table `embedded` lists the keys in use. Any other is ignored, and a set must not keep it past a `forget`.
-    """
-
-    def add(self, keys: Sequence[int], vectors: Vectors) -> None: ...
-
-    def nearest(self, vector: Vectors, limit: int) -> list[tuple[int, float]]:
-        """Keys with their cosine similarity, the nearest first."""
+class Nearest(Protocol):
+    def __call__(self, local: "IndexVectors", vector: Vectors, limit: int, /) -> list[tuple[int, float]]:
+        """`IndexVectors.nearest`, or the same answer from a copy of that set."""
 
 
 class IndexVectors:
-    """A set inside the index, a byte a dimension. A vector is deleted together with its passage."""
+    """Unit vectors inside the index, a byte a dimension. A vector is deleted together with its passage.
+
+    A key is a hash of the text and its place, so a vector under it never goes stale.
+    """
 
     def __init__(self, connection: sqlite3.Connection, name: str) -> None:
         self._connection = connection
-        self._name = name
+        self.name = name
         self._keys: list[int] = []
         self._bytes = bytearray()
         self._read_at: int | None = None
 
     def add(self, keys: Sequence[int], vectors: Vectors) -> None:
         packed = np.clip(np.rint(vectors * _SCALE), -127, 127).astype(np.int8)
-        added = [(key, self._name, vector.tobytes()) for key, vector in zip(keys, packed, strict=True)]
+        added = [(key, self.name, vector.tobytes()) for key, vector in zip(keys, packed, strict=True)]
         self._connection.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", added)
         if self._read_at is not None:
             self._keys += keys
             self._bytes += packed.tobytes()
 
     def nearest(self, vector: Vectors, limit: int) -> list[tuple[int, float]]:
+        """Keys with their cosine similarity, the nearest first."""
         self._read()
         if not self._keys:
             return []
@@ -52,12 +50,21 @@ class IndexVectors:
         cosines = np.concatenate([packed[at : at + _ROWS_AT_ONCE].astype(np.float32) @ vector for at in parts]) / _SCALE
         return [(self._keys[at], float(cosines[at])) for at in np.argsort(-cosines, kind="stable")[:limit]]
 
+    def stored_keys(self) -> list[int]:
+        return [key for (key,) in self._connection.execute("SELECT key FROM vectors WHERE name = ?", [self.name])]
+
+    def stored(self, keys: Sequence[int]) -> list[tuple[int, Vectors]]:
+        found = self._connection.execute(
+            "SELECT key, vector FROM vectors WHERE key IN (SELECT value FROM json_each(?))", [json.dumps(keys)]
+        )
+        return [(key, np.frombuffer(packed, dtype=np.int8).astype(np.float32) / _SCALE) for key, packed in found]
+
     def _read(self) -> None:
         """Again only when another process has written to the index."""
         version = self._connection.execute("PRAGMA data_version").fetchone()[0]
         if version != self._read_at:
             self._keys, self._bytes = [], bytearray()
-            for key, vector in self._connection.execute("SELECT key, vector FROM vectors WHERE name = ?", [self._name]):
+            for key, vector in self._connection.execute("SELECT key, vector FROM vectors WHERE name = ?", [self.name]):
                 self._keys.append(key)
                 self._bytes += vector
             self._read_at = version

@@ -15,13 +15,23 @@ from vaultmind.llm.failures import (
 )
 from vaultmind.llm.metered import Answer, Ledger, Model, estimate
 from vaultmind.llm.prompt import Prompt, packaged_prompt
-from vaultmind.llm.settings import BACKENDS, BUILTIN, SETTING, ModelSettings, is_on, read_settings
+from vaultmind.llm.settings import (
+    BACKENDS,
+    BUILTIN,
+    SETTING,
+    WORKERS,
+    ModelSettings,
+    is_on,
+    read_settings,
+    uses_workers,
+)
 from vaultmind.llm.task import Task, Tier, object_schema
 
 __all__ = [
     "BACKENDS",
     "BUILTIN",
     "SETTING",
+    "WORKERS",
     "Answer",
     "BadKeyError",
     "BadReplyError",
@@ -45,4 +55,5 @@ __all__ = [
     "object_schema",
     "packaged_prompt",
     "read_settings",
+    "uses_workers",
 ]

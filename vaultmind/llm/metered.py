@@ -70,10 +70,10 @@ class Model:
         return Answer(_valid(reply.text, task.schema), name, used)
 
 
-def estimate(settings: ModelSettings, task: Task, input_bytes: int, output_tokens: int) -> Spend:
-    """What one call would use."""
+def estimate(settings: ModelSettings | None, task: Task, input_bytes: int, output_tokens: int) -> Spend:
+    """What one call would use. Without `settings`, as for a worker's model, the price is not known."""
     size = len(task.prompt.text.encode()) + len(json.dumps(task.schema)) + input_bytes
-    return _priced(settings.models[task.tier].price, size // _BYTES_PER_TOKEN, output_tokens)
+    return _priced(settings.models[task.tier].price if settings else None, size // _BYTES_PER_TOKEN, output_tokens)
 
 
 def _priced(price: Price | None, input_tokens: int, output_tokens: int) -> Spend:

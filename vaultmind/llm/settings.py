@@ -12,6 +12,7 @@ from vaultmind.model.spend import Cap
 
 SETTING = "vault.scribe"
 BUILTIN = "builtin"
+WORKERS = "workers"  # the model, its key and its cap are a worker's, and this clone has none
 _DAILY_DOLLARS = 1.0
 _DAILY_CALLS = 200
 _TIMEOUT = 180.0
@@ -72,10 +73,14 @@ def is_on(config: Config) -> bool:
     return config.text(SETTING, BUILTIN).lower() != BUILTIN
 
 
+def uses_workers(config: Config) -> bool:
+    return config.text(SETTING).lower() == WORKERS
+
+
 def read_settings(config: Config, backend: str = "") -> ModelSettings | None:
-    """Those of `backend`, or else of the chosen one; None if no model is chosen."""
-    backend = backend or config.choice(SETTING, BUILTIN, *BACKENDS)
-    if backend == BUILTIN:
+    """Those of `backend`, or else of the chosen one; None if no model is called from here."""
+    backend = backend or config.choice(SETTING, BUILTIN, *BACKENDS, WORKERS)
+    if backend in (BUILTIN, WORKERS):
         return None
     own, usual = f"vault.{backend}", BACKENDS[backend]
     small = _choice(config, backend, "small", usual.small)

@@ -33,6 +33,12 @@ class TurnQueue(Protocol):
     def take(self, now: float, *, lease: float) -> Job | None:
         """The earliest spoken turn that is due. It is due again after `lease` seconds, in case its taker dies."""
 
+    def due(self, now: float, *, limit: int) -> list[Job]:
+        """Those that `take` would give out next. They stay due."""
+
+    def job(self, turn: str) -> Job | None:
+        """The turn's job, unless it is finished or parked."""
+
     def finish(self, job: Job, *, scribe: str = "", unquoted: int = 0) -> None:
         """With a `scribe`, the turn was read; without, there is nothing left to read."""
 

@@ -36,7 +36,7 @@ def scrub_turn(scanner: Scanner, turn: Turn, worktree: Path) -> Turn:
 
 def scrub_node(scanner: Scanner, node: Node) -> Node:
     names = ("title", "text", "quote", "summary", "entities", "files", "tags", "client", "session", "extra")
-    scrubbed = replace(node, **{name: _scrub_value(scanner, getattr(node, name)) for name in names})
+    scrubbed = replace(node, **{name: scrub_value(scanner, getattr(node, name)) for name in names})
     return flag_redactions(scrubbed)
 
 
@@ -44,11 +44,11 @@ def flag_redactions(node: Node) -> Node:
     return node.flagged(SECRET_REDACTED) if REDACTION_MARK in f"{node.title}{node.text}{node.quote}" else node
 
 
-def _scrub_value(scanner: Scanner, value: Any) -> Any:
+def scrub_value(scanner: Scanner, value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _scrub_value(scanner, item) for key, item in value.items()}
+        return {key: scrub_value(scanner, item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(_scrub_value(scanner, item) for item in value)
+        return type(value)(scrub_value(scanner, item) for item in value)
     if isinstance(value, str):
         return (Bare if isinstance(value, Bare) else str)(scanner.scrub(value))
     return value

@@ -1,6 +1,5 @@
 """Search by meaning, where it is switched on and can run: the model of `llm` joined to the vectors of `index`."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -34,10 +33,10 @@ def meaning_of(index: Index, config: Config) -> "Meaning | None":
         return None
     if index not in _opened:
         from vaultmind.index.meaning import Meaning
-        from vaultmind.index.vectors import IndexVectors
         from vaultmind.llm import embedding
+        from vaultmind.pipeline.vector_mirror import VectorMirror
 
-        _opened[index] = Meaning(index.connection, embedding.load().embed, partial(IndexVectors, index.connection))
+        _opened[index] = Meaning(index.connection, embedding.load().embed, VectorMirror(index, config).nearest)
     return _opened[index]
 
 

@@ -9,6 +9,7 @@ from vaultmind.index.nodes import Index
 from vaultmind.model import tombstone
 from vaultmind.model.errors import FormatError
 from vaultmind.model.forgotten import Forgotten
+from vaultmind.model.identity import digest
 from vaultmind.store.git import Git
 from vaultmind.store.history import files_at
 from vaultmind.store.objects import read_objects
@@ -37,6 +38,11 @@ def remember(index: Index, git: Git, commit: str) -> None:
 
 def recall(index: Index) -> Forgotten:
     return _parsed(index.remembered(_KEY) or "[]")
+
+
+def stamp(index: Index) -> str:
+    """It changes whenever something is forgotten."""
+    return digest(*sorted(json.loads(index.remembered(_KEY) or "[]")))
 
 
 @lru_cache(maxsize=1)

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from vaultmind.llm import BUILTIN, read_settings
+from vaultmind.llm import BUILTIN, WORKERS, is_on, read_settings
 from vaultmind.llm.readiness import lacking
 from vaultmind.model.errors import VaultError
 from vaultmind.model.spend import Cap, Spend
@@ -18,7 +18,7 @@ from vaultmind.store.repository import Repository
 class ScribeStatus:
     name: str = BUILTIN
     model: str = ""
-    prompt: str = ""
+    prompt: str = ""  # empty for the built-in Scribe
     lacks: str = ""  # what the user must still set up
     read: int = 0  # turns
     waiting: int = 0
@@ -41,19 +41,19 @@ def scribe_status(repository: Repository) -> ScribeStatus:
 
 def _status(repository: Repository) -> ScribeStatus:
     settings = read_settings(repository.config)
-    if settings is None and not has_used_a_model(repository):
+    if not is_on(repository.config) and not has_used_a_model(repository):
         return ScribeStatus()
     ledger = ledger_of(repository)
     today, last_30_days = ledger.today(), ledger.since(now() - timedelta(days=30))
-    if settings is None:
+    if not is_on(repository.config):
         return ScribeStatus(today=today, last_30_days=last_30_days)
     backlog = queue_of(repository).backlog()
     due = backlog.next_due or 0
     return ScribeStatus(
-        name=settings.backend,
-        model=settings.models["small"].name,
+        name=settings.backend if settings else WORKERS,
+        model=settings.models["small"].name if settings else "",
         prompt=scribe_prompt(repository).label,
-        lacks=lacking(settings),
+        lacks=lacking(settings) if settings else "",
         read=backlog.read,
         waiting=backlog.waiting,
         parked=sum(backlog.parked.values()),
@@ -62,7 +62,7 @@ def _status(repository: Repository) -> ScribeStatus:
         setback=backlog.setback,
         today=today,
         last_30_days=last_30_days,
-        daily_cap=settings.cap("small"),
+        daily_cap=settings.cap("small") if settings else None,
         problems=[
             f"The model Scribe has parked {plural(count, 'turn')}. {reason} Then run `git vault scribe retry`."
             for reason, count in backlog.parked.items()

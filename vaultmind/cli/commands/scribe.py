@@ -16,7 +16,7 @@ app = subcommands("Have a model read turns again, for better notes than the buil
 
 @app.command()
 def use(
-    name: Annotated[str | None, typer.Argument(help="builtin, anthropic, claude, codex or openai.")] = None,
+    name: Annotated[str | None, typer.Argument(help="builtin, anthropic, claude, codex, openai or workers.")] = None,
     json: Json = False,
 ) -> None:
     """Choose the Scribe for new turns. With no NAME, see what each one uses up."""
@@ -75,7 +75,8 @@ def redo(
     vault = open_vault()
     vault.capture.catch_up()
     plan = vault.scribe.redo(session=session, since=since, again=again, dry_run=True)
-    estimate = f"{plural(plan.turns, 'turn')} to read: about {plan.estimate}, at most {plan.daily_cap} a day."
+    limit = f"at most {plan.daily_cap} a day" if plan.daily_cap else "within the workers' caps"
+    estimate = f"{plural(plan.turns, 'turn')} to read: about {plan.estimate}, {limit}."
     if dry_run or not plan.turns:
         if json:
             say_json(plan)

@@ -1,12 +1,13 @@
 """Working through the queue. The vault's lock is held to take a turn and to commit its result, never for the call."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from vaultmind.llm import CapReachedError, Model, ModelError
 from vaultmind.model.jobs import Job, TurnQueue
-from vaultmind.pipeline.model_scribe.applying import apply_result
+from vaultmind.pipeline.model_scribe.applying import Applied, apply_result
 from vaultmind.pipeline.model_scribe.messages import ScribeRequest, ScribeResult
 from vaultmind.pipeline.model_scribe.reading import read
 from vaultmind.pipeline.model_scribe.request import build_request
@@ -71,10 +72,28 @@ def settle(vault: OpenVault, job: Job, outcome: ScribeResult | ModelError) -> Se
         reason = f"The model's answer could not be committed ({type(error).__name__}); see `git vault doctor`."
         queue.park(job, reason, revivable=False)
         raise
+    return _finish(vault, job, outcome, applied)
+
+
+def settle_all(vault: OpenVault, outcomes: Mapping[Job, ScribeResult | ModelError]) -> list[Settled]:
+    """`settle` for each, with one write for all the results."""
+    results = {job: outcome for job, outcome in outcomes.items() if isinstance(outcome, ScribeResult)}
+    settled: dict[Job, Settled] = {}
+    if len(results) > 1:
+        try:
+            with vault.writing() as batch:
+                applied = {job: apply_result(batch, result) for job, result in results.items()}
+        except Exception:  # noqa: BLE001
+            applied = {}  # one at a time then, which parks the one at fault and raises
+        settled = {job: _finish(vault, job, results[job], each) for job, each in applied.items()}
+    return [settled.get(job) or settle(vault, job, outcome) for job, outcome in outcomes.items()]
+
+
+def _finish(vault: OpenVault, job: Job, outcome: ScribeResult, applied: Applied | None) -> Settled:
     if applied is None:
         abandon(vault, job)
         return Settled("stale")
-    queue.finish(job, scribe=outcome.scribe, unquoted=applied.unquoted)
+    queue_of(vault.repository).finish(job, scribe=outcome.scribe, unquoted=applied.unquoted)
     return Settled("read", len(applied.nodes), applied.unquoted)
 
 

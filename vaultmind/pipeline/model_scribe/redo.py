@@ -25,12 +25,12 @@ def unread_turns(vault: OpenVault, wanted: NodeFilter, *, again: bool) -> list[N
     return [record for record in free if is_worth_reading(vault.index, record)]
 
 
-def expected_spend(settings: ModelSettings, prompt: Prompt, turn_sizes: Sequence[int]) -> Spend:
+def expected_spend(settings: ModelSettings | None, prompt: Prompt, turn_sizes: Sequence[int]) -> Spend:
     task = scribe_task(prompt)
     each = [estimate(settings, task, size + _TYPICAL_CONTEXT_BYTES, _TYPICAL_OUTPUT_TOKENS) for size in turn_sizes]
     return Spend(
         calls=len(each),
         input_tokens=sum(spend.input_tokens for spend in each),
         output_tokens=sum(spend.output_tokens for spend in each),
-        dollars=sum(spend.dollars or 0 for spend in each) if settings.models[task.tier].price else None,
+        dollars=sum(spend.dollars or 0 for spend in each) if settings and settings.models[task.tier].price else None,
     )

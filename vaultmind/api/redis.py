@@ -1,0 +1,18 @@
+"""This clone's Redis, for a front door that shows changes as they come."""
+
+from collections.abc import AsyncIterator
+
+from vaultmind.api.access import Area, operation
+from vaultmind.pipeline import relaying
+
+
+class Redis(Area):
+    @operation
+    def is_set(self) -> bool:
+        return relaying.has_redis(self._access.repository.config)
+
+    async def changes(self) -> AsyncIterator[None]:
+        """Yields once it listens, then whenever a process announces a commit. A lost connection is a `VaultError`."""
+        with relaying.space_of(self._access.repository.config) as space:
+            async for _ in space.changes():
+                yield

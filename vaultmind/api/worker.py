@@ -1,0 +1,54 @@
+"""A worker: it runs the model Scribe for any clone that shares its Redis, and needs no repository."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from threading import Event
+
+from vaultmind.index.ledger import SpendLedger
+from vaultmind.llm import BACKENDS, Model, read_settings
+from vaultmind.llm.readiness import lacking
+from vaultmind.model.errors import UsageError, VaultError
+from vaultmind.model.spend import Cap, Spend
+from vaultmind.pipeline.relaying import server_of
+from vaultmind.pipeline.workers.working import LEASE, WorkerLoop
+from vaultmind.store.config import Config
+from vaultmind.store.files import user_data_dir
+from vaultmind.store.git import Git
+
+
+class Worker:
+    """Its settings are the git config that applies at `path`. Making one fails if Redis or the model is not there.
+
+    All of a user's workers on one machine share a ledger, and so one daily cap.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] = ".", *, scribe: str = "") -> None:
+        if scribe and scribe not in BACKENDS:
+            raise UsageError(f"{scribe!r} is not a model's Scribe; use one of {', '.join(BACKENDS)}.")
+        config = Config(Git(Path(path).absolute()))
+        self._server = server_of(config)
+        self._server.call("PING")
+        settings = read_settings(config, scribe)
+        if settings is None:
+            raise VaultError(f"A worker needs a model; add --scribe with one of {', '.join(BACKENDS)}.")
+        if step := lacking(settings):
+            raise VaultError(step)
+        self._ledger = SpendLedger(user_data_dir() / "worker.sqlite")
+        self._model = Model(settings, self._ledger)
+        self._stop = Event()
+        self.address: str = self._server.address  # less any password
+        self.scribe: str = settings.backend
+        self.daily_cap: Cap = settings.cap("small")
+
+    def spent_today(self) -> Spend:
+        return self._ledger.today()
+
+    def run(self, *, lease: float = LEASE, tell: Callable[[str], None] = lambda _: None) -> None:
+        """Work until `stop` is called. If this process dies, its turn goes to another worker after `lease` seconds."""
+        with self._server:
+            WorkerLoop(self._server, self._model, lease=lease, tell=tell).run(self._stop)
+
+    def stop(self) -> None:
+        """Finish the turn in hand, and take no other."""
+        self._stop.set()
