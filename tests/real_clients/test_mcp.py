@@ -30,7 +30,10 @@ def tool_results(requests):
     return json.dumps(outputs + parts)
 
 
-def test_claude_code_writes_a_memory_that_codex_and_gemini_find(clients, project):
+def test_claude_code_writes_a_memory_that_codex_and_gemini_find(clients, project, monkeypatch):
+    # On a busy machine Claude Code would begin without the server. A model can wait for it, but a script cannot.
+    monkeypatch.setenv("MCP_CONNECTION_NONBLOCKING", "false")
+    monkeypatch.setenv("MCP_CONNECT_TIMEOUT_MS", "60000")
     clients.model.script["write it down"] = calling("claude", "write_memory", MEMORY)
     requests = clients.headless("claude", "Please write it down.", "--allowedTools", "mcp__vaultmind")
     assert any("call session_start" in json.dumps(request.body) for request in requests)
