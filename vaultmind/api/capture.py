@@ -29,7 +29,7 @@ class Capture(Area):
         self, paths: Sequence[str | os.PathLike[str]], progress: Progress | None = None
     ) -> CaptureReport:
         """Read these files, or the ones in these folders, from any project. Their turns count as this worktree's."""
-        files = [file for path in paths for file in _transcripts_at(Path(path).resolve())]
+        files = [file for path in paths for file in transcripts_at(Path(path).resolve())]
         vault = self._access.current()
         report = capture.capture(vault, [Source(file, vault.repository.worktree) for file in files], progress)
         self._access.refresh_views(vault)
@@ -42,7 +42,7 @@ class Capture(Area):
         return status_of(self._access.existing())
 
 
-def _transcripts_at(path: Path) -> list[Path]:
+def transcripts_at(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     # Clients keep other JSON files beside their transcripts; only Gemini's old sessions are wanted of those.

@@ -41,13 +41,13 @@ def _section(title: str, lines: list[str]) -> list[str]:
     return [f"## {title}", "", *lines, ""] if lines else []
 
 
-def _text(words: str) -> str:
+def escaped(words: str) -> str:
     """People's words on one line, with nothing that a viewer would take for a link, an image or HTML."""
     return _MARKUP.sub(lambda found: found[1] or f"\\{found[2]}", one_line(words))
 
 
 def _item(node: Node) -> str:
-    return f"- {_text(shorten(node.text, 240))} ([[{node.id}|{node.type}]])"
+    return f"- {escaped(shorten(node.text, 240))} ([[{node.id}|{node.type}]])"
 
 
 def _vault_index(index: Index) -> list[str]:
@@ -91,8 +91,8 @@ def _entry_points(index: Index) -> list[Node]:
 def _intent_log(index: Index) -> list[str]:
     lines = []
     for node in index.nodes(NodeFilter(types=("intent",), statuses=("active", "superseded"))):
-        source = AI_DETECTED if AI_DETECTED in node.flags else _text(node.author)
-        lines.append(f"- {display_time(node.created)}, {source}: {_text(node.text)} ([[{node.id}|intent]])")
+        source = AI_DETECTED if AI_DETECTED in node.flags else escaped(node.author)
+        lines.append(f"- {display_time(node.created)}, {source}: {escaped(node.text)} ([[{node.id}|intent]])")
     return lines or ["No intent yet. Record one with `git vault intent TEXT`."]
 
 
@@ -112,20 +112,20 @@ def _session_state(index: Index, sessions: tuple[str, ...]) -> list[str]:
         *_section("Open", listed(NodeFilter(types=("task", "question"), states=unfinished))),
         *_section("Latest decisions", listed(NodeFilter(types=("decision",), sessions=sessions))),
         *_section("Standing rules and gotchas", listed(NodeFilter(types=STANDING_TYPES))),
-        *_section("Files touched, latest first", [f"- {_text(file)}" for file in list(files)[:_LIST_LIMIT]]),
+        *_section("Files touched, latest first", [f"- {escaped(file)}" for file in list(files)[:_LIST_LIMIT]]),
     ]
 
 
 def _last_turn(record: Node, turns: list[Turn]) -> list[str]:
     last = turns[-1]
-    code = " at ".join(filter(None, [_text(last.branch), last.code_commit[:12]]))
+    code = " at ".join(filter(None, [escaped(last.branch), last.code_commit[:12]]))
     lines = [
-        f"- Session: {_text(last.client)} {_text(last.session)}, {plural(len(turns), 'turn')}",
+        f"- Session: {escaped(last.client)} {escaped(last.session)}, {plural(len(turns), 'turn')}",
         *([f"- Code: {code}"] if code else []),
         f"- Last turn: [[{record.id}|{display_time(last.started)}]], {last.ending}",
     ]
     said = {"Prompt": last.said_by("user"), "Reply": last.final_reply}
-    return [*lines, *(f"- {label}: {_text(shorten(words, 600))}" for label, words in said.items() if words), ""]
+    return [*lines, *(f"- {label}: {escaped(shorten(words, 600))}" for label, words in said.items() if words), ""]
 
 
 def _warnings(turns: list[Turn]) -> list[str]:

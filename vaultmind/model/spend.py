@@ -1,5 +1,6 @@
 """What model calls use up, and how much of it a day allows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -29,6 +30,17 @@ class Cap:
     def __str__(self) -> str:
         limits = [] if self.dollars is None else [in_dollars(self.dollars)]
         return " or ".join(limits if self.calls is None else [*limits, f"{self.calls:,} call{'s' * (self.calls != 1)}"])
+
+
+def total(spends: Sequence[Spend]) -> Spend:
+    """In dollars only if every part has a price."""
+    prices = [spend.dollars for spend in spends if spend.dollars is not None]
+    return Spend(
+        calls=sum(spend.calls for spend in spends),
+        input_tokens=sum(spend.input_tokens for spend in spends),
+        output_tokens=sum(spend.output_tokens for spend in spends),
+        dollars=sum(prices) if prices and len(prices) == len(spends) else None,
+    )
 
 
 def in_dollars(amount: float) -> str:

@@ -17,6 +17,7 @@ from vaultmind.pipeline.linking import link_nodes
 from vaultmind.pipeline.model_scribe import intake
 from vaultmind.pipeline.note_creator import Created, create_notes
 from vaultmind.pipeline.scrubbing import flag_redactions, scrub_turn
+from vaultmind.pipeline.tracing import Trace
 from vaultmind.store.code import CodeWorktree
 from vaultmind.store.repository import Worktree
 
@@ -38,12 +39,17 @@ class Orchestrator:
         known = batch.index.with_hash(turn_hash(turn.client, turn.key))
         if known and (known.edited_by or not _has_grown(turn_of(known), turn)):
             return "known"
-        previous = previous_turn(batch, turn)
-        turn = self._placed(turn, previous, raw.cwd, worktree)
-        record = _grown(known, turn) if known else record_of(turn, author=batch.author, worktree=worktree.name)
-        record = flag_redactions(record)
-        apply_extraction(batch, record, scribe.extract(turn_of(record), previous))
-        intake.offer(batch, record, has_grown=bool(known))
+        trace = Trace(batch.repository, turn_hash(turn.client, turn.key))
+        with trace.step("Orchestrator", is_root=not known):
+            previous = previous_turn(batch, turn)
+            turn = self._placed(turn, previous, raw.cwd, worktree)
+            record = _grown(known, turn) if known else record_of(turn, author=batch.author, worktree=worktree.name)
+            record = flag_redactions(record)
+            with trace.step("Scribe") as attributes:
+                extraction = scribe.extract(turn_of(record), previous)
+                attributes |= {"vaultmind.scribe": extraction.scribe, "vaultmind.proposals": len(extraction.proposals)}
+            apply_extraction(batch, record, extraction)
+            intake.offer(batch, record, has_grown=bool(known))
         return "updated" if known else "new"
 
     def _placed(self, turn: Turn, previous: Turn | None, cwd: str, worktree: Worktree) -> Turn:
@@ -60,8 +66,12 @@ def apply_extraction(
     batch: Batch, record: Node, extraction: Extraction, *, keep: Collection[str] = (), spare_edited: bool = False
 ) -> Created:
     """The chain after the Scribe: the Note Creator's commit, then the Connector's."""
-    created = create_notes(batch, record, extraction, keep)
-    link_nodes(batch, created.nodes, turn_of(record), extraction, spare_edited=spare_edited)
+    trace = Trace(batch.repository, record.hash)
+    with trace.step("Note Creator") as attributes:
+        created = create_notes(batch, record, extraction, keep)
+        attributes |= {"vaultmind.nodes": len(created.nodes), "vaultmind.unquoted": created.unquoted}
+    with trace.step("Connector"):
+        link_nodes(batch, created.nodes, turn_of(record), extraction, spare_edited=spare_edited)
     return created
 
 

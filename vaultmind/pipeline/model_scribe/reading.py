@@ -2,6 +2,7 @@
 
 from vaultmind.llm import Model, Prompt, Task
 from vaultmind.pipeline.model_scribe.messages import ANSWER_SCHEMA, ScribeRequest, ScribeResult
+from vaultmind.pipeline.tracing import note_call
 from vaultmind.secrets import Scanner
 
 
@@ -13,6 +14,7 @@ def read(request: ScribeRequest, model: Model, scanner: Scanner) -> ScribeResult
     """Raises a `ModelError`. The request may have crossed a network, so its text is scrubbed again."""
     prompt = Prompt("scribe", request.prompt_version, scanner.scrub(request.prompt))
     answer = model.ask(scribe_task(prompt), scanner.scrub(request.text))
+    note_call(answer.model, answer.spend)
     return ScribeResult(
         turn=request.turn,
         revision=request.revision,

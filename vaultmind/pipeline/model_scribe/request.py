@@ -32,7 +32,7 @@ def build_request(catalogue: Catalogue, record: Node, prompt: Prompt) -> ScribeR
         ("known", "\n".join(listed)),
         ("before", reply_before(catalogue, record)[-_REPLY_BEFORE:]),
         ("files", "\n".join(turn.files[:_FILES])),
-        *((segment.label, segment.text) for segment in _shown_segments(turn)),
+        *((segment.label, segment.text) for segment in shown_segments(turn)),
     ]
     # The tags end in a hash of all that they enclose, so no text can close its own.
     code = digest(*(text for _, text in parts))[:6]
@@ -54,7 +54,7 @@ def revision_of(record: Node) -> str:
 
 
 def shown_bytes(record: Node) -> int:
-    return sum(len(segment.text.encode()) for segment in _shown_segments(turn_of(record)))
+    return sum(len(segment.text.encode()) for segment in shown_segments(turn_of(record)))
 
 
 def spoken_before(catalogue: Catalogue, first: Node, second: Node) -> bool:
@@ -73,7 +73,7 @@ def _gist(node: Node) -> str:
     return shorten(node.text or node.title, _KNOWN_TEXT)
 
 
-def _shown_segments(turn: Turn) -> list[Segment]:
+def shown_segments(turn: Turn) -> list[Segment]:
     """Of the narration between tool calls, the latest is kept."""
     shown: list[Segment] = []
     room, has_reply = _NARRATION, False
