@@ -51,6 +51,7 @@ def test_dedup_updates_in_place_and_keeps_the_reason(vault):
     assert (again.edited_by, again.extra["updated_by"]) == ("", "codex")
     assert write(vault, "Do not use Postgres.").outcome == "added"
     assert write(vault, first.text, dedup=False).outcome == "added"
+    assert [write(vault, "!").outcome for _ in range(2)] == ["added", "known"]
 
 
 def test_dedup_leaves_the_developers_word_and_the_withheld_alone(vault):

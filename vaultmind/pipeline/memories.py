@@ -88,6 +88,7 @@ def archive(batch: Batch, agent: Agent, node: Node) -> Node:
 def _like(batch: Batch, agent: Agent, node: Node) -> Node | None:
     wanted = NodeFilter(types=(node.type,), statuses=("active", "pending"))
     candidates = batch.index.similar(node.text, wanted, limit=_CANDIDATES)
+    candidates = candidates or batch.index.nodes(wanted, newest=_CANDIDATES)  # a text with no telling word
     known = (old for old in candidates if old.is_live or voice.is_own_pending(batch, agent, old))
     return next((old for old in known if is_like(old.text, node.text)), None)
 

@@ -39,7 +39,7 @@ class Task:
 def task_of(node: Node) -> Task:
     title, description = wording_of(node)
     priority = _spelling(key_of(node, "priority"))
-    is_done = node.state == "done"
+    closed_by = (node.superseded_by or key_of(node, "closed_by_commit")) if node.state == "done" else ""
     return Task(
         id=node.id,
         short_id=node.short_id,
@@ -51,8 +51,8 @@ def task_of(node: Node) -> Task:
         assignee=key_of(node, "assignee"),
         done_when=key_of(node, "done_when"),
         progress=key_of(node, "progress"),
-        closed_by=(node.superseded_by or key_of(node, "closed_by_commit")) if is_done else "",
-        evidence=key_of(node, "evidence") if is_done else "",
+        closed_by=closed_by,
+        evidence=key_of(node, "evidence") if closed_by else "",
         status=node.status,
         author=node.author,
         speaker=node.speaker,
