@@ -9,6 +9,7 @@ from vaultmind.model.node import Node
 
 if TYPE_CHECKING:
     from vaultmind.api.conflicts import Conflict
+    from vaultmind.api.evaluation import EvalPlan
     from vaultmind.api.keys import NewKey
     from vaultmind.api.scribe import RedoPlan, ScribeOffer, ScribeReport
     from vaultmind.api.team import Resumed
@@ -33,11 +34,22 @@ if TYPE_CHECKING:
     from vaultmind.team.provenance.reasons import Why
     from vaultmind.team.sync import SyncReport
     from vaultmind.team.trust import Teammate
+    from vaultmind.upkeep.asking.answer import Answer
+    from vaultmind.upkeep.asking.citing import Point
+    from vaultmind.upkeep.asking.summary import Summary
+    from vaultmind.upkeep.backfill import BackfillPlan, BackfillReport
     from vaultmind.upkeep.doctor.finding import Finding
+    from vaultmind.upkeep.evaluation.evaluate import EvalReport
+    from vaultmind.upkeep.evaluation.refine import Refinement
+    from vaultmind.upkeep.health.dedupe import Duplicates
+    from vaultmind.upkeep.health.lint import Flaw, LintReport
+    from vaultmind.upkeep.health.overview import Vitals
     from vaultmind.upkeep.keys import Key, KeyRefusedError
+    from vaultmind.upkeep.lessons.sync import LessonSync
     from vaultmind.upkeep.review.cards import Detail
     from vaultmind.upkeep.review.history import Change
     from vaultmind.upkeep.review.listing import Listing, Overview, Timeline
+    from vaultmind.upkeep.schedule.job import ScheduleState
     from vaultmind.upkeep.scribe_status import ScribeStatus
     from vaultmind.upkeep.setup.job import SetupReport
     from vaultmind.upkeep.status import Status
@@ -45,14 +57,21 @@ if TYPE_CHECKING:
 # Each of these is imported when it is first asked for, so that commands start fast.
 _HOMES = {
     "Agent": "model.agent",
+    "Answer": "upkeep.asking.answer",
+    "BackfillPlan": "upkeep.backfill",
+    "BackfillReport": "upkeep.backfill",
     "Brief": "handoff.brief.shapes",
     "CaptureReport": "pipeline.capture",
     "Change": "upkeep.review.history",
     "CodeCommit": "store.code_history",
     "Conflict": "api.conflicts",
     "Detail": "upkeep.review.cards",
+    "Duplicates": "upkeep.health.dedupe",
     "Edge": "index.graph",
+    "EvalPlan": "api.evaluation",
+    "EvalReport": "upkeep.evaluation.evaluate",
     "Finding": "upkeep.doctor.finding",
+    "Flaw": "upkeep.health.lint",
     "Forgetting": "team.forgetting",
     "Graph": "index.graph",
     "Handoff": "handoff.reading",
@@ -61,15 +80,20 @@ _HOMES = {
     "Hit": "index.search",
     "Key": "upkeep.keys",
     "KeyRefusedError": "upkeep.keys",
+    "LessonSync": "upkeep.lessons.sync",
+    "LintReport": "upkeep.health.lint",
     "Listing": "upkeep.review.listing",
     "Member": "team.members",
     "Message": "pipeline.messages",
     "NewKey": "api.keys",
     "NoRepositoryError": "store.repository",
     "Overview": "upkeep.review.listing",
+    "Point": "upkeep.asking.citing",
     "Preview": "team.preview",
     "RedoPlan": "api.scribe",
+    "Refinement": "upkeep.evaluation.refine",
     "Resumed": "api.team",
+    "ScheduleState": "upkeep.schedule.job",
     "ScribeOffer": "api.scribe",
     "ScribeReport": "api.scribe",
     "ScribeStatus": "upkeep.scribe_status",
@@ -77,12 +101,14 @@ _HOMES = {
     "SetupReport": "upkeep.setup.job",
     "SignatureError": "store.verifying",
     "Status": "upkeep.status",
+    "Summary": "upkeep.asking.summary",
     "SyncReport": "team.sync",
     "Task": "pipeline.tasks.task",
     "Teammate": "team.trust",
     "Timeline": "upkeep.review.listing",
     "VaultEntry": "api.vaults",
     "VaultHit": "api.vaults",
+    "Vitals": "upkeep.health.overview",
     "Why": "team.provenance.reasons",
     "Worker": "api.worker",
     "Written": "pipeline.memories",
@@ -90,14 +116,21 @@ _HOMES = {
 
 __all__ = [
     "Agent",
+    "Answer",
+    "BackfillPlan",
+    "BackfillReport",
     "Brief",
     "CaptureReport",
     "Change",
     "CodeCommit",
     "Conflict",
     "Detail",
+    "Duplicates",
     "Edge",
+    "EvalPlan",
+    "EvalReport",
     "Finding",
+    "Flaw",
     "Forgetting",
     "FormatError",
     "Graph",
@@ -107,6 +140,8 @@ __all__ = [
     "Hit",
     "Key",
     "KeyRefusedError",
+    "LessonSync",
+    "LintReport",
     "Listing",
     "Member",
     "Message",
@@ -115,9 +150,12 @@ __all__ = [
     "Node",
     "NotFoundError",
     "Overview",
+    "Point",
     "Preview",
     "RedoPlan",
+    "Refinement",
     "Resumed",
+    "ScheduleState",
     "ScribeOffer",
     "ScribeReport",
     "ScribeStatus",
@@ -126,6 +164,7 @@ __all__ = [
     "SignatureError",
     "StaleEditError",
     "Status",
+    "Summary",
     "SyncReport",
     "Task",
     "Teammate",
@@ -135,6 +174,7 @@ __all__ = [
     "VaultEntry",
     "VaultError",
     "VaultHit",
+    "Vitals",
     "Why",
     "Worker",
     "Written",

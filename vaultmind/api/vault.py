@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING, Generic, Self, TypeVar
 from vaultmind.api.access import Access
 
 if TYPE_CHECKING:
+    from vaultmind.api.backfill import Backfill
     from vaultmind.api.browse import Browse
     from vaultmind.api.capture import Capture
     from vaultmind.api.conflicts import Conflicts
+    from vaultmind.api.evaluation import Evaluation
     from vaultmind.api.handoffs import Handoffs
+    from vaultmind.api.health import Health
     from vaultmind.api.keys import Keys
+    from vaultmind.api.knowledge import Knowledge
     from vaultmind.api.lookup import Lookup
     from vaultmind.api.memories import Memories
     from vaultmind.api.messages import Messages
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
     from vaultmind.api.provenance import Provenance
     from vaultmind.api.redis import Redis
     from vaultmind.api.review import Review
+    from vaultmind.api.schedule import Schedule
     from vaultmind.api.scribe import Scribe
     from vaultmind.api.setup import Setup
     from vaultmind.api.tasks import Tasks
@@ -44,11 +49,15 @@ class _Lazy(Generic[_Area]):
 class Vault:
     """The vault of the repository that holds `path`, or the `personal` or a named one. The first write makes it."""
 
+    backfill: "_Lazy[Backfill]" = _Lazy()
     browse: "_Lazy[Browse]" = _Lazy()
     capture: "_Lazy[Capture]" = _Lazy()
     conflicts: "_Lazy[Conflicts]" = _Lazy()
+    evaluation: "_Lazy[Evaluation]" = _Lazy()
     handoffs: "_Lazy[Handoffs]" = _Lazy()
+    health: "_Lazy[Health]" = _Lazy()
     keys: "_Lazy[Keys]" = _Lazy()
+    knowledge: "_Lazy[Knowledge]" = _Lazy()
     lookup: "_Lazy[Lookup]" = _Lazy()
     memories: "_Lazy[Memories]" = _Lazy()
     messages: "_Lazy[Messages]" = _Lazy()
@@ -57,6 +66,7 @@ class Vault:
     provenance: "_Lazy[Provenance]" = _Lazy()
     redis: "_Lazy[Redis]" = _Lazy()
     review: "_Lazy[Review]" = _Lazy()
+    schedule: "_Lazy[Schedule]" = _Lazy()
     scribe: "_Lazy[Scribe]" = _Lazy()
     setup: "_Lazy[Setup]" = _Lazy()
     tasks: "_Lazy[Tasks]" = _Lazy()

@@ -11,7 +11,7 @@ GROUPS = {
         "demo": "see a sample session handed off, in a temporary repository",
     },
     "Capture": {
-        "import": "read transcripts into the vault",
+        "import": "read transcripts into the vault, and distil old sessions",
         "add": "write down a decision, constraint, fact, ...",
         "intent": "say what you are after now",
         "scribe": "have a model read turns again, and see what it spends",
@@ -25,6 +25,8 @@ GROUPS = {
     },
     "Look up": {
         "search": "find nodes and passages of turns",
+        "ask": "answer a question, with citations",
+        "summarize": "sum up patterns, gotchas, decisions and gaps",
         "list": "list nodes",
         "show": "print a node with its quote and links",
         "why": "show the decisions behind a line, a file or a commit",
@@ -37,6 +39,13 @@ GROUPS = {
         "forget": "purge a node or some words, from history too",
         "task": "keep tasks that close themselves on evidence",
         "message": "send and read messages between people and agents",
+    },
+    "Keep healthy": {
+        "lint": "find broken links, stale nodes, orphans and contradictions",
+        "dedupe": "merge nodes that say the same",
+        "eval": "check quotes, links and drift, and refine the Scribe",
+        "sync-claude": "keep the durable lessons in CLAUDE.md",
+        "schedule": "import and distil every four hours",
     },
     "Share": {
         "sync": "merge your teammates' vaults and push yours",

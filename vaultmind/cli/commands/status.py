@@ -1,3 +1,4 @@
+from vaultmind.cli.knowledge_report import say_knowledge, vital_rows
 from vaultmind.cli.options import Json, open_vault
 from vaultmind.cli.output import progress_bar, say, say_json, styled
 from vaultmind.cli.scribe_report import scribe_rows
@@ -7,14 +8,18 @@ from vaultmind.model.times import display_time
 
 def main(json: Json = False) -> None:
     """Catch up, then show what is captured and what needs attention."""
-    capture = open_vault().capture
+    vault = open_vault()
+    capture = vault.capture
     with progress_bar("Catching up") as progress:
         capture.catch_up(progress)
     status = capture.status()
+    vitals = vault.health.vitals() if status.folder else None
+    if vitals:
+        vault.health.write_catalogue()
     if json:
-        say_json(status)
+        say_json(vars(status) | (vars(vitals) if vitals else {}))
         return
-    if status.folder is None:
+    if vitals is None:
         say("There is no vault here yet, and no session to read. `git vault init` starts capturing.")
         return
     turns = status.turns
@@ -26,11 +31,13 @@ def main(json: Json = False) -> None:
         "Not active": ", ".join(others),
         "Skipped": plural(status.damaged_lines, "damaged line") if status.damaged_lines else "",
         **scribe_rows(status.scribe),
+        **vital_rows(vitals),
         "Hand-off": status.latest_handoff,
     }
     for label, value in rows.items():
         if value:
             say(styled(f"{label:<11}", "bold"), value)
+    say_knowledge(vitals)
     if status.sessions:
         say(styled("\nLatest sessions", "bold"))
     for session in status.sessions:

@@ -1,0 +1,69 @@
+"""Filing old sessions, and distilling each into a note."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from vaultmind.api.access import Area, operation
+from vaultmind.api.capture import transcripts_at
+from vaultmind.model.errors import UsageError, VaultError
+from vaultmind.pipeline import capture
+from vaultmind.pipeline.capture import Progress
+from vaultmind.upkeep import backfill
+from vaultmind.upkeep.backfill import BackfillPlan, BackfillReport, Filed
+
+
+class Backfill(Area):
+    @operation
+    def plan(
+        self,
+        paths: Sequence[str | os.PathLike[str]] = (),
+        *,
+        full: bool = False,
+        rewrite_only: bool = False,
+        use_model: bool = True,
+    ) -> BackfillPlan:
+        """What `run` would do for this vault: with these transcripts, or else its own. It makes and spends nothing."""
+        repository = self._access.repository
+        filed: Filed = {file: repository.worktree for path in paths for file in transcripts_at(Path(path).resolve())}
+        if not paths:
+            filed = dict(capture.discover(repository))
+        return _plan({repository.worktree.path: filed}, [], full, rewrite_only, use_model, new_vaults=bool(filed))
+
+    @staticmethod
+    def plan_all_projects(
+        *, full: bool = False, rewrite_only: bool = False, use_model: bool = True, new_vaults: bool = True
+    ) -> BackfillPlan:
+        """`plan` for every session in every client's history. It needs no vault: `Vault.backfill` has it too."""
+        problems: list[str] = []
+        return _plan(backfill.every_project(problems), problems, full, rewrite_only, use_model, new_vaults=new_vaults)
+
+    @staticmethod
+    def run(plan: BackfillPlan, progress: Progress | None = None) -> BackfillReport:
+        """After an interrupt, a new plan holds what is left."""
+        return backfill.carry_out(plan, progress)
+
+
+def _plan(
+    projects: dict[Path | None, Filed],
+    problems: list[str],
+    full: bool,
+    rewrite_only: bool,
+    use_model: bool,
+    *,
+    new_vaults: bool,
+) -> BackfillPlan:
+    if full and rewrite_only:
+        raise UsageError("A full run reads everything and a rewrite nothing; choose one of them.")
+    destinations = []
+    for project, filed in projects.items():
+        try:
+            found = backfill.destination(
+                project, {} if rewrite_only else filed, full=full, use_model=use_model and not rewrite_only
+            )
+        except (VaultError, OSError) as error:
+            problems.append(f"{project or 'The personal vault'}: {error}")
+            continue
+        if not found.is_new or (new_vaults and not rewrite_only):
+            destinations.append(found)
+    return BackfillPlan(destinations=destinations, full=full, rewrite_only=rewrite_only, problems=problems)

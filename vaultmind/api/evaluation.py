@@ -1,0 +1,61 @@
+"""Checking the whole chain, and improving the Scribe's prompt."""
+
+from dataclasses import dataclass
+
+from vaultmind.api.access import Area, operation
+from vaultmind.llm import Model
+from vaultmind.model.errors import UsageError, VaultError
+from vaultmind.model.spend import Cap, Spend
+from vaultmind.pipeline.model_scribe.state import model_of, scribe_prompt
+from vaultmind.upkeep.evaluation import evaluate, prompts, refine
+from vaultmind.upkeep.evaluation.evaluate import EvalReport
+from vaultmind.upkeep.evaluation.refine import Refinement
+
+DEFAULT_TURNS = 12
+
+
+@dataclass(frozen=True)
+class EvalPlan:
+    estimate: Spend
+    daily_cap: Cap
+
+
+class Evaluation(Area):
+    """`turns` is how many of the latest turns a model is shown."""
+
+    @operation
+    def run(self, *, judge: bool = False, turns: int = DEFAULT_TURNS) -> EvalReport:
+        """The exact checks, which are free; and with `judge`, one call for each turn."""
+        vault, model = self._access.required(), self._model(turns) if judge else None
+        report, records = evaluate.exact(vault), evaluate.latest_turns(vault, turns)
+        evaluate.trace_quotes(report, vault, records)
+        if model:
+            evaluate.add_judgement(report, vault, records, model)
+        return report
+
+    @operation
+    def plan(self, *, refining: bool = False, turns: int = DEFAULT_TURNS) -> EvalPlan:
+        """What the judge, or `refine`, would use."""
+        vault, settings = self._access.required(), self._model(turns).settings
+        if refining:
+            return EvalPlan(refine.refine_spend(vault, settings, refine.halves(vault, turns)), settings.cap("large"))
+        return EvalPlan(evaluate.judge_spend(settings, evaluate.latest_turns(vault, turns)), settings.cap("large"))
+
+    @operation
+    def refine(self, *, turns: int = DEFAULT_TURNS) -> Refinement:
+        """Changes no node. If any call fails, it raises and adopts nothing."""
+        vault = self._access.required()
+        return refine.refine(vault, self._model(turns), refine.halves(vault, turns))
+
+    @operation
+    def roll_back(self) -> str:
+        """Undo the latest adoption. Returns the label of the prompt that is now in use."""
+        prompts.roll_back(self._access.repository)
+        return scribe_prompt(self._access.repository).label
+
+    def _model(self, turns: int) -> Model:
+        if turns < 1:
+            raise UsageError(f"The number of turns cannot be {turns}; give 1 or more.")
+        if model := model_of(self._access.repository):
+            return model
+        raise VaultError("That needs a model, and none is on; choose one with `git vault scribe use`.")

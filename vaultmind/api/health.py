@@ -1,0 +1,42 @@
+"""Keeping the vault healthy."""
+
+from vaultmind.api.access import Area, find_node, operation
+from vaultmind.model.node import Node
+from vaultmind.pipeline.model_scribe.state import model_of
+from vaultmind.store import named
+from vaultmind.upkeep.health import dedupe
+from vaultmind.upkeep.health.catalogue import write_catalogue
+from vaultmind.upkeep.health.dedupe import Duplicates
+from vaultmind.upkeep.health.lint import LintReport, lint
+from vaultmind.upkeep.health.overview import Vitals, vitals_of
+
+
+class Health(Area):
+    @operation
+    def vitals(self) -> Vitals:
+        return vitals_of(self._access.required())
+
+    @operation
+    def write_catalogue(self) -> None:
+        """Bring `index.md` and `log.md` up to date."""
+        write_catalogue(self._access.required())
+
+    @operation
+    def lint(self, *, contradictions: bool = False, use_model: bool = True) -> LintReport:
+        """Where a model is on, `contradictions` makes one call."""
+        vault, repository = self._access.required(), self._access.repository
+        code = repository.worktree.path if self._access.name == named.PROJECT else None
+        model = model_of(repository) if contradictions and use_model else None
+        return lint(vault, code, contradictions=contradictions, model=model)
+
+    @operation
+    def duplicates(self, *, use_model: bool = True) -> Duplicates:
+        """Proposes merges, and makes none. Where a model is on, it makes one call."""
+        return dedupe.propose(self._access.required(), model_of(self._access.repository) if use_model else None)
+
+    @operation
+    def merge(self, keep: str, duplicate: str) -> Node:
+        """Archive `duplicate` in favour of `keep`, which is returned."""
+        self._access.required()
+        with self._access.writing() as batch:
+            return dedupe.merge(batch, find_node(batch.index, keep), find_node(batch.index, duplicate))

@@ -1,0 +1,86 @@
+"""Asking the vault, summing it up, and keeping its lessons in the agents' instruction files."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from vaultmind.api.access import Access, Area, operation
+from vaultmind.api.lookup import Lookup
+from vaultmind.index.search import Hit
+from vaultmind.llm import Model
+from vaultmind.model.errors import NotFoundError, UsageError
+from vaultmind.model.kinds import CONFLICTED
+from vaultmind.pipeline.model_scribe.state import model_of
+from vaultmind.pipeline.vault import scanner_for
+from vaultmind.store import named
+from vaultmind.upkeep.asking import summary
+from vaultmind.upkeep.asking.answer import HITS, Answer, answer
+from vaultmind.upkeep.asking.summary import Summary
+from vaultmind.upkeep.distil.note import is_distilled, is_outdated
+from vaultmind.upkeep.lessons import sync
+from vaultmind.upkeep.lessons.sync import DEFAULT_BUDGET, LessonSync
+from vaultmind.upkeep.projects import known_projects
+
+
+class Knowledge(Area):
+    """Where a model is on, `ask` and `summarize` each make one call, during which other calls on the vault go on."""
+
+    def ask(self, question: str, *, use_model: bool = True) -> Answer:
+        """The best hits, and a model's answer from them. If the model fails, `problem` says why."""
+        if not question.strip():
+            raise UsageError("The question is empty; say what you want to know.")
+        hits = self._hits(question)
+        return answer(question, hits, self._model(use_model), scanner_for(self._access.repository))
+
+    def summarize(self, project: str = "", *, use_model: bool = True) -> Summary:
+        """`project` is a vault's name, a repository's path, or the folder name of one that a backfill found."""
+        if project:
+            with closing(self._access_to(project)) as access:
+                return Knowledge(access).summarize(use_model=use_model)
+        model = self._model(use_model)
+        assembled = self._assembled(summary.SENT if model else summary.SHOWN)
+        return summary.rewrite(assembled, model, scanner_for(self._access.repository)) if model else assembled
+
+    @operation
+    def sync_lessons(
+        self,
+        clients: Sequence[str] = ("claude",),
+        *,
+        budget: int = DEFAULT_BUDGET,
+        dry_run: bool = False,
+        remove: bool = False,
+    ) -> list[LessonSync]:
+        """A project's lessons go to its own files, and the personal vault's to the user's."""
+        if self._access.name not in (named.PROJECT, named.PERSONAL):
+            raise UsageError("A named vault has no instruction file; use the project's vault or the personal one.")
+        top = self._access.repository.worktree.path if self._access.name == named.PROJECT else None
+        vault = None if remove else self._access.required()
+        return sync.sync(vault, top, clients, budget=budget, dry_run=dry_run)
+
+    @operation
+    def _model(self, is_wanted: bool) -> Model | None:
+        return model_of(self._access.repository) if is_wanted else None
+
+    @operation
+    def _hits(self, question: str) -> list[Hit]:
+        index = self._access.required().index
+        hits = Lookup(self._access).search(question, limit=2 * HITS)
+        sound = (hit for hit in hits if CONFLICTED not in hit.node.flags)
+        return [hit for hit in sound if not (is_distilled(hit.node) and is_outdated(index, hit.node))][:HITS]
+
+    @operation
+    def _assembled(self, most: int) -> Summary:
+        return summary.assemble(self._access.required(), self._access.repository.main_path.name, most)
+
+    def _access_to(self, project: str) -> Access:
+        if project in named.names():
+            return Access(self._access.path, project)
+        paths = [path for path in known_projects() if path.name == project]
+        if project == self._access.repository.main_path.name:
+            return Access(self._access.path, self._access.name)
+        if len(paths) > 1:
+            raise UsageError(f"Several projects are called {project!r}; give a path, such as {paths[0]}.")
+        path = paths[0] if paths else self._access.path / Path(project)
+        if not path.is_dir():
+            raise NotFoundError(f"No project or vault is called {project!r}; give a repository's path.")
+        return Access(path)

@@ -1,0 +1,22 @@
+"""Importing and distilling every four hours."""
+
+from vaultmind.api.access import Area, operation
+from vaultmind.upkeep.schedule import job
+from vaultmind.upkeep.schedule.job import ScheduleState
+
+
+class Schedule(Area):
+    @operation
+    def install(self, scheduler: str = "", *, all_projects: bool = False, use_model: bool = False) -> ScheduleState:
+        """Replaces this vault's job, if it has one. `scheduler` is launchd, systemd or cron; by default, the usual."""
+        repository = self._access.required().repository
+        return job.install(repository, scheduler, all_projects=all_projects, use_model=use_model)
+
+    @operation
+    def remove(self) -> bool:
+        """Returns whether there was a job."""
+        return job.remove(self._access.repository)
+
+    @operation
+    def status(self) -> ScheduleState:
+        return job.state_of(self._access.repository)

@@ -1,0 +1,1 @@
+"""Answers and summaries, in which every statement cites something that exists."""

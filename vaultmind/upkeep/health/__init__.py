@@ -1,0 +1,1 @@
+"""How healthy a vault is: its faults, its duplicates, its gaps and its catalogue."""

@@ -1,0 +1,113 @@
+"""What is broken, stranded or out of date in a vault."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+
+from vaultmind.index import pages
+from vaultmind.index.nodes import Index
+from vaultmind.llm import Model, ModelError
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.kinds import CLAIM_TYPES, WITHHELD_STATUSES
+from vaultmind.model.layout import GENERATED_FILES
+from vaultmind.model.node import Node
+from vaultmind.model.text import shorten
+from vaultmind.model.times import now
+from vaultmind.model.wikilinks import folded
+from vaultmind.pipeline.connector import contradicts
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.code import CodeWorktree
+from vaultmind.upkeep.health.pairs import Pair, close_pairs, judged
+
+_STALE_AFTER = timedelta(days=90)
+_GENERATED = {folded(name) for name in GENERATED_FILES}
+_GIST = 70
+
+
+@dataclass(frozen=True)
+class Flaw:
+    kind: str
+    path: str  # of the node, from the top of the vault
+    message: str
+    ids: tuple[str, ...] = ()  # the nodes that it concerns
+
+
+@dataclass
+class LintReport:
+    nodes: int  # how many were looked at
+    flaws: list[Flaw]
+    problems: list[str] = field(default_factory=list)  # checks that could not be made
+
+
+def flaw(kind: str, node: Node, message: str, *others: Node) -> Flaw:
+    return Flaw(kind, node.path, message, tuple(each.id for each in (node, *others)))
+
+
+def lint(vault: OpenVault, code: Path | None, *, contradictions: bool, model: Model | None) -> LintReport:
+    """`code` is the worktree that the nodes' files should be in."""
+    index = vault.index
+    nodes = index.nodes(NodeFilter(statuses=()))
+    unreadable = {**index.unreadable(), **{edit.path: edit.reason for edit in vault.held_edits}}
+    current = [node for node in nodes if node.is_live and node.type in (*CLAIM_TYPES, "note")]
+    report = LintReport(len(nodes), [Flaw("front-matter", path, reason) for path, reason in unreadable.items()])
+    report.flaws += [*broken_links(index, nodes), *_orphans(index, current), *_stale(index, current, code)]
+    if contradictions:
+        pairs = [pair for pair in close_pairs(index) if not _is_settled(pair)]
+        plain = [pair for pair in pairs if contradicts(pair.older, pair.newer)]
+        report.flaws += [_contradiction(pair, "") for pair in plain]
+        try:
+            rest = [pair for pair in pairs if pair not in plain]
+            for pair, reason in judged(rest, "opposed", model, vault.scanner) if model else ():
+                report.flaws.append(_contradiction(pair, f" The model says: {reason}"))
+        except ModelError as error:
+            report.problems.append(f"Contradictions were sought by wording only: {vault.scanner.scrub(str(error))}")
+    return report
+
+
+def broken_links(index: Index, nodes: Sequence[Node]) -> Iterator[Flaw]:
+    ids = {node.id for node in nodes}
+    for node in nodes:
+        if node.status in (*WITHHELD_STATUSES, "archived"):
+            continue
+        named = {**node.links, "superseded_by": (node.superseded_by,), "turn": (node.turn,)}
+        for key, targets in named.items():
+            for target in targets:
+                if target and target not in ids and not pages.answering_to(index.connection, target):
+                    yield flaw("broken-link", node, f"Its `{key}` names {target}, which is not in the vault.")
+        if node.type != "turn" and "[[" in node.text:
+            for target, page in pages.links_from(index.connection, node).items():
+                if page is None and folded(target) not in _GENERATED:
+                    yield flaw("broken-link", node, f"Its text links to [[{target}]], which is not in the vault.")
+
+
+def _orphans(index: Index, nodes: Sequence[Node]) -> Iterator[Flaw]:
+    for node in nodes:
+        if not (node.turn or node.links or index.backlinks(node.id) or pages.mentioned_by(index.connection, node)):
+            yield flaw("orphan", node, shorten(node.title, _GIST))
+
+
+def _stale(index: Index, nodes: Sequence[Node], code: Path | None) -> Iterator[Flaw]:
+    latest = index.nodes(NodeFilter(types=("turn",)), newest=1)
+    # A claim often names a file by the end of its path.
+    paths = [file.split("/") for file in CodeWorktree(code).files() if (code / file).exists()] if code else []
+    endings = {"/".join(parts[start:]) for parts in paths for start in range(len(parts))}
+    for node in nodes:
+        if node.type == "episodic" or (node.type == "note" and node.scribe):  # history does not go out of date
+            continue
+        files = [file.strip("/") for file in node.files if not file.startswith(("/", "~", ".."))]
+        touched = node.updated or node.created
+        if code and files and not any(file in endings or (code / file).exists() for file in files):
+            yield flaw("stale", node, f"{shorten(node.title, _GIST)} (gone: {shorten(', '.join(files), _GIST)})")
+        elif now() - touched > _STALE_AFTER and any(t.created > touched and t.session != node.session for t in latest):
+            yield flaw("stale", node, f"{shorten(node.title, _GIST)} ({(now() - touched).days} days old)")
+
+
+def _is_settled(pair: Pair) -> bool:
+    """A person has said that both stand."""
+    return bool(pair.newer.edited_by) and pair.older.id in pair.newer.links.get("related", ())
+
+
+def _contradiction(pair: Pair, remark: str) -> Flaw:
+    newer, older = (shorten(node.text, 2 * _GIST) for node in (pair.newer, pair.older))
+    return flaw("contradiction", pair.newer, f'"{newer}" against {pair.older.short_id} "{older}".{remark}', pair.older)

@@ -1,0 +1,1 @@
+"""A vault's upkeep every four hours, through the system's own scheduler."""
