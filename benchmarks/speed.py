@@ -12,7 +12,7 @@ from functools import cache, partial
 from itertools import count
 from pathlib import Path
 
-from benchmarks import vaults
+from benchmarks import hooks, vaults
 from benchmarks.peers import PEERS, Tool
 from benchmarks.prose import QUERY, Writer
 from benchmarks.sandbox import GIT_VAULT, enter, new_repository, run, side_by_side
@@ -54,6 +54,32 @@ class Bench:
         self._numbers = count()
         self._vault = cache(self._build_vault)
         self._peers = cache(self._build_peers)
+
+    def hooks(self) -> Iterator[Row]:
+        project = self._vault(MEDIUM)
+        self._cli(project, "init", "--yes", "--client", "claude")
+        warm, cold = hooks.measure(project)
+        for times, name in ((warm, "end of turn, watcher running"), (cold, "end of turn, starting a watcher")):
+            pair = {"ours": times[name], "bare": times[hooks.BARE]}
+            yield ratio(f"Hook at {name}, against `{hooks.BARE}`", pair, "ours", "bare", 2)
+        if not self._peers():
+            return
+        ours = hooks.Hook(project)
+        lock = ours.lock_when_idle()
+        fields = {"transcript_path": str(self._transcript(1, 0)), "prompt": QUERY, "source": "startup"}
+
+        def fire(tool: Tool, event: str) -> str:
+            return tool.hook({"hook_event_name": event, "session_id": str(uuid.uuid4()), **fields})
+
+        for event, bound in (("Stop", 3), ("SessionStart", 15), ("UserPromptSubmit", 15)):
+            own_fields = fields if event == "Stop" else {"prompt": QUERY}
+            peers = {name: partial(fire, tool, event) for name, tool in self._peers().items()}
+            contestants = {"ours": partial(ours.fire, event, **own_fields)} | peers
+            times = side_by_side(contestants, rounds=ROUNDS, before=ours.empty_spool)
+            work = f"{event} hook at 10,000, faster than the fastest peer"
+            yield ratio(work, times, min(peers, key=times.__getitem__), "ours", bound, at_least=True)
+        ours.empty_spool()
+        os.close(lock)
 
     def search(self) -> Iterator[Row]:
         ours = {f"{size:,}": partial(self._cli, self._vault(size), "search", QUERY) for size in (SMALL, MEDIUM)}
@@ -180,7 +206,7 @@ class Bench:
         return run(GIT_VAULT, *arguments, cwd=project)
 
 
-GROUPS = ("search", "handoff", "long_transcript", "importing", "memory", "disk", "commit")
+GROUPS = ("hooks", "search", "handoff", "long_transcript", "importing", "memory", "disk", "commit")
 
 
 def main() -> None:
