@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PAGE := vaultmind/web/page
 
-.PHONY: demo docs page test test-browser test-clients lint lint-page
+.PHONY: demo docs page test test-browser test-clients test-scale lint lint-page
 
 demo: .venv/installed
 	$(BIN)/git-vault demo
@@ -31,6 +31,15 @@ test-clients: .clients/installed .clients/venv/bin/pytest
 
 docs: .venv/installed-dev
 	$(BIN)/python docs/generate.py
+
+# It also needs Linux, iproute2 and redis-server. uagents has its own environment, since it pins an old protobuf.
+test-scale: .venv/installed-dev .venv/uagents/installed
+	PATH="$$PATH:/usr/sbin:/sbin" $(BIN)/pytest -m scale
+
+.venv/uagents/installed: | .venv/bin/pip
+	$(PYTHON) -m venv .venv/uagents
+	.venv/uagents/bin/pip install --quiet uagents==0.26.1
+	touch $@
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
