@@ -14,6 +14,7 @@ from vaultmind.store.signing import sign_tag
 from vaultmind.store.verifying import verify_signature
 from vaultmind.upkeep.doctor import clients, mcp_server
 from vaultmind.upkeep.doctor.finding import Check, Finding, Patient, Verdict
+from vaultmind.upkeep.redis_check import check_redis
 from vaultmind.upkeep.scribe_status import scribe_status
 from vaultmind.upkeep.spool import events, failures
 from vaultmind.upkeep.watcher import rounds
@@ -80,6 +81,7 @@ CHECKS: list[tuple[str, Check]] = [
     ("watcher", _watcher),
     ("capture", _transcripts),
     ("scribe", _scribe),
+    ("redis", check_redis),
 ]
 
 

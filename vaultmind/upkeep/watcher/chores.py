@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vaultmind.pipeline.tasks.closing import close_on_commits
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.team import provenance
+from vaultmind.upkeep.redis_chores import announcing_chore, dispatching_chore
 from vaultmind.upkeep.spool import SESSIONS_FOLDER
 from vaultmind.upkeep.watcher.scribing import Scribing
 
@@ -28,6 +29,8 @@ def _drop_old_sessions(vault: OpenVault) -> None:
 CHORES: list[Chore] = [
     Chore("bindings", provenance.update),
     Chore("model-scribe", Scribing()),
+    Chore("workers", dispatching_chore()),
     Chore("tasks", close_on_commits),
     Chore("tidying", _drop_old_sessions),
+    Chore("announcing", announcing_chore()),
 ]

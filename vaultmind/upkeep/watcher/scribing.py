@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from threading import Thread
 
-from vaultmind.llm import ModelError, is_on
+from vaultmind.llm import ModelError, is_on, uses_workers
 from vaultmind.model.jobs import Job
 from vaultmind.pipeline.model_scribe import draining
 from vaultmind.pipeline.model_scribe.messages import ScribeResult
@@ -29,7 +29,7 @@ class Scribing:
                 return _POLL
             del self._under_way[clone]
             return None if draining.settle(vault, job, call.result()).outcome == "capped" else 0
-        if not is_on(vault.config) or not vault.branch.is_writable():
+        if not is_on(vault.config) or uses_workers(vault.config) or not vault.branch.is_writable():
             return None
         if work := draining.take(vault):
             self._under_way[clone] = work.job, _started(work)
