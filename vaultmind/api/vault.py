@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from vaultmind.api.backfill import Backfill
     from vaultmind.api.browse import Browse
     from vaultmind.api.capture import Capture
+    from vaultmind.api.chat import Chat
     from vaultmind.api.conflicts import Conflicts
     from vaultmind.api.evaluation import Evaluation
     from vaultmind.api.handoffs import Handoffs
@@ -52,6 +53,7 @@ class Vault:
     backfill: "_Lazy[Backfill]" = _Lazy()
     browse: "_Lazy[Browse]" = _Lazy()
     capture: "_Lazy[Capture]" = _Lazy()
+    chat: "_Lazy[Chat]" = _Lazy()
     conflicts: "_Lazy[Conflicts]" = _Lazy()
     evaluation: "_Lazy[Evaluation]" = _Lazy()
     handoffs: "_Lazy[Handoffs]" = _Lazy()

@@ -58,6 +58,7 @@ GROUPS = {
     "Serve": {
         "ui": "see, fix and confirm in the browser",
         "mcp": "serve the vault to agents over MCP",
+        "agent": "answer from the vault in chat, as a Fetch.ai uAgent",
         "worker": "run the model Scribe for the clones that share a Redis",
     },
 }

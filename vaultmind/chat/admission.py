@@ -1,0 +1,120 @@
+"""Which envelopes are acted on. Every way in, the port and the mailbox, passes here."""
+
+import json
+import re
+import time
+from collections.abc import Iterable
+from datetime import UTC
+from typing import NamedTuple
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from uagents_core.contrib.protocols.chat import ChatAcknowledgement, ChatMessage
+from uagents_core.envelope import Envelope
+from uagents_core.models import Model
+
+from vaultmind.api import UsageError, Vault
+from vaultmind.model.text import shorten
+
+FRESH_SECONDS = 300  # either way, since clocks differ
+_ADDRESS = re.compile(r"agent1[a-z0-9]{59}")
+_DAY = 24 * 3600
+
+
+class DroppedError(Exception):
+    def __init__(self, why: str, status: int = 400) -> None:
+        super().__init__(why)
+        self.status = status
+
+
+class Admitted(NamedTuple):
+    sender: str
+    session: UUID
+    message: ChatMessage
+    reply_to: str  # the URL that the allow-list gives, if any
+
+
+def allow_list(entries: Iterable[str]) -> dict[str, str]:
+    """By address, the URL for a sender's answers, which may be empty."""
+    allowed = {}
+    for entry in entries:
+        address, _, url = entry.strip().partition("=")
+        if not _ADDRESS.fullmatch(address) or (url and not is_web_address(url)):
+            raise UsageError(
+                f"{shorten(address, 80)!r} cannot be allowed; write agent1… or agent1…=http://HOST:PORT/submit."
+            )
+        allowed[address] = url
+    return allowed
+
+
+def is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
+    except ValueError:
+        return False
+
+
+class Admission:
+    """The setting is read for each envelope, so that taking a sender off it needs no restart."""
+
+    def __init__(self, vault: Vault, address: str, also_allowed: Iterable[str]) -> None:
+        self._vault, self._address, self._also_allowed = vault, address, list(also_allowed)
+
+    def allowed(self) -> dict[str, str]:
+        return allow_list([*self._vault.chat.allowed(), *self._also_allowed])
+
+    def admit(self, raw: str | bytes) -> Admitted | None:
+        """None for an acknowledgement, which needs no answer. Raises `DroppedError`."""
+        envelope = _authentic(raw)
+        if envelope.target != self._address:
+            raise DroppedError("it is for another agent")
+        sender, allowed = envelope.sender, self.allowed()
+        if sender not in allowed:
+            raise DroppedError(f"{shorten(sender, 80)} is not on the allow-list", 403)
+        if envelope.schema_digest == Model.build_schema_digest(ChatAcknowledgement):
+            return None
+        message = _message_in(envelope)
+        written = message.timestamp.replace(tzinfo=message.timestamp.tzinfo or UTC).timestamp()
+        if abs(time.time() - written) > FRESH_SECONDS or time.time() > _expiry(envelope, written):
+            raise DroppedError("it has expired, or the sender's clock is wrong")
+        if not self._vault.chat.is_new(f"{sender} {message.msg_id}", keep_until=written + 2 * FRESH_SECONDS):
+            raise DroppedError("it is a replay", 409)
+        return Admitted(sender, envelope.session, message, allowed[sender])
+
+
+def _authentic(raw: str | bytes) -> Envelope:
+    try:
+        envelope = Envelope.model_validate_json(raw)
+    except ValueError:
+        raise DroppedError("it is not an envelope") from None
+    try:
+        is_signed = envelope.verify()
+    except Exception:  # noqa: BLE001 - the library passes on whatever its codecs and curves raise
+        is_signed = False
+    if not is_signed:
+        raise DroppedError("it is not signed by its sender", 403)
+    return envelope
+
+
+def _message_in(envelope: Envelope) -> ChatMessage:
+    try:
+        fields = json.loads(envelope.decode_payload())
+        # The library makes up a missing id or time, which would make each replay look new.
+        if (
+            envelope.schema_digest == Model.build_schema_digest(ChatMessage)
+            and fields["msg_id"]
+            and fields["timestamp"]
+        ):
+            return ChatMessage.model_validate(fields)
+    except (ValueError, LookupError, TypeError, RecursionError):
+        pass
+    raise DroppedError("it is not a chat message")
+
+
+def _expiry(envelope: Envelope, written: float) -> float:
+    """The signature is the same with the expiry moved into the nonce, so a nonce that looks like one counts as one."""
+    if envelope.expires is not None:
+        return float(envelope.expires)
+    is_a_time = envelope.nonce is not None and abs(envelope.nonce - written) < _DAY
+    return float(envelope.nonce) if is_a_time else float("inf")
