@@ -12,6 +12,7 @@ from vaultmind.pipeline.model_scribe.messages import ScribeRequest, ScribeResult
 from vaultmind.pipeline.model_scribe.reading import read
 from vaultmind.pipeline.model_scribe.request import build_request
 from vaultmind.pipeline.model_scribe.state import model_of, queue_of, scribe_prompt
+from vaultmind.pipeline.tracing import Trace
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.secrets import Scanner
 
@@ -26,11 +27,13 @@ class Work:
     request: ScribeRequest
     model: Model
     scanner: Scanner
+    trace: Trace
 
     def attempt(self) -> ScribeResult | ModelError:
         """Safe on any thread: it does not touch the vault."""
         try:
-            return read(self.request, self.model, self.scanner)
+            with self.trace.step("Scribe", "LLM"):
+                return read(self.request, self.model, self.scanner)
         except ModelError as error:
             return error
 
@@ -52,9 +55,8 @@ def take(vault: OpenVault) -> Work | None:
         while job := queue.take(time.time(), lease=model.settings.timeout + _LEASE_MARGIN):
             vault.settle()
             if record := vault.index.with_hash(job.turn):
-                return Work(
-                    job, build_request(vault.index, record, scribe_prompt(vault.repository)), model, vault.scanner
-                )
+                request = build_request(vault.index, record, scribe_prompt(vault.repository))
+                return Work(job, request, model, vault.scanner, Trace(vault.repository, job.turn))
             queue.finish(job)
     return None
 

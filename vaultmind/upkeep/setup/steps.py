@@ -1,6 +1,7 @@
 """The steps of `init` and of `uninstall`, in order. Each is safe to repeat, and a new one is one line here."""
 
 from vaultmind.store import hooks as git_hooks
+from vaultmind.upkeep.schedule import job as scheduled
 from vaultmind.upkeep.setup import client_hooks, gemini_ignore, mcp_server, the_vault
 from vaultmind.upkeep.setup.job import Job, SetupReport, Step
 
@@ -16,6 +17,11 @@ def _remove_git_hooks(job: Job) -> None:
     git_hooks.remove_all(job.repository)
 
 
+def _remove_schedule(job: Job) -> None:
+    if scheduled.remove(job.repository):
+        job.report.done.append("Removed the scheduled job.")
+
+
 STEPS: list[Step] = [
     client_hooks.install,
     mcp_server.install,
@@ -25,6 +31,7 @@ STEPS: list[Step] = [
 ]
 
 UNDOING_STEPS: list[Step] = [
+    _remove_schedule,
     mcp_server.remove,
     client_hooks.remove,
     gemini_ignore.remove,
