@@ -13,8 +13,9 @@ SOURCE = "vaultmind/web/page"
 BUNDLE = "vaultmind/web/static"
 # The pre-commit framework installs the package for its secret scanner alone.
 SKIPPED_BY = ("VAULTMIND_SKIP_PAGE", "PRE_COMMIT")
+RETRIES = ("--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=2000")  # npm's own wait a minute when offline
 STEPS = (
-    ("ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--fetch-retries=0"),
+    ("ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline", *RETRIES),
     ("run", "build", "--", "--outDir", "../bundle"),
 )
 SECONDS_PER_STEP = 300

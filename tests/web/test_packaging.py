@@ -72,7 +72,8 @@ def test_a_wheel_built_from_the_sdist_carries_the_bundle_and_none_of_its_source(
     with tarfile.open(sdist) as archive:
         assert not [name for name in archive.getnames() if "node_modules" in name or "/web/static/" in name]
     subprocess.run(["tar", "-xf", sdist, "-C", home], check=True)
-    wheel, _ = built(home / sdist.name.removesuffix(".tar.gz"), "wheel", home / "dist", VAULTMIND_SKIP_PAGE="")
+    wheel, warnings = built(home / sdist.name.removesuffix(".tar.gz"), "wheel", home / "dist", VAULTMIND_SKIP_PAGE="")
+    assert "not built" not in warnings
     assert sorted(re.sub(r"index-[\w-]+", "index", name) for name in web_files(wheel)) == [
         "static/assets/icon.svg",
         "static/assets/index.css",

@@ -12,6 +12,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from vaultmind.api import Vault, VaultError
+from vaultmind.web.announced import AnnouncedChanges
 from vaultmind.web.bundle import BUNDLE, page_routes
 from vaultmind.web.calls import endpoint
 from vaultmind.web.events import ChangeSource, PolledChanges, event_stream
@@ -31,10 +32,17 @@ class WebServer:
         self.port: int = self._socket.getsockname()[1]
         self.token = secrets.token_urlsafe(24)
         self.url = f"http://{_ADDRESS}:{self.port}/?token={self.token}"
-        app = Guard(_application(vault, changes or PolledChanges(vault), bundle), token=self.token, port=self.port)
-        quiet = {"log_level": "critical", "access_log": False}  # a request's address may hold the token
-        plain_http = {"ws": "none", "lifespan": "off", "proxy_headers": False, "server_header": False}
-        self._server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=1, **quiet, **plain_http))  # type: ignore[arg-type]
+        app = Guard(_application(vault, changes or _changes_of(vault), bundle), token=self.token, port=self.port)
+        config = uvicorn.Config(
+            app,
+            log_level="critical",
+            access_log=False,  # a request's address may hold the token
+            ws="none",
+            lifespan="off",
+            proxy_headers=False,
+            timeout_graceful_shutdown=1,
+        )
+        self._server = uvicorn.Server(config)
 
     def run(self) -> None:
         """Serve until `stop` is called or the process is interrupted."""
@@ -43,6 +51,10 @@ class WebServer:
 
     def stop(self) -> None:
         self._server.should_exit = True
+
+
+def _changes_of(vault: Vault) -> ChangeSource:
+    return AnnouncedChanges(vault, PolledChanges(vault)) if vault.redis.is_set() else PolledChanges(vault)
 
 
 def _application(vault: Vault, changes: ChangeSource, bundle: Path) -> Starlette:

@@ -115,7 +115,7 @@ export function Graph(props: { listing: Listing; selected: string; onExpand(id: 
           height={size.height || 1}
           graphData={drawing}
           warmupTicks={(byLinks && !drawing.isUpdate) || !GLIDE_MS ? 120 : 0}
-          cooldownTicks={byLinks && !drawing.isUpdate ? 10 : 40}
+          cooldownTicks={drawing.isUpdate ? 30 : 2}
           d3AlphaDecay={0.035}
           d3VelocityDecay={0.5}
           onEngineTick={() => byLinks && !isSteered.current && frame(0)}

@@ -5,6 +5,7 @@ import { paintOf } from "../theme";
 import { COLUMN, type Drawing, type Point, ROW } from "./layout";
 import { drawnRadius, type Focus } from "./paint";
 
+const FONT = "Inter, system-ui, sans-serif";
 const SIZE = 11.5;
 const LINE = 14;
 const LEAST_WIDTH = 60;
@@ -56,7 +57,7 @@ export function paintLabels(drawing: Drawing, canvas: CanvasRenderingContext2D, 
 
   canvas.save();
   canvas.setTransform(density, 0, 0, density, 0, 0);
-  canvas.font = `${SIZE}px ${getComputedStyle(document.body).fontFamily}`;
+  canvas.font = `${SIZE}px ${FONT}`;
   canvas.textBaseline = "middle";
   canvas.lineJoin = "round";
   const onScreen = (point: Point) =>
