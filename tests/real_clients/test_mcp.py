@@ -10,6 +10,8 @@ pytestmark = pytest.mark.real_clients
 
 MEMORY = {"content": "The staging queue drops jobs above 256 KB.", "type": "gotcha", "importance": 4}
 QUERY = {"query": "staging queue limit"}
+# The wait that `init` gives Codex is too short for a machine under heavy load.
+PATIENT = {"codex": ["-c", "mcp_optional_startup_grace_ms=60000", "-c", "mcp_servers.vaultmind.startup_timeout_sec=60"]}
 
 
 def calling(client, tool, arguments):
@@ -42,14 +44,14 @@ def test_claude_code_writes_a_memory_that_codex_and_gemini_find(clients, project
 
     for client in ("codex", "gemini"):
         clients.model.script["look it up"] = calling(client, "search_memories", QUERY)
-        found = tool_results(clients.headless(client, "Please look it up."))
+        found = tool_results(clients.headless(client, "Please look it up.", *PATIENT.get(client, ())))
         assert MEMORY["content"] in found
         assert node["id"] in found
 
 
 def test_codex_writes_as_itself(clients, project):
     clients.model.script["leave word"] = calling("codex", "send_message", {"content": "Mind the queue.", "to": "Dev"})
-    clients.headless("codex", "Please leave word.")
+    clients.headless("codex", "Please leave word.", *PATIENT["codex"])
     assert [(message["sender"], message["text"]) for message in project.json("message")] == [
         ("Dev/codex", "Mind the queue.")
     ]

@@ -81,7 +81,7 @@ def test_the_registered_server_works_where_there_is_a_vault_and_nowhere_else(pro
     command = [entry["command"], *entry["args"]]
     with Transports(project, vault) as transports:
         transports.stdio(command=command).write_memory(content="It starts.", type="fact")
-        stranger = transports.stdio(command=command, cwd=Project.create(home / "other").path)
+        stranger = transports.stdio(command=command, cwd=Project.create(home / "other").path, mode="auto")
         assert (stranger.tools(), stranger.client.instructions) == ([], None)
     assert [node.text for node in vault.nodes.list()] == ["It starts."]
 

@@ -31,18 +31,16 @@ _LONGEST_ERROR = 1000
 
 
 class VaultServer(MCPServer[Desk]):
-    """With no vault it offers nothing, and so costs the model's context nothing."""
-
-    def __init__(self, vault: Vault | None, *, secret: str | None = None) -> None:
+    def __init__(self, vault: Vault, *, secret: str | None = None) -> None:
         super().__init__(
             "vaultmind",
             title="VaultMind",
             version=version("git-vaultmind"),
-            instructions=INSTRUCTIONS if vault else None,
-            lifespan=_keeping(Desk(vault, secret=secret)) if vault else None,
+            instructions=INSTRUCTIONS,
+            lifespan=_keeping(Desk(vault, secret=secret)),
             log_level="WARNING",
         )
-        for tool in (*READING, *WRITING) if vault else ():
+        for tool in (*READING, *WRITING):
             hints = ToolAnnotations(read_only_hint=tool in READING, destructive_hint=False, open_world_hint=False)
             self.add_tool(tool, description=one_line(tool.__doc__ or ""), annotations=hints, structured_output=False)
 

@@ -7,6 +7,7 @@ import typer
 from vaultmind.api import Vault
 from vaultmind.cli.chosen import open_default_vault
 from vaultmind.cli.output import has_terminal, say, warn
+from vaultmind.mcp import idle
 from vaultmind.model.errors import UsageError
 
 _KEY_VARIABLE = "VAULTMIND_KEY"
@@ -26,7 +27,13 @@ def main(
     vault = open_default_vault()
     if http:
         _serve_http(vault, _USUAL_PORT if port is None else port)
-        return
+    elif if_vault and not vault.vaults.is_made():
+        idle.serve(sys.stdin.buffer, sys.stdout.buffer)
+    else:
+        _serve_stdio(vault)
+
+
+def _serve_stdio(vault: Vault) -> None:
     from vaultmind.mcp.server import VaultServer
 
     secret = os.environ.get(_KEY_VARIABLE) or None
@@ -34,7 +41,7 @@ def main(
         vault.keys.check(secret)
     if has_terminal():
         warn("Waiting for an MCP client on stdin. `git vault init` registers this server with your clients.")
-    VaultServer(None if if_vault and not vault.vaults.is_made() else vault, secret=secret).run()
+    VaultServer(vault, secret=secret).run()
 
 
 def _serve_http(vault: Vault, port: int) -> None:
