@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PAGE := vaultmind/web/page
 
-.PHONY: demo docs page test test-browser test-clients test-scale lint lint-page
+.PHONY: demo docs page test test-browser test-clients test-scale lint lint-page test-phoenix
 
 demo: .venv/installed
 	$(BIN)/git-vault demo
@@ -39,6 +39,16 @@ test-scale: .venv/installed-dev .venv/uagents/installed
 .venv/uagents/installed: | .venv/bin/pip
 	$(PYTHON) -m venv .venv/uagents
 	.venv/uagents/bin/pip install --quiet uagents==0.26.1
+	touch $@
+
+# A turn's trace, sent to a real Phoenix. That listens on every interface, so it gets a network namespace (Linux, iproute2).
+test-phoenix: .venv/installed-dev .phoenix/installed
+	PATH="$$PATH:$(CURDIR)/.phoenix/bin" unshare --map-root-user --net \
+	  sh -c 'ip link set lo up && exec $(BIN)/pytest -m phoenix tests/pipeline/test_tracing.py'
+
+.phoenix/installed:
+	$(PYTHON) -m venv .phoenix
+	.phoenix/bin/pip install --quiet 'arize-phoenix==20.26.*' 'opentelemetry-sdk<1.46' 'opentelemetry-instrumentation>=0.60b0'
 	touch $@
 
 lint: .venv/installed-dev

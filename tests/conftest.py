@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.knowledge import cli, model  # noqa: F401
 from tests.support.project import Project
 
 # What package installers need to reach their registries; everything else in the environment is dropped.
