@@ -151,6 +151,15 @@ def test_approving_an_agents_change_replaces_the_persons_node(vault):
     assert [node.text for node in vault.nodes.list()] == ["The build takes two minutes."]
 
 
+def test_approving_a_successor_supersedes_a_task_that_is_done(vault):
+    old = vault.nodes.update(vault.nodes.add("task", "Write the script.").id, state="done")
+    new = vault.nodes.add("task", "Rewrite it in Rust.", supersedes=[old.id])
+    vault.nodes.update(new.id, status="pending")
+    assert vault.nodes.get(old.id).status == "active"
+    vault.review.approve(new.id)
+    assert vault.nodes.get(old.id).status == "superseded"
+
+
 def test_one_stale_revision_refuses_the_whole_verdict(vault, say, reviewed):
     say(REDIS, RULE)
     seen = {node.id: vault.nodes.revision(node) for node in vault.review.pending()}

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from vaultmind.index import database
@@ -17,6 +18,7 @@ from vaultmind.model.text import printable
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import named
 from vaultmind.store.branch import has_vault
+from vaultmind.store.changes import tip_stamp
 from vaultmind.store.repository import Repository
 from vaultmind.team import PURGE_MARKER
 
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 _Result = TypeVar("_Result")
 _CANDIDATES_NAMED = 4
+_A_MOMENT = 0.5  # seconds
 
 
 class Access:
@@ -34,11 +37,21 @@ class Access:
         self.lock = threading.RLock()
         self.in_operation = False
         self._has_begun = False
+        self._last_look = "", 0.0
         self._open: OpenVault | None = None
 
     def existing(self) -> OpenVault | None:
         """The vault, up to date with hand edits; None if there is none yet."""
         return self.current() if has_vault(self.repository) else None
+
+    def recent(self) -> OpenVault | None:
+        """`existing`, unless that was asked a moment ago and nothing was committed since."""
+        stamp, time = self._last_look
+        is_fresh = self._open and monotonic() - time < _A_MOMENT and stamp == self.stamp()
+        return self._open if is_fresh else self.existing()
+
+    def stamp(self) -> str:
+        return tip_stamp(self.repository, self.repository.config.text("vault.branch"))
 
     def current(self) -> OpenVault:
         """The vault, up to date with hand edits; made if there is none."""
@@ -47,6 +60,7 @@ class Access:
     def read(self, look: Callable[[OpenVault], _Result]) -> _Result:
         """`look(current())`, but it looks while the folder is checked for hand edits, and again if there were any."""
         vault = self._opened()
+        stamp = self.stamp()
         finish_refresh = vault.start_refresh()
         before, seen = vault.tip, []
         try:
@@ -54,6 +68,7 @@ class Access:
                 seen.append(look(vault))
         finally:
             finish_refresh()
+        self._last_look = stamp, monotonic()
         if vault.tip != before or not (vault.folder / GENERATED_FILES[0]).exists():
             self.refresh_views(vault)
         return seen[0] if seen and vault.tip == before else look(vault)

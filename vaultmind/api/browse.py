@@ -8,8 +8,6 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import UsageError
 from vaultmind.model.kinds import NODE_TYPES, STATUSES, named_type
 from vaultmind.model.text import printable
-from vaultmind.store.changes import tip_stamp
-from vaultmind.store.clone import BRANCH_SETTING
 from vaultmind.upkeep.review import listing
 from vaultmind.upkeep.review.cards import Detail, detail_of
 from vaultmind.upkeep.review.history import Change, history_of
@@ -19,12 +17,12 @@ _MOST_LISTED = 5000
 
 
 class Browse(Area):
-    """None of these calls reads transcripts, or makes a vault."""
+    """None of these calls reads transcripts, or makes a vault. All but `version` may lag a hand edit by half a second."""
 
     @operation
     def overview(self) -> Overview:
         project = printable(self._access.repository.worktree.path.name)
-        if vault := self._access.existing():
+        if vault := self._access.recent():
             return listing.overview_of(vault, project)
         return Overview(project=project, mode=self._access.repository.config.choice("vault.mode", "auto", "review"))
 
@@ -50,7 +48,7 @@ class Browse(Area):
             raise UsageError(f"That is not a status; use one of {', '.join(STATUSES)}.")
         query = printable(query).strip()
         wanted = [named_type(name) for name in types] or [name for name in NODE_TYPES if query or name != "turn"]
-        vault = self._access.existing()
+        vault = self._access.recent()
         if vault is None:
             return Listing()
         with vault.index.snapshot():
@@ -67,20 +65,20 @@ class Browse(Area):
     @operation
     def detail(self, id: str) -> Detail:
         """A node with its neighbours, and its quote within the turn that it came from."""
-        vault = self._access.required()
+        vault = self._access.recent() or self._access.required()
         return detail_of(vault, find_node(vault.index, id))
 
     @operation
     def history(self, id: str) -> list[Change]:
         """The commits that changed a node, the latest first."""
-        vault = self._access.required()
+        vault = self._access.recent() or self._access.required()
         return history_of(vault, find_node(vault.index, id))
 
     @operation
     def timeline(self, session: str, *, limit: int = 100) -> Timeline:
         """A session's latest turns, each with the nodes made from it."""
         _check_limit(limit)
-        vault = self._access.required()
+        vault = self._access.recent() or self._access.required()
         return listing.timeline_of(vault, named_session(vault.index, printable(session)), limit)
 
     @operation
@@ -91,8 +89,7 @@ class Browse(Area):
 
     def stamp(self) -> str:
         """Differs after a commit or a new setting, but not after a hand edit. It waits for no other call."""
-        repository = self._access.repository
-        return tip_stamp(repository, repository.config.text(BRANCH_SETTING))
+        return self._access.stamp()
 
 
 def _check_limit(limit: int) -> None:

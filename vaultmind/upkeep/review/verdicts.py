@@ -16,6 +16,7 @@ from vaultmind.pipeline.connector.closing import settled_by_turn
 from vaultmind.pipeline.episodes import without_mention
 from vaultmind.pipeline.linking import link_nodes
 from vaultmind.pipeline.note_creator import without_links_to
+from vaultmind.upkeep.distil.note import retract
 
 _LATER_NODES = 8
 _LATER_TURNS = 100
@@ -47,6 +48,7 @@ def reject(batch: Batch, nodes: Sequence[Node]) -> None:
             mended[path] = without_mention(episode, list(withdrawn))
     rejected = [_stamped(batch, node, status="rejected") for node in withdrawn]
     batch.commit(_subject("Reject", rejected), [*rejected, *mended.values()])
+    retract(batch)
 
 
 def keep_both(batch: Batch, node: Node, older: Node) -> None:

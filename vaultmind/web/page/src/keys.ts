@@ -31,7 +31,8 @@ const rows = () => [...document.querySelectorAll<HTMLElement>("main [data-node]"
 export function rowBeside(selected: string, step: number): HTMLElement | undefined {
   const all = rows();
   const isSelected = (row: HTMLElement) => row.dataset.node === selected;
-  const focused = all.indexOf(document.activeElement as HTMLElement);
+  // A brief may show one turn in several rows.
+  const focused = all.findIndex((row) => row === document.activeElement && isSelected(row));
   const at = focused >= 0 ? focused : all.findIndex(isSelected);
   return at < 0 ? all.at(step > 0 ? 0 : -1) : all[at + step];
 }
