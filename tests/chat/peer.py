@@ -57,6 +57,10 @@ to_say, log = sys.argv[1:], {"sent": [], "acknowledged": [], "answers": [], "ses
 
 async def say_next(context):
     if not to_say:
+        waited_for, _ = await context.send_and_receive(
+            address, ChatMessage([TextContent("help")]), ChatMessage, sync=True
+        )
+        log["waited_for"] = waited_for.text()
         log["links"] = json.loads(subprocess.check_output(["ip", "-json", "link"]))
         log["routes"] = subprocess.check_output(["ip", "route"], text=True)
         print(json.dumps(log), flush=True)

@@ -47,6 +47,7 @@ def test_a_real_uagent_holds_the_whole_conversation(home, project, vault, agent,
     assert len(set(log["sessions"])) == 1
     greeting, state, questions, why, ready, proposal, signed = log["answers"]
     assert "open questions" in greeting
+    assert log["waited_for"] == greeting
     assert "Never touch the billing tables." in state
     assert f"[{question.short_id}]" in questions
     assert f"because it is smaller. [{decision.short_id}]" in why

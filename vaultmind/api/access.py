@@ -144,7 +144,7 @@ def operation(
                 return method(self, *args, **kwargs)
             access.in_operation = True
             try:
-                with _in_words():
+                with in_words():
                     access.begin()
                     try:
                         return method(self, *args, **kwargs)
@@ -160,7 +160,7 @@ def operation(
 
 
 @contextmanager
-def _in_words() -> Iterator[None]:
+def in_words() -> Iterator[None]:
     full = "The disk is full; free some space and run the command again."
     try:
         yield

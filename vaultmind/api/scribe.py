@@ -5,8 +5,18 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 
-from vaultmind.api.access import Area, operation
-from vaultmind.llm import BACKENDS, BUILTIN, SETTING, WORKERS, ModelError, ModelSettings, is_on, read_settings
+from vaultmind.api.access import Area, in_words, operation
+from vaultmind.llm import (
+    BACKENDS,
+    BUILTIN,
+    SETTING,
+    WORKERS,
+    ModelError,
+    ModelSettings,
+    is_on,
+    read_settings,
+    uses_workers,
+)
 from vaultmind.llm.prices import LIST_PRICES, LISTED_IN
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import NotFoundError, UsageError, VaultError
@@ -94,7 +104,10 @@ class Scribe(Area):
         vault = self._access.current()
         capture.catch_up(vault)  # first, or the last day's history would count as new
         self._access.refresh_views(vault)
+        is_leaving_workers = uses_workers(vault.config) and name != WORKERS
         vault.config.set(SETTING, name)
+        if is_leaving_workers:
+            dispatching.withdraw_turns(vault)
         if name != BUILTIN:
             queue_of(vault.repository).release()
         return offer
@@ -155,7 +168,7 @@ class Scribe(Area):
 
     def _read_by_workers(self) -> Iterator[draining.Settled]:
         """On a connection to the vault of its own, so that no other call waits for Redis."""
-        with closing(OpenVault(self._own_repository())) as vault:
+        with in_words(), closing(OpenVault(self._own_repository())) as vault:
             for settled in dispatching.drain(vault):
                 self._access.refresh_views(vault)
                 yield from settled

@@ -3,6 +3,7 @@
 import os
 from contextlib import closing
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 
@@ -81,6 +82,13 @@ def test_redis_8_answers_as_the_index_does_and_follows_it(project, vault, redis_
     redis_8.client.delete(*redis_8.keys("vectors:claims"))
     assert (agree(meanings), mirrored_count(redis_8)) == (3, 4)
     assert said_by_doctor(project, vault) == ("ok", f"Redis at {redis_8.address} serves search by meaning.")
+
+
+def test_search_goes_through_it(project, vault, redis_8, meanings, monkeypatch):
+    monkeypatch.setattr("vaultmind.llm.embedding.load", lambda: SimpleNamespace(embed=embed))
+    project.git("config", "vault.semantic", "true")
+    assert vault.lookup.search("the logo")[0].text == "The logo is green."
+    assert (mirrored_count(redis_8), redis_8.commands_run("VSIM") > 0) == (4, True)
 
 
 def test_forget_deletes_the_vectors(vault, redis_8, meanings):

@@ -15,6 +15,7 @@ from tests.support.scribing import answer, claim
 from tests.support.tokens import github_token
 from vaultmind import Vault, VaultError
 from vaultmind.pipeline import relaying
+from vaultmind.pipeline.model_scribe.messages import ScribeRequest
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.pipeline.workers import dispatching
 from vaultmind.pipeline.workers.working import MOST_DELIVERIES
@@ -120,6 +121,52 @@ def test_a_turn_that_kills_every_worker_is_parked(project, machine, redis, serve
         vault.scribe.run()
     assert server.calls == []
     assert "none lived to answer" in vault.capture.status().problems[0]
+
+
+@pytest.mark.parametrize("fault", ["a turn of another version", "a bug", "a damaged ledger"])
+def test_a_worker_outlives_what_it_cannot_do(home, project, machine, redis, vault, monkeypatch, fault):
+    queue(project, vault)
+    ledger = home / ".local/share/vaultmind/worker.sqlite"
+    with machine.on_a_thread():
+        with monkeypatch.context() as patch:
+            if fault == "a damaged ledger":
+                ledger.parent.mkdir(parents=True, exist_ok=True)
+                ledger.write_text("not a database" * 100)
+            elif fault == "a bug":
+                patch.setattr("vaultmind.pipeline.workers.working.read", None)
+            else:
+                patch.setattr(ScribeRequest, "to_json", lambda _: '{"version": 2}')
+            assert (vault.scribe.run().failed_calls, vault.scribe.status().parked) == (1, 1)
+        ledger.unlink(missing_ok=True)
+        vault.scribe.retry()
+        assert vault.scribe.run().turns == 1
+
+
+def test_choosing_another_scribe_takes_the_waiting_turns_back(project, machine, redis, vault):
+    queue(project, vault)
+    one_round(project)
+    assert redis.entries("turns")
+    vault.scribe.use("builtin")
+    assert redis.keys("turns") == []
+
+
+def test_a_result_that_cannot_be_committed_is_parked_alone(project, machine, redis, vault, monkeypatch):
+    queue(project, vault, range(3))
+    one_round(project)
+    with machine.on_a_thread():
+        until(lambda: len(redis.entries("results")) == 3)
+    apply = dispatching.draining.apply_result
+
+    def but_for_one(batch, result):
+        if backlog.table(1) in result.to_json():
+            raise VaultError("Not this one.")
+        return apply(batch, result)
+
+    monkeypatch.setattr(dispatching.draining, "apply_result", but_for_one)
+    with pytest.raises(VaultError, match="Not this one"):
+        vault.scribe.run()
+    vault.scribe.run()
+    assert (facts(vault), vault.scribe.status().parked) == ([backlog.rule(0), backlog.rule(2)], 1)
 
 
 def test_a_result_stays_until_it_is_committed_and_counts_once(project, machine, redis, server, vault, monkeypatch):

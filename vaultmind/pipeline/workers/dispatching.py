@@ -6,6 +6,7 @@ flushed or restarted Redis, and a clone that was killed, need no recovery of the
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -47,6 +48,13 @@ def drain(vault: OpenVault) -> Iterator[list[Settled]]:
     except RedisError as error:
         queue.hold(str(error), until=0)
         raise
+
+
+def withdraw_turns(vault: OpenVault) -> None:
+    """Take back what no worker has begun, so that nothing more is spent. What cannot be reached expires."""
+    with suppress(RedisError), relaying.space_of(vault.config) as space, relaying.sending(vault.repository):
+        producer = Producer(space)
+        producer.withdraw(producer.survey().turns)
 
 
 def _rounds(vault: OpenVault) -> Iterator[list[Settled]]:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from threading import Event, Thread
 
-from vaultmind.llm import Model, ModelError
-from vaultmind.model.errors import FormatError
+from vaultmind.llm import Model, ModelError, SetupError
+from vaultmind.model.errors import FormatError, VaultError
 from vaultmind.pipeline.model_scribe.messages import ScribeRequest
 from vaultmind.pipeline.model_scribe.reading import read
 from vaultmind.pipeline.workers import outcomes
@@ -75,6 +75,10 @@ class WorkerLoop:
             return UnworkableError("The turn cannot be read")
         except ModelError as error:
             return error
+        except (VaultError, OSError) as error:  # the ledger, say: no fault of the turn's
+            return SetupError(f"It cannot work ({str(error).rstrip('.')})", "mend that there")
+        except Exception as error:  # noqa: BLE001 - or one turn would end five workers
+            return UnworkableError(f"VaultMind hit a bug ({type(error).__name__})")
 
     def _answer(self, delivery: Delivery, outcome: Outcome, stop: Event) -> None:
         """The answer is paid for, so it waits out a restart of Redis."""
