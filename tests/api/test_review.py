@@ -153,8 +153,8 @@ def test_approving_an_agents_change_replaces_the_persons_node(vault):
 
 def test_approving_a_successor_supersedes_a_task_that_is_done(vault):
     old = vault.nodes.update(vault.nodes.add("task", "Write the script.").id, state="done")
-    new = vault.nodes.add("task", "Rewrite it in Rust.", supersedes=[old.id])
-    vault.nodes.update(new.id, status="pending")
+    vault.memories.update(old.id, agent=Agent("codex"), text="Write the script in Rust.")
+    [new] = vault.review.pending()
     assert vault.nodes.get(old.id).status == "active"
     vault.review.approve(new.id)
     assert vault.nodes.get(old.id).status == "superseded"

@@ -17,7 +17,7 @@ _MOST_LISTED = 5000
 
 
 class Browse(Area):
-    """None of these calls reads transcripts, or makes a vault. All but `version` may lag a hand edit by half a second."""
+    """No call reads transcripts, or makes a vault. All but `version` may lag a hand edit by half a second."""
 
     @operation
     def overview(self) -> Overview:
