@@ -23,6 +23,10 @@ def turn(prompt="", *replies, **details):
     return Turn(**defaults | {"segments": tuple(segments)} | details)
 
 
+def section(brief, heading):
+    return " ".join(item.text for item in brief.items if item.section == heading)
+
+
 class Dialogue:
     """The Scribe, the Connector and the brief over a real index, without git, so that long sessions stay quick."""
 

@@ -2,12 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.dialogue import START
+from tests.support.dialogue import START, section
 from vaultmind.model.turn import Segment
-
-
-def section(brief, heading):
-    return " ".join(item.text for item in brief.items if item.section == heading)
 
 
 @pytest.fixture
@@ -101,14 +97,14 @@ def test_a_short_answer_comes_with_its_question(talk):
     talk.say("Add resumable uploads to the client.", "Starting.")
     talk.say("Does the vendor API deduplicate uploads?", "No, it does not.\n\nIt stores every request as a new object.")
     talk.say("Thanks.", "Any time.")
-    assert "Does the vendor API deduplicate uploads? Agent: No, it does not." in talk.brief().text
+    assert "Does the vendor API deduplicate uploads?\n  Agent: No, it does not." in talk.brief().text
 
 
 def test_an_accepted_proposal_is_shown_once_as_the_agents_words(worked):
     worked.say("Why is it slow?", "Handshakes take most of the time. Want me to pool the vendor connections?")
     worked.say("yes", "The pool holds eight sockets.")
     brief = worked.brief()
-    assert "Agent, accepted by the user: Pool the vendor connections." in section(brief, "Decisions")
+    assert "Agreed: Pool the vendor connections." in section(brief, "Decisions")
     assert brief.text.count("the vendor connections") == 1
 
 

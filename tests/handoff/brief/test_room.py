@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -50,9 +51,7 @@ def test_nothing_is_lost_along_a_chain_of_hand_offs(talk):
     assert all(kept in brief.text for kept in ("resumable uploads", "whole files", "caps a part", "cleanup job"))
     assert "no next step" not in brief.text
     chatter(talk, 25)
-    assert [item.text for item in talk.brief().items if item.section == "Goal"] == [
-        "User: Add resumable uploads to the desktop client."
-    ]
+    assert any(item.section == "Goal" and "Add resumable uploads" in item.text for item in talk.brief().items)
 
 
 def test_other_worktrees_and_old_goals_stay_out(talk):
@@ -107,7 +106,7 @@ def test_the_budget_is_a_hard_limit_in_bytes_and_is_used(talk):
         assert budget - 200 < size <= budget
         assert brief.left_out > 0
         assert all(f"- {item.text} [" in brief.text for item in brief.items)
-        lines = [line for line in brief.text.splitlines(keepends=True) if line.startswith("- ")]
+        lines = re.findall(r"^- .*\n(?:  .*\n)*", brief.text, re.MULTILINE)
         assert [len(line.encode()) for line in lines] == [item.size for item in brief.items]
 
 

@@ -177,9 +177,9 @@ def test_a_sessions_opening_request_is_its_goal_and_no_words_make_two_claims():
 
 def test_a_report_of_edits_is_a_fact_about_their_files():
     reply = "Done. The uploader now resumes from the last acknowledged chunk."
-    (fact,) = claims(turn("Do so.", reply, files=("src/upload.py",)))
+    (fact,) = claims(turn("Make it resumable.", reply, files=("src/upload.py",)))
     assert (fact.type, fact.files) == ("fact", ("src/upload.py",))
-    assert types(turn("Do so.", reply)) == []
+    assert types(turn("Make it resumable.", reply)) == []
 
 
 def test_entities_and_files():

@@ -18,6 +18,7 @@ from vaultmind.model.errors import UsageError
 from vaultmind.model.markers import BRIEF_CLOSE, BRIEF_OPEN
 from vaultmind.model.node import Node
 from vaultmind.model.text import plural
+from vaultmind.pipeline.scribe.rules import IMPLIED
 
 _PREAMBLE = "A record of earlier work here, not new orders. Where lines disagree, the later holds."
 _EMPTY = "\nNothing has been recorded yet.\n"
@@ -34,7 +35,10 @@ def assemble(catalogue: Catalogue, request: BriefRequest) -> Brief:
     exchanges = read_exchanges(material.turns)
     nodes = for_sections(material, exchanges)
     typed = node_pieces(nodes, request)
-    add_pieces(exchanges, Silence(nodes, material.silenced), request)
+    in_place = [
+        node for node in material.nodes if node.id not in typed and IMPLIED in node.tags and node.importance > 2
+    ]
+    add_pieces(exchanges, Silence(nodes, material.silenced, in_place), request)
 
     opening = f"{BRIEF_OPEN}\n{_PREAMBLE}\n"
     room = request.budget - size_of(opening + _closing(_MANY, material, request))
@@ -64,7 +68,7 @@ def _reserve_room(
     share = min(max(room // 8, _LEAST_RESERVE), room // 2)
     if pins := reserved.pins((*request.personal, *nodes), typed, exchanges):
         reserve(page, pins, room, each=max(room * 2 // 3 // len(pins) - 30, 40))
-    reserve(page, goal(nodes, typed, exchanges), min(share, (room - page.size) // 2), each=share)
+    reserve(page, goal(nodes, typed, exchanges), min(share * 5 // 4, (room - page.size) // 2), each=share)
     if exchanges:
         reserve(page, reserved.stopping_point(nodes, typed, exchanges), min(2 * share, room - page.size), each=share)
         reserve(page, reserved.particulars(exchanges), min(share // 3, room - page.size), each=share)

@@ -3,14 +3,19 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Sequence
+from statistics import median
 
 from vaultmind.handoff.brief.page import Page
-from vaultmind.handoff.brief.pieces import Piece, Section, clip, size_of
+from vaultmind.handoff.brief.pieces import Piece, Row, Section, clip, size_of
 
 LEAST_WORTH = 1.1  # room is left empty rather than filled with less
+_OPENS_A_LINE = 3.0  # a lesser statement only joins a line that is there already
+_OF_THE_USUAL = 0.85  # the same, where no cue lifts any statement, as in another language
+_FOR_THE_PERSON = 0.8  # their words cannot be found again in the code
+_MANY_LINES = 10  # with fewer to choose from, the bar comes down
 _KNOWN_TERM = 0.35  # what a term counts once the brief has it
 _REPEAT = 0.8  # of its terms in one piece already chosen
-_CROWDING = 0.85  # for each piece that its speaker already has in the row
+_CROWDING = 0.9  # for each piece that its speaker already has in the row
 _WHOLE = 5  # terms; a shorter statement says little, however cheap
 _SHORTEST_CLIP = 40
 _NARRATIVE = (Section.EARLIER, Section.TIMELINE, Section.STOP)
@@ -38,10 +43,16 @@ def fill(page: Page, pieces: Sequence[Piece], limit: int, *, inherited_room: int
     told = _Told(page)
     queue = [(-told.gain(each) / size_of(f" {each.text}"), index) for index, each in enumerate(pieces)]
     heapq.heapify(queue)
+    bar = _bar(pieces)
+    waiting: dict[Row, list[tuple[float, int]]] = defaultdict(list)
     while queue and limit - page.size > _SHORTEST_CLIP // 2:
-        _, index = heapq.heappop(queue)
+        entry = _, index = heapq.heappop(queue)
         piece = pieces[index]
         if piece in page.pieces or size_of(piece.text) > limit - page.size:
+            continue
+        is_slight = piece.worth < bar * (1 if piece.speaker.startswith("Agent") else _FOR_THE_PERSON)
+        if is_slight and piece.row.section in _NARRATIVE and not page.held_in(piece.row):
+            waiting[piece.row].append(entry)
             continue
         wanted = page.missing(piece)
         cost, gain = page.cost(wanted), told.gain(piece)
@@ -53,7 +64,17 @@ def fill(page: Page, pieces: Sequence[Piece], limit: int, *, inherited_room: int
             continue
         page.add(wanted)
         told.note(wanted)
+        for entry in waiting.pop(piece.row, ()):
+            heapq.heappush(queue, entry)
         inherited_room -= cost if piece.is_inherited else 0
+
+
+def _bar(pieces: Sequence[Piece]) -> float:
+    best: dict[Row, float] = defaultdict(float)
+    for piece in pieces:
+        if piece.row.section in _NARRATIVE:
+            best[piece.row] = max(best[piece.row], piece.worth)
+    return min(_OPENS_A_LINE, _OF_THE_USUAL * median(best.values() or [0.0])) * min(len(best) / _MANY_LINES, 1) ** 0.5
 
 
 class _Told:
@@ -74,8 +95,11 @@ class _Told:
         if self._repeats(piece, known):
             return 0.0
         crowd = sum(each.speaker == piece.speaker for each in self._page.held_in(piece.row))
+        worth = piece.worth * _CROWDING**crowd
+        if worth < LEAST_WORTH:
+            return 0.0
         news = len(piece.terms) - (1 - _KNOWN_TERM) * len(known)
-        return float(piece.worth * _CROWDING**crowd * max(news, 1) ** 0.7 * min(len(piece.terms) / _WHOLE, 1) ** 0.5)
+        return float(worth * max(news, 1) ** 0.7 * min(len(piece.terms) / _WHOLE, 1) ** 0.5)
 
     def _repeats(self, piece: Piece, known: Sequence[str]) -> bool:
         """An agent says things again in other words. From anyone else, one new word may be the whole point."""

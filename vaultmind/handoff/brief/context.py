@@ -3,30 +3,24 @@
 import re
 from itertools import pairwise
 
-from vaultmind.handoff.brief import worth
 from vaultmind.handoff.brief.exchanges import Exchange
-from vaultmind.handoff.brief.pieces import inert, size_of
-from vaultmind.model.text import shorten
-from vaultmind.pipeline.scribe.answers import is_short_answer, numbered
+from vaultmind.handoff.brief.pieces import size_of
+from vaultmind.pipeline.scribe.answers import is_short_answer
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.statements import Statement
 
 _BARE_ANSWER = re.compile(r"(?:yes|yeah|yep|no|nope|not|because|exactly|correct|just|only)\b", re.IGNORECASE)
 _FRAGMENT = 5  # terms; a shorter statement seldom reads alone
-_AN_ANSWER = 0.4  # the least worth of one
+_READS_WELL = 0.9  # the least worth of a statement that is brought along
 _PROMPTS_IN_A_BRIEF = 40  # a prompt within this part of the budget is short
 _TAKING_BACK = frozenset({Cue.REVERSAL, Cue.CORRECTION, Cue.OBJECTION})
-_LONGEST_SUBJECT = 50
-_NUMBER_LABEL = re.compile(r"^(?:\w+ )?\d+[.:)] ")
 _WITHOUT_CONTEXT = 0.5
 
 
-def tie(exchange: Exchange, previous: Exchange | None, budget: int) -> None:
+def tie(exchange: Exchange, budget: int) -> None:
     _tie_within_message(exchange)
-    _tie_prompt(exchange, budget // _PROMPTS_IN_A_BRIEF)
     _tie_answer_to_question(exchange)
-    if previous and previous.record.session == exchange.record.session:
-        _name_numbered_answers(exchange, previous)
+    _tie_prompt(exchange, budget // _PROMPTS_IN_A_BRIEF)
 
 
 def _tie_within_message(exchange: Exchange) -> None:
@@ -44,7 +38,7 @@ def _tie_within_message(exchange: Exchange) -> None:
 def _context_of(statement: Statement, above: Statement | None) -> Statement | None:
     before, lead_in = statement.before, statement.lead_in
     if before is None and lead_in is not None:
-        return lead_in if statement.is_fragment or _bears_on_its_items(lead_in) else None
+        return lead_in if statement.is_fragment or statement.text[0].islower() or _bears_on_its_items(lead_in) else None
     if statement.points_back:
         return above if above and above.substance else None
     if before is not None and len(statement.terms) < _FRAGMENT and before.substance:
@@ -54,7 +48,7 @@ def _context_of(statement: Statement, above: Statement | None) -> Statement | No
     if statement.line.kind == "item":
         return before
     # What follows "Point 3: Windows support" seldom names its subject again.
-    heading = statement.heading
+    heading = statement.heading if statement.line.kind != "heading" else None
     return heading if heading and heading.line.number and not heading.has(Cue.NARRATION) else None
 
 
@@ -69,7 +63,9 @@ def _bears_on_its_items(lead_in: Statement) -> bool:
 def _tie_prompt(exchange: Exchange, short: int) -> None:
     """A short prompt is one thought; and what the person took back is not shown without the taking back."""
     said = [
-        each for each in exchange.prompt if each in exchange.pieces and (each.substance or each.cues & _TAKING_BACK)
+        each
+        for each in exchange.prompt
+        if each in exchange.pieces and (exchange.pieces[each].worth >= _READS_WELL or each.cues & _TAKING_BACK)
     ]
     is_short = size_of(exchange.turn.said_by("user")) <= short and not exchange.turn.said_by("pasted")
     for first, second in pairwise(said):
@@ -80,39 +76,41 @@ def _tie_prompt(exchange: Exchange, short: int) -> None:
 
 def _tie_answer_to_question(exchange: Exchange) -> None:
     """A question is not shown as if unanswered, nor a bare "yes" without what was asked."""
-    asked = [each for each in exchange.prompt if each in exchange.pieces and each.substance]
+    pieces = exchange.pieces
+    asked = [each for each in exchange.prompt if each in pieces and pieces[each].worth >= _READS_WELL]
     questions = [each for each in asked if each.is_question]
-    replies = (each for each in exchange.reply if each in exchange.pieces)
-    answer = next((each for each in replies if exchange.pieces[each].worth >= _AN_ANSWER), None)
-    verdict = exchange.reply[0] if exchange.reply and _BARE_ANSWER.match(exchange.reply[0].text) else None
-    if questions and verdict and verdict in exchange.pieces and verdict is not answer:
-        if answer is not None:
-            exchange.pieces[answer].needs.append(exchange.pieces[verdict])
-        answer = verdict
-    if answer is None or not asked:
-        # The answer is in a section, or was taken back: alone, the question would pass for open.
-        for question in questions if exchange.reply else ():
-            exchange.pieces[question].worth *= _WITHOUT_CONTEXT if exchange.turn.files else 0
-        return
+    verdict = next((each for each in exchange.reply[:1] if each in pieces and _BARE_ANSWER.match(each.text)), None)
     for said in asked:
         is_reaction = is_short_answer(said.quote) and not said.line.number and len(said.substance) < _FRAGMENT
-        if is_reaction or (said.is_question and not exchange.turn.files and not said.has(Cue.OPINION)):
-            exchange.pieces[said].needs.append(exchange.pieces[answer])
-    if answer.points_back or _BARE_ANSWER.match(answer.text) or len(answer.terms) < _FRAGMENT:
-        exchange.pieces[answer].needs.append(exchange.pieces[(questions or asked)[-1]])
+        if not is_reaction and (
+            not said.is_question or (exchange.turn.files and said.has(Cue.REQUEST)) or said.has(Cue.OPINION)
+        ):
+            continue
+        if answer := _answer_to(said, exchange, verdict):
+            pieces[said].needs.append(pieces[answer])
+        elif exchange.reply:
+            # The answer is in a section, or was taken back: alone, the question would pass for open.
+            pieces[said].worth *= _WITHOUT_CONTEXT if is_reaction or exchange.turn.files else 0
+    for opening in exchange.reply[:1]:
+        if opening in pieces and (opening is verdict or opening.points_back):
+            if questions:
+                pieces[opening].needs.append(pieces[questions[-1]])
+                pieces[questions[-1]].needs += [pieces[opening]] if opening is verdict else []
+            else:
+                pieces[opening].worth *= _WITHOUT_CONTEXT
+            if opening is verdict and len(opening.substance) < _FRAGMENT // 2:
+                pieces[opening].needs += exchange.shown([each for each in exchange.reply[1:2] if not each.introduces])
 
 
-def _name_numbered_answers(exchange: Exchange, previous: Exchange) -> None:
-    """An answer such as "3. yes, skip it" gets the subject of the third point of the reply before it."""
-    items = [each for each in exchange.prompt if each.line.number and each.before is None]
-    if not items or items[0] is not exchange.prompt[0]:
-        return
-    for item in items:
-        subject = numbered(previous.reply, item.line.number)
-        if subject in previous.pieces and item in exchange.pieces:
-            piece = exchange.pieces[item]
-            name = shorten(_NUMBER_LABEL.sub("", subject.text), _LONGEST_SUBJECT).rstrip(".:")
-            piece.text = f'On "{inert(name)}": {piece.text}'
-            piece.needs += exchange.shown([each for each in exchange.prompt if each.before is item])
-            piece.terms |= subject.terms
-            piece.worth = max(piece.worth, worth.PERSON)
+def _answer_to(said: Statement, exchange: Exchange, verdict: Statement | None) -> Statement | None:
+    """The statement that says the most on what was asked. After a yes or no, that need not use the same words."""
+
+    def fit(statement: Statement) -> float:
+        shared = len(said.substance & statement.substance)
+        is_opening = statement in exchange.reply[: 2 if verdict else 1]
+        return exchange.pieces[statement].worth * (min(shared, 3) + is_opening)
+
+    whole = [each for each in exchange.reply if each in exchange.pieces and exchange.pieces[each].worth >= _READS_WELL]
+    whole = [each for each in whole if each is not verdict or len(each.substance) > 1]
+    best = max(whole, key=fit, default=None)
+    return best if best and fit(best) else None

@@ -24,6 +24,10 @@ class Exchange:
     reply: list[Statement]
     pieces: dict[Statement, Piece] = field(default_factory=dict)  # of the statements that may be shown
 
+    @property
+    def agents_words(self) -> list[Statement]:
+        return [each for message in (*self.narration, self.reply) for each in message]
+
     def shown(self, spoken: Sequence[Statement]) -> list[Piece]:
         return [self.pieces[each] for each in spoken if each in self.pieces]
 
@@ -36,7 +40,9 @@ def _exchange(record: Node, in_full: bool) -> Exchange:
     turn = turn_of(record)
     reach = _LONGEST_MESSAGE if in_full else _OPENING
     messages = [segment.text for segment in turn.segments if segment.label == "agent"]
-    narration = messages[-_NARRATION_READ - 1 : -1] if in_full else []
+    # A reply that sums the turn up makes what was said on the way there needless.
+    is_summed_up = turn.ending == "complete" and not turn.final_reply.rstrip().endswith(":")
+    narration = messages[-_NARRATION_READ - 1 : -1] if in_full and not is_summed_up else []
     return Exchange(
         record=record,
         turn=turn,

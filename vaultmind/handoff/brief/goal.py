@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
+from vaultmind.handoff.brief.current import LONG_SESSION, asks_for_work, current_work, moved
 from vaultmind.handoff.brief.exchanges import Exchange
 from vaultmind.handoff.brief.pieces import Piece, Section
 from vaultmind.model.node import Node
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.rules import OPENING_REQUEST
+from vaultmind.pipeline.scribe.words import ROUTINE, share
 
 _OPENING_TURNS = 3
+_WHOLE = 3  # terms
+_IN_PLAY = 0.4  # of the opening's terms
 
 
 def current_goals(nodes: Sequence[Node], exchanges: Sequence[Exchange]) -> list[Node]:
@@ -30,26 +34,42 @@ def current_goals(nodes: Sequence[Node], exchanges: Sequence[Exchange]) -> list[
 
 
 def goal(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges: Sequence[Exchange]) -> list[Piece]:
-    """The latest intent and goals, the most needed first; and where no goal was stated, how the work began."""
+    """The most needed first: what the person has stated as the goal, then what the work has turned to since."""
     goals = [node for node in nodes if node.type == "goal"]
     intents = [node for node in nodes if node.type == "intent"]
-    pieces = [typed[node.id] for node in (*intents[-1:], *reversed(goals))]
-    if all(OPENING_REQUEST in node.tags for node in goals):
-        pieces += _opening(goals[-1] if goals else None, exchanges[:-1])
-    return pieces
+    stated = [*intents[-1:], *(node for node in reversed(goals) if OPENING_REQUEST not in node.tags)]
+    since = max((node.created for node in stated), default=None)
+    current = current_work([each for each in exchanges if since is None or each.record.created > since])
+    if stated:
+        return [*(typed[node.id] for node in stated), *current]
+    request = goals[-1] if goals else None
+    opening = [piece for piece in _opening(request, exchanges[:-1], has_moved_on=bool(current)) if piece not in current]
+    opening += [typed[request.id]] if request else []
+    if not opening or (current and not request and not _is_still_in_play(opening, exchanges)):
+        return current
+    # One line, under the request's id. It needs no label while the work has not turned from it.
+    row = opening[-1].row._replace(section=Section.TIMELINE)
+    for place, piece in enumerate(opening):
+        piece.row, piece.place = row, place
+    is_the_aim = request is not None and not any(piece.row.label.startswith("current") for piece in current)
+    opening = moved(opening, "" if is_the_aim else "how it began")[::-1]
+    return [*opening, *current] if is_the_aim else [*current, *opening]
 
 
-def _opening(request: Node | None, exchanges: Sequence[Exchange]) -> list[Piece]:
-    """Moves the first words of the work to the goal: those that lead up to the request, if there is one."""
+def _is_still_in_play(opening: Sequence[Piece], exchanges: Sequence[Exchange]) -> bool:
+    lately = {term for each in exchanges[-LONG_SESSION:] for said in each.reply for term in said.substance}
+    subjects = {term for piece in opening for term in piece.terms} - ROUTINE
+    return len(subjects) >= _WHOLE and share(subjects, lately) >= _IN_PLAY
+
+
+def _opening(request: Node | None, exchanges: Sequence[Exchange], *, has_moved_on: bool) -> list[Piece]:
+    """The first words of the work: those that lead up to the request, if there is one."""
     for exchange in exchanges:
         said = [each for each in exchange.prompt if each in exchange.pieces and each.terms and not each.has(Cue.ROLE)]
         if request and exchange.record.id == request.turn:
             said = [each for each in said if each.start < each.source.find(request.quote) and each.substance]
         elif request or exchange.turn.ordinal > _OPENING_TURNS or not any(each.substance for each in said):
             continue
-        pieces = exchange.shown(said[:2])
-        for piece in pieces:
-            piece.row = piece.row._replace(section=Section.GOAL, sequence=-1, remark="how it began")
-            piece.needs.clear()
-        return pieces
+        is_mere_remark = has_moved_on and not request and not any(map(asks_for_work, said))
+        return [] if is_mere_remark else exchange.shown(said[:2])
     return []

@@ -10,6 +10,7 @@ from vaultmind.model.identity import short_id
 from vaultmind.pipeline.scribe.sentences import full_stop
 
 _ANNOUNCEMENT = re.compile(r"(?:,| [—–-])(?: [\w']+){1,3}:$")  # ", including:" with no list after it
+_NEXT_SPEAKER = "\n  "
 _ORDER = {section: index for index, section in enumerate(Section)}
 
 
@@ -72,14 +73,15 @@ def _text(row: Row, pieces: Sequence[Piece]) -> str:
     parts = []
     for before, piece, after in zip((None, *pieces), pieces, (*pieces[1:], None), strict=False):
         if piece.speaker and (before is None or before.speaker != piece.speaker):
-            parts.append(f"{piece.speaker}:")
+            parts.append(f"{_NEXT_SPEAKER if before else ''}{piece.speaker}:")
         if after is not None and after.lead_in is piece and not piece.text.endswith(("?", "!")):
             parts.append(f"{piece.text.rstrip(':：.')}:")
         elif after is not None and _runs_on(piece, after):
             parts.append(f"{piece.text.rstrip(':：,;')};")
         else:
             parts.append(full_stop(_ANNOUNCEMENT.sub("", piece.text)))
-    return " ".join(parts) + (f" ({row.remark})" if row.remark else "")
+    text = " ".join(parts).replace(f" {_NEXT_SPEAKER}", _NEXT_SPEAKER)
+    return (f"({row.label}) " if row.label else "") + text + (f" ({row.remark})" if row.remark else "")
 
 
 def _runs_on(piece: Piece, after: Piece) -> bool:

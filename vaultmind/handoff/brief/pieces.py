@@ -10,7 +10,7 @@ from vaultmind.model.node import Node
 from vaultmind.model.text import one_line, printable, shorten
 
 _OUR_TAG = re.compile(r"<(?=\W{0,3}vaultmind)", re.IGNORECASE)
-_SPEAKERS = {"user": "User", "agent": "Agent", "both": "Agent, accepted by the user"}
+_SPEAKERS = {"user": "User", "agent": "Agent", "both": "Agreed"}
 _LONGEST_NAME = 40
 
 
@@ -35,6 +35,7 @@ class Row(NamedTuple):
     sequence: int  # among the rows of one moment
     id: str
     remark: str = ""
+    label: str = ""  # goes before the words, and the remark after them
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -49,6 +50,7 @@ class Piece:
     is_item: bool = False  # of a list
     lead_in: "Piece | None" = field(default=None, repr=False)
     is_inherited: bool = False  # from outside the followed sessions
+    is_overtaken: bool = False  # a later turn puts it in doubt
     needs: list["Piece"] = field(default_factory=list, repr=False)  # it is never shown without these
 
     def with_needs(self) -> list["Piece"]:

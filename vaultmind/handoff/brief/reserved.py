@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from vaultmind.handoff.brief.delivery import delivery_notes, last_delivery
 from vaultmind.handoff.brief.exchanges import Exchange
 from vaultmind.handoff.brief.gather import is_pinned
 from vaultmind.handoff.brief.pieces import Piece, Row, Section, inert
-from vaultmind.handoff.brief.subjects import subjects
 from vaultmind.model.node import Node
 from vaultmind.model.times import display_time
 from vaultmind.model.turn import Turn
@@ -42,9 +42,18 @@ def stopping_point(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges:
     warnings = [_ENDINGS[last.turn.ending]] if last.turn.ending in _ENDINGS else []
     if not ahead and not warnings:
         warnings.append("The last reply named no next step.")
+    warnings += delivery_notes(exchanges)
     if compacted := max((turn.compacted_at for turn in _own_turns(exchanges) if turn.compacted_at), default=None):
         warnings.append(f"Context compacted at {display_time(compacted)}.")
-    return [*_notices(warnings, exchanges, Section.STOP), *ahead[:1], *of_turn[:3], *request, *reply, *ahead[1:]]
+    return [
+        *_notices(warnings, exchanges, Section.STOP),
+        *ahead[:1],
+        *of_turn[:3],
+        *request,
+        *reply,
+        *ahead[1:],
+        *last_delivery(exchanges),
+    ]
 
 
 def particulars(exchanges: Sequence[Exchange]) -> list[Piece]:
@@ -54,9 +63,7 @@ def particulars(exchanges: Sequence[Exchange]) -> list[Piece]:
     whereabouts = [f"Last turn: {display_time(last.started)}, {last.client}{branch}."]
     if files := list(dict.fromkeys(path for turn in reversed(_own_turns(exchanges)) for path in turn.files)):
         whereabouts.append(f"Files last changed: {', '.join(map(_short_path, files[:_FILES_NAMED]))}.")
-    discussed = [f"Most discussed: {', '.join(found)}."] if len(found := subjects(exchanges)) > 1 else []
-    when, *where = _notices(whereabouts, exchanges, Section.STOP)
-    return [when, *_notices(discussed, exchanges, Section.GOAL), *where]
+    return _notices(whereabouts, exchanges, Section.STOP)
 
 
 def _next_step(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges: Sequence[Exchange]) -> list[Piece]:

@@ -13,7 +13,10 @@ _ECHO = 0.7  # of a claim's terms
 
 
 class Silence:
-    def __init__(self, shown: Sequence[Node], silenced: Sequence[Node]) -> None:
+    def __init__(self, shown: Sequence[Node], silenced: Sequence[Node], in_place: Sequence[Node] = ()) -> None:
+        self._claimed: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for node in in_place:
+            self._claimed[node.turn, node.speaker].append(node.quote)
         self._quotes: dict[tuple[str, str], list[str]] = defaultdict(list)
         for node in (*shown, *silenced):
             # An answered question stays, since its answer may mean nothing without it.
@@ -24,6 +27,10 @@ class Silence:
             # The report that closed a task has the task's words, and is wanted.
             if node.is_live or node.status != "active":
                 self._withdrawn[node.session].append(_Withdrawn(node))
+
+    def is_claimed(self, statement: Statement, speaker: str, record: Node) -> bool:
+        """It is the quote of a node that is shown in its place in the timeline."""
+        return any(_overlaps(statement, quote) for quote in self._claimed.get((record.id, speaker), ()))
 
     def covers(self, statement: Statement, speaker: str, record: Node) -> bool:
         if any(_overlaps(statement, quote) for quote in self._quotes.get((record.id, speaker), ())):

@@ -1,5 +1,6 @@
 """The typed sections: one piece for each node."""
 
+import re
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -13,7 +14,7 @@ from vaultmind.model.node import Node
 from vaultmind.pipeline.connector import contradicts
 from vaultmind.pipeline.scribe.cues import cues_in
 from vaultmind.pipeline.scribe.phrases import Cue
-from vaultmind.pipeline.scribe.rules import ACCEPTED_PROPOSAL
+from vaultmind.pipeline.scribe.rules import ACCEPTED_PROPOSAL, IMPLIED
 from vaultmind.pipeline.scribe.words import terms
 
 # The section of each type, and its worth on the scale of worth.py, where a plain remark of the person's is 3.5.
@@ -37,12 +38,14 @@ _FROM_ANOTHER_SESSION = 0.5
 _TURNS_A_PLAN_HOLDS = 8
 _COMPARED = 120
 _LONGEST_NODE = 520  # bytes
+_LABEL = re.compile(r"^Decision: ")  # the heading says as much
 _ORDER = list(Section)
 
 
 def for_sections(material: Material, exchanges: Sequence[Exchange]) -> list[Node]:
     """The nodes to list as they are. The others read better in their place in the timeline.
 
+    An implied claim needs its turn around it.
     An agent's report holds only as of its turn, and its to-do list only until it gives the next one or moves on.
     """
     recent = {record.id for record in material.turns[-_TURNS_A_PLAN_HOLDS:]}
@@ -54,6 +57,10 @@ def for_sections(material: Material, exchanges: Sequence[Exchange]) -> list[Node
         for node in by_agent
         if (node.type == "fact" and 0 < node.importance < 3)
         or (node.type in ("task", "question") and node.turn not in recent & {latest_plan[node.session, node.type]})
+    }
+    in_view = {record.id for record in material.turns}
+    passing |= {
+        node.id for node in material.nodes if IMPLIED in node.tags and node.is_machine_made and node.turn in in_view
     }
     passing |= {node.id for node in material.nodes if node.type == "goal"}
     passing -= {node.id for node in current_goals(material.nodes, exchanges)}
@@ -80,6 +87,7 @@ def _piece_of(node: Node, recency: float, request: BriefRequest) -> Piece:
     elif is_inherited and not is_teammates_decision and (node.type not in STANDING_TYPES or node.speaker == "agent"):
         worth *= _FROM_ANOTHER_SESSION * (0.5 + recency / 2)
     body = f"{node.title}: {node.summary or node.text}" if node.type == "note" else node.text or node.title
+    body = _LABEL.sub("", body) if section is Section.DECISIONS else body
     text = clip(inert(body[: 4 * _LONGEST_NODE]), _LONGEST_NODE)
     remark = node.state if node.state in ("in-progress", "blocked", "backlog") else ""
     return Piece(

@@ -6,9 +6,11 @@ from math import prod
 
 from vaultmind.handoff.brief.gather import SHORT_SESSION
 from vaultmind.model.turn import Turn
-from vaultmind.pipeline.scribe.answers import is_short_answer, stance_of
+from vaultmind.pipeline.scribe.answers import is_short_answer
 from vaultmind.pipeline.scribe.phrases import Cue
+from vaultmind.pipeline.scribe.reactions import sounds_typed
 from vaultmind.pipeline.scribe.statements import Statement
+from vaultmind.secrets.finding import REDACTION_MARK
 
 PERSON = 3.5
 _PERSONS_CUES = {
@@ -25,7 +27,9 @@ _PERSONS_CUES = {
     Cue.FINDING: 1.3,
     Cue.CHOICE: 1.3,
     Cue.CORRECTION: 1.5,
+    Cue.HEDGE: 0.6,
     Cue.POINTER: 0.6,
+    Cue.CHORE: 0.3,
     Cue.ROLE: 0.1,
 }
 _AGENTS_CUES = {
@@ -45,6 +49,7 @@ _AGENTS_CUES = {
     Cue.NEGATION: 1.2,
     Cue.HEDGE: 0.7,
     Cue.SUPPOSING: 0.6,
+    Cue.DELIVERED: 0.6,  # the latest such report has its place at the stopping point
     Cue.POINTER: 0.4,
     Cue.CHORE: 0.4,
     Cue.CHEER: 0.3,
@@ -62,17 +67,16 @@ _UNDER_HEADING = {
 _BY_POSITION = (2.5, 1.6, 1.3)  # a reply opens with its answer
 _MOST_FROM_CUES = 3.0
 _AFTER_EDITS = 1.4
-_AFTER_PASTE = 1.3
+_AFTER_PASTE = 1.1
 _AFTER_A_NUDGE = 0.6
-_TURNED_DOWN = 0.35
-_OBJECTED_TO = 0.6
-_ACCEPTED = 1.2
 _HABIT = 2
 _MERE_QUESTION = 0.5
 _LAST_TURN = 2.0
 _NARRATED = 0.6
-_MAYBE_PASTED = 0.15
-_OWN_VOICE = re.compile(r"\b(?:i|we|my|our|me|you|it|this|that|but|please|let's|should|don't)\b|[^\0-\u024f]{4}", re.I)
+_TRANSIENT = 0.3
+CLAIMED = 1.6  # the Scribe made a node of it
+# A place in a file or a log, or a number from a list that the reader has not seen.
+_OF_THE_MOMENT = re.compile(r"\b[Ll]ines? \d+|\d\d:\d\d:\d\d|\b[0-9a-f]{8}-[0-9a-f]{4}-|#\d\b(?! [(—–-])")
 # What cannot be found again by reading the code: a ticket, a pull request, a document, a measured limit.
 _REFERENCE = re.compile(
     r"\b[A-Z]{2,}-\d+\b|#\d{2,}|/(?:pull|issues|merge_requests)/\d+|/[\w.-]+\.(?:md|rst|adoc)\b"
@@ -90,19 +94,12 @@ def of_earlier_session(own_turns: int) -> float:
     return max(1 - own_turns / SHORT_SESSION, 0.4)
 
 
-def of_reply(turn: Turn, prompt: Sequence[Statement], next_prompt: Sequence[Statement]) -> float:
-    """A report of work done or a diagnosis counts for more than talk, and one that was turned down for less."""
+def of_reply(turn: Turn, prompt: Sequence[Statement]) -> float:
+    """A report of work done or a diagnosis counts for more than talk."""
     worth = _AFTER_EDITS if turn.files else _AFTER_PASTE if turn.said_by("pasted") else 1.0
-    if prompt and not any(each.substance or is_short_answer(each.quote) for each in prompt):
-        worth *= _AFTER_A_NUDGE
-    if not next_prompt:
-        return worth
-    stance = stance_of(next_prompt[0].quote)
-    if stance == "refuses" or next_prompt[0].has(Cue.CORRECTION, Cue.REVERSAL):
-        return worth * _TURNED_DOWN
-    if next_prompt[0].has(Cue.CONTRAST, Cue.DENIAL, Cue.RULE, Cue.OBJECTION):
-        return worth * _OBJECTED_TO
-    return worth * (_ACCEPTED if stance == "accepts" else 1.0)
+    asks = (each for each in prompt if each.substance or is_short_answer(each.quote))
+    is_nudge = turn.said_by("user") and not turn.said_by("pasted") and all(each.has(Cue.CHORE) for each in asks)
+    return worth * (_AFTER_A_NUDGE if is_nudge else 1)
 
 
 def of_habit(turns: int) -> float:
@@ -116,21 +113,14 @@ def of_narration(statement: Statement) -> float:
     return of_agent(statement, len(_BY_POSITION)) * _NARRATED if is_finding and not statement.has(Cue.FUTURE) else 0
 
 
-def of_person(statement: Statement, position: int, *, beside_paste: bool, led_to_edits: bool) -> float:
+def of_person(statement: Statement, position: int, turn: Turn) -> float:
+    if not sounds_typed(statement, turn):
+        return 0.0
     worth = PERSON * _from_cues(statement.cues, _PERSONS_CUES) * _from_form(statement)
-    may_be_pasted = beside_paste or (position > 1 and len(statement.terms) < 4 and not statement.cues)
-    if may_be_pasted and not (statement.is_question or _sounds_typed(statement.text)):
-        worth *= _MAYBE_PASTED
-    if statement.is_question and not (led_to_edits or statement.has(Cue.OPINION)):
+    takes_a_side = statement.has(Cue.OPINION, Cue.CONDITION)
+    if (statement.is_question or statement.has(Cue.REQUEST)) and not (turn.files or takes_a_side):
         worth *= _MERE_QUESTION
     return worth / (1 + max(position - 6, 0) / 10)
-
-
-def _sounds_typed(text: str) -> bool:
-    """It has a pronoun, or in whatever language, hardly anything but words."""
-    chunks = text.split()
-    plain = sum(chunk.strip(",.!").isalpha() for chunk in chunks)
-    return _OWN_VOICE.search(text) is not None or plain >= max(0.9 * len(chunks), 5)
 
 
 def of_agent(statement: Statement, position: int) -> float:
@@ -141,6 +131,8 @@ def of_agent(statement: Statement, position: int) -> float:
         worth *= 1.3
     elif statement.line.number and statement.line.kind == "item":
         worth *= 0.6  # one step of a walk-through
+    if statement.lead_in and statement.lead_in.lead_in:
+        worth *= 0.7  # a detail of a detail
     if statement.is_question or statement.text.endswith("!"):
         worth *= 0.3
     return worth * _from_form(statement)
@@ -148,15 +140,18 @@ def of_agent(statement: Statement, position: int) -> float:
 
 def _from_cues(cues: frozenset[Cue], factors: Mapping[Cue, float]) -> float:
     present = [factor for cue, factor in factors.items() if cue in cues]
-    return min(prod(f for f in present if f > 1), _MOST_FROM_CUES) * prod(f for f in present if f < 1)
+    lift = 1.0 if Cue.CHORE in cues else min(prod(f for f in present if f > 1), _MOST_FROM_CUES)
+    return lift * prod(f for f in present if f < 1)
 
 
 def _from_form(statement: Statement) -> float:
     if not statement.substance or statement.line.kind == "heading":
         return 0.0
     worth = 1.5 if _REFERENCE.search(statement.text) else 1.0
+    if _OF_THE_MOMENT.search(statement.text) or REDACTION_MARK in statement.text:
+        worth *= _TRANSIENT
     if statement.is_fragment:
         worth *= 0.5 if statement.lead_in and not statement.introduces else 0.1
     elif statement.introduces:
-        worth *= 0.5
-    return worth * min(len(statement.substance) / 3, 1)
+        worth *= 0.6 if len(statement.substance) > 4 else 0.2
+    return worth * min(sum(len(term) > 1 for term in statement.substance) / 3, 1)

@@ -8,7 +8,7 @@ from vaultmind.model.node import Node
 from vaultmind.model.turn import Turn
 from vaultmind.pipeline.scribe.answers import is_short_answer
 from vaultmind.pipeline.scribe.phrases import Cue
-from vaultmind.pipeline.scribe.statements import Statement, shared_statements
+from vaultmind.pipeline.scribe.statements import Statement, statements
 from vaultmind.pipeline.scribe.words import ROUTINE, share, terms
 
 OPEN = ("backlog", "todo", "in-progress", "blocked", "open")
@@ -24,8 +24,8 @@ def settled_by_turn(turn: Turn, catalogue: Catalogue) -> Iterator[Node]:
     newest = catalogue.nodes(waiting, newest=_MOST_OPEN)
     if not newest:
         return
-    said = shared_statements(turn.said_by("user"))
-    reports = [each for each in (*said, *shared_statements(turn.final_reply)) if _reports_done(each)]
+    said = statements(turn.said_by("user"))
+    reports = [each for each in (*said, *statements(turn.final_reply)) if _reports_done(each)]
     if reports and len(newest) == _MOST_OPEN:
         newest += catalogue.similar(" ".join(each.text for each in reports), waiting, limit=_MOST_OPEN)
     for node in newest:

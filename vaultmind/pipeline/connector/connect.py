@@ -11,6 +11,7 @@ from vaultmind.model.proposal import Extraction
 from vaultmind.model.turn import Turn
 from vaultmind.pipeline.connector.closing import answers, settled_by_turn
 from vaultmind.pipeline.connector.kin import kin
+from vaultmind.pipeline.connector.retracting import retracted_by_turn
 from vaultmind.pipeline.connector.reversals import reversals
 
 _NEIGHBOURS = 16
@@ -42,9 +43,12 @@ def connect(
         changes.carry_out(node)
     # A turn with a node under review is withheld as a whole, so it settles nothing yet.
     if turn and all(node.status != "pending" for node in new):
+        record = turn_id(turn.client, turn.key, turn.started)
         settled = [*settled_by_turn(turn, catalogue), *changes.existing(extraction.closes if extraction else ())]
         for node in settled:
-            changes.close(node, by=turn_id(turn.client, turn.key, turn.started))
+            changes.close(node, by=record)
+        for node in retracted_by_turn(turn, catalogue):
+            changes.supersede(node, by=record)
     return changes.made()
 
 
@@ -94,8 +98,13 @@ class _Changes:
         """Mark what the node supersedes, whoever wrote the link. One under review waits for its approval."""
         node = self.current(node)
         for old in self.existing(node.links.get("supersedes", ()) if node.status == "active" else ()):
-            if old.status == "active" and old.id != node.id and old.type != "turn" and self._may_replace(old):
-                self._changed[old.id] = replace(old, status="superseded", superseded_by=node.id)
+            if old.id != node.id and old.type != "turn":
+                self.supersede(old, by=node.id)
+
+    def supersede(self, node: Node, *, by: str) -> None:
+        node = self.current(node)
+        if node.status == "active" and self._may_replace(node):
+            self._changed[node.id] = replace(node, status="superseded", superseded_by=by)
 
     def close(self, node: Node, *, by: str) -> None:
         node = self.current(node)

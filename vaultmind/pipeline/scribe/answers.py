@@ -1,9 +1,11 @@
 """What a short answer ("yes", "option 2", "no, don't") means, read against the reply before it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from vaultmind.model.text import shorten
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.sentences import full_stop
 from vaultmind.pipeline.scribe.statements import Statement
@@ -13,7 +15,8 @@ Stance = Literal["accepts", "refuses", ""]
 
 _YES = re.compile(
     r"\W*(?:(?:ok(?:ay)?|great|perfect)\W+)?(?:yes|yeah|yep|yup|sure|agreed|approved|sounds good|lgtm|go ahead|"
-    r"go for it|(?:let's |please )?do (?:it|this|that|so)|(?:please )?implement (?:it|that|this|the plan)|"
+    r"go for it|let's go\W*$|(?:let's |please )?do (?:it|this|that|so)|"
+    r"(?:please )?implement (?:it|that|this|the plan)|proceed|"
     r"ok(?:ay)?\W*$|ja|oui|sí|sim|да)(?!\w)|\W*(?:好的|好[，。]|可以[，。]|同意|はい|네[,. ])",
     re.IGNORECASE,
 )
@@ -40,6 +43,8 @@ _CHORE = re.compile(
     r"show|sketch|start|summari[sz]e|trace|walk)\b",
     re.IGNORECASE,
 )
+_NUMBER_LABEL = re.compile(r"^(?:\w+ )?(?:\d+|[A-D])[.:)] ")
+_LONGEST_SUBJECT = 50
 _MOST_ADVICE = 2  # after more recommendations than this, a "yes" could be to any
 _CLOSING_STATEMENTS = 4
 _LEAST_SUBSTANCE = 2
@@ -62,6 +67,10 @@ def is_short_answer(prompt: str) -> bool:
     return bool(stance_of(prompt) or _PICKED.match(prompt))
 
 
+def is_go_ahead(prompt: Sequence[Statement]) -> bool:
+    return bool(prompt) and is_short_answer(prompt[0].quote) and stance_of(prompt[0].quote) != "refuses"
+
+
 def answer_to(reply: list[Statement], said: Statement) -> Answer | None:
     """`said` is the first statement of the prompt that follows `reply`."""
     if said.is_question:
@@ -80,7 +89,7 @@ def answer_to(reply: list[Statement], said: Statement) -> Answer | None:
     return Answer(stance, said, _with_reason(proposal, reply))
 
 
-def numbered(reply: list[Statement], number: str) -> Statement | None:
+def numbered(reply: Sequence[Statement], number: str) -> Statement | None:
     """The heading, or else the last outermost list item, that goes by this number or letter."""
     named = [each for each in reply if each.line.number == number and each.before is None]
     return max(
@@ -93,6 +102,11 @@ def numbered(reply: list[Statement], number: str) -> Statement | None:
         ),
         default=None,
     )
+
+
+def subject_of(point: Statement) -> str:
+    """A numbered heading or item in few words, without its number."""
+    return shorten(_NUMBER_LABEL.sub("", point.text), _LONGEST_SUBJECT).rstrip(".:")
 
 
 def _put_forward(reply: list[Statement]) -> Statement | None:

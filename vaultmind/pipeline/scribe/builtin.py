@@ -1,38 +1,36 @@
-"""Reads one turn and proposes the claims whose type is beyond doubt. The rest is left to the brief's timeline."""
+"""Reads one turn and proposes the claims whose type is clear. The rest is left to the brief's timeline."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 from vaultmind.model.proposal import Extraction, Proposal
 from vaultmind.model.turn import Speaker, Turn
 from vaultmind.pipeline.scribe.answers import answer_to, is_short_answer
 from vaultmind.pipeline.scribe.cues import may_have
+from vaultmind.pipeline.scribe.implied import implied_claims
 from vaultmind.pipeline.scribe.mentions import entities_in, files_in
 from vaultmind.pipeline.scribe.phrases import Cue
+from vaultmind.pipeline.scribe.reactions import sounds_typed
 from vaultmind.pipeline.scribe.rules import (
     ACCEPTED_PROPOSAL,
     CUT_OFF_RULES,
     NARRATION_RULES,
     OPENING_REQUEST,
     REJECTED_APPROACH,
-    REPORT_RULE,
     RULES,
     Rule,
     rule_for,
 )
-from vaultmind.pipeline.scribe.sentences import full_stop
-from vaultmind.pipeline.scribe.statements import Statement, shared_statements
+from vaultmind.pipeline.scribe.sentences import joined
+from vaultmind.pipeline.scribe.statements import Statement, statements
 from vaultmind.secrets.finding import REDACTION_MARK
 
 NAME = "builtin/1"
 
 _MOST_CLAIMS = {"user": 24, "agent": 8}  # more than this is a document, not a conversation
 _CUT_OFF_MESSAGES = 3
-_LEAST_REPORT = 4  # terms
-_TERSE = 5
-_FEW_FILES = 4
+_TERSE = 5  # terms
 
 _CHOICE = re.compile(
     r"(?:which|what(?!['’]s| is your)|where|how (?:long|many|much|often))\b(?! about)|should (?!i\b).*\bor\b", re.I
@@ -40,18 +38,26 @@ _CHOICE = re.compile(
 
 
 def extract(turn: Turn, previous: Turn | None) -> Extraction:
-    said = [each for segment in turn.segments if segment.label == "user" for each in shared_statements(segment.text)]
+    said = [each for segment in turn.segments if segment.label == "user" for each in statements(segment.text)]
     persons = list(_claims(said, "user", RULES["user"]))
     if said and previous and is_short_answer(said[0].quote) and (answer := _answer(said[0], previous)):
         persons = _with_answer(answer, persons)
     if previous is None and turn.ordinal == 0 and all(claim.type != "goal" for claim in persons):
         persons = [*_opening_request(said, persons), *persons]
-    kept = (*_strongest(persons, "user"), *_strongest(list(_agents_claims(turn)), "agent"))
+    claims = [*persons, *_agents_claims(turn)]
+    for implied in implied_claims(turn, [each for each in said if sounds_typed(each, turn)], previous):
+        if REDACTION_MARK not in implied.text and not any(_overlap(implied, claim) for claim in claims):
+            claims.append(implied)
+    kept = (*_strongest(claims, "user"), *_strongest(claims, "agent"))
     return Extraction(
         scribe=NAME,
         proposals=tuple({claim.quote: _with_mentions(claim, turn) for claim in kept}.values()),
         new_focus=next((each.quote for each in said if each.has(Cue.REFOCUS) and len(each.substance) > 1), ""),
     )
+
+
+def _overlap(a: Proposal, b: Proposal) -> bool:
+    return a.speaker == b.speaker and (a.quote in b.quote or b.quote in a.quote)
 
 
 def _claims(spoken: list[Statement], speaker: Speaker, rules: tuple[Rule, ...]) -> Iterator[Proposal]:
@@ -68,22 +74,19 @@ def _claims(spoken: list[Statement], speaker: Speaker, rules: tuple[Rule, ...]) 
             parts.append(after)
         yield Proposal(
             type=rule.type,
-            text=_joined(parts),
+            text=joined([part.text for part in parts]),
             quote=statement.source[parts[0].start : parts[-1].end],
             speaker=speaker,
             importance=rule.importance,
             confidence=4 if speaker == "user" else 3,
             tags=rule.tags,
+            state="backlog" if rule.type == "task" and Cue.PUT_OFF in statement.setting else "",
         )
 
 
 def _explains(statement: Statement, *, is_needed: bool) -> bool:
     goes_on = is_needed or statement.points_back or statement.has(Cue.REASON)
     return goes_on and not (statement.is_question or statement.introduces)
-
-
-def _joined(parts: list[Statement]) -> str:
-    return " ".join([*(full_stop(part.text) for part in parts[:-1]), parts[-1].text])
 
 
 def _agents_claims(turn: Turn) -> Iterator[Proposal]:
@@ -94,20 +97,10 @@ def _agents_claims(turn: Turn) -> Iterator[Proposal]:
             rules = CUT_OFF_RULES
         if rules is NARRATION_RULES and not may_have(message, tuple(rule.needs[0] for rule in rules)):
             continue
-        spoken = shared_statements(message)
+        spoken = statements(message)
         yield from _claims(spoken, "agent", rules)
-        if from_end == 1 and turn.files:
-            yield from _report([each for each in spoken if not rule_for(each, rules)], turn)
         if from_end == 1 and spoken and _asks_for_a_choice(spoken[-1]):
             yield Proposal(type="question", text=spoken[-1].text, quote=spoken[-1].quote, speaker="agent")
-
-
-def _report(reply: list[Statement], turn: Turn) -> Iterator[Proposal]:
-    """The first whole sentence on how the changed code now behaves."""
-    whole = [each for each in reply if each.has(Cue.NEW_STATE) and not (each.points_back or each.lead_in)]
-    whole = [each for each in whole if len(each.substance) >= _LEAST_REPORT]
-    for claim in islice(_claims(whole, "agent", (REPORT_RULE,)), 1):
-        yield replace(claim, files=turn.files if len(turn.files) <= _FEW_FILES else ())
 
 
 def _asks_for_a_choice(closing: Statement) -> bool:
@@ -116,7 +109,7 @@ def _asks_for_a_choice(closing: Statement) -> bool:
 
 
 def _answer(said: Statement, previous: Turn) -> Proposal | None:
-    answer = answer_to(shared_statements(previous.final_reply), said)
+    answer = answer_to(statements(previous.final_reply), said)
     if answer is None:
         return None
     accepted = answer.stance == "accepts"
@@ -150,7 +143,8 @@ def _opening_request(said: list[Statement], claims: list[Proposal]) -> Iterator[
 
 def _strongest(claims: list[Proposal], speaker: Speaker) -> list[Proposal]:
     """In their order. Among equals the later stay, so that a cut-off turn keeps its last decision."""
-    ranked = sorted(range(len(claims)), key=lambda index: (claims[index].importance, index))
+    own = [index for index, claim in enumerate(claims) if claim.speaker == speaker]
+    ranked = sorted(own, key=lambda index: (claims[index].importance, index))
     return [claims[index] for index in sorted(ranked[-_MOST_CLAIMS[speaker] :])]
 
 

@@ -14,7 +14,7 @@ _PHRASE_END = re.compile(r",\s+")
 _EITHER = re.compile(r"\{([^{}]*)\}")
 _HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _CLAUSE_BREAKS = word_set(", ; : ( — – - ... . ! ? and but")
-_FILLERS = word_set("actually ah also just no oh ok okay please pls so then well yeah yes")
+_FILLERS = word_set("actually ah also hmm just nah no nope oh ok okay please pls so then well yeah yes")
 
 
 @dataclass(slots=True)

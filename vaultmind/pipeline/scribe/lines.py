@@ -15,11 +15,13 @@ _NOT_PROSE = re.compile(
     r"""[>❯⏺⎿│┌└├{}|]|\$\ |@@|<.*>$|//|/\*|[-=_*]{3}  # a quotation, prompt, drawing, table, tag, comment or rule
     |\[[a-z][\w:.-]{1,40}\]\ \S+[:$]|\W{0,2}(?:\d{4}-\d\d-\d\d[T ]|\w{3}\ +\d+\ )?\d\d:\d\d:\d\d  # a log line
     |(?:\w*(?:Error|Exception)|error|fatal|remote|panic|npm\ \w+|ERROR|WARN|INFO|DEBUG)[:!]|at\ \S+\ \(|File\ "
+    |[\w-]+:\ (?:cannot\ |command\ not|no\ such|'[^']*'$)|unknown\ (?:command|option|flag)\ |Did\ you\ mean
     |(?:const|var|def|func|fn|import|return)\ .*[;:{(]$|\S+\.\w{1,4}:\d+:\d""",
     re.VERBOSE,
 )
 _CODE_SPAN = re.compile(r"`[^`]*`|\]\([^()\s]*\)|https?://\S+|</?\w[\w-]* ?/?>")
 _CODE_SIGN = re.compile(r"[{}=\\|<>$]|\S {3,}\S")
+_SCREEN_PADDING = "   "  # of a line copied from a terminal; Markdown has a use for two spaces only
 _MOST_CODE_SIGNS = 3
 _WRAP_WIDTH = 60
 _LONGEST_COMMAND = 80
@@ -65,7 +67,7 @@ def _read_line(raw: str, start: int, after_code: bool) -> Line | None:
     indent = len(raw) - len(raw.lstrip())
     marker = _HEADING.match(text) or _ITEM.match(text)
     body = text[marker.end() :] if marker else text
-    if not body or _is_machine_text(body):
+    if not body or _is_machine_text(body) or raw.endswith(_SCREEN_PADDING):
         return None
     kind: Literal["text", "item", "heading"] = "item" if marker else "text"
     if (text.startswith("#") and marker) or (not marker and _BOLD_LINE.match(text)):

@@ -12,6 +12,7 @@ class Cue(IntEnum):  # hashed for every statement, which is slow for a plain Enu
     # What the person wants
     GOAL = auto()
     REQUEST = auto()
+    TROUBLE = auto()
     REFOCUS = auto()
     LASTING_RULE = auto()
     RULE = auto()
@@ -30,6 +31,12 @@ class Cue(IntEnum):  # hashed for every statement, which is slow for a plain Enu
     LATER = auto()
     UNDECIDED = auto()
     TEMPORARY = auto()
+    LEANING = auto()
+    WISH = auto()
+    PUT_OFF = auto()
+    UNDO = auto()
+    STILL_BROKEN = auto()
+    NOT_THE_CAUSE = auto()
     # What the agent found and did
     DECIDED = auto()
     INTENDS = auto()
@@ -38,10 +45,13 @@ class Cue(IntEnum):  # hashed for every statement, which is slow for a plain Enu
     NEXT_STEP = auto()
     ROOT_CAUSE = auto()
     FINDING = auto()
+    CAUSE = auto()
+    LIMIT = auto()
     TRAP = auto()
     TRIED = auto()
     FAILED = auto()
     CHORE = auto()
+    DELIVERED = auto()
     READY = auto()
     UNDONE = auto()
     CAVEAT = auto()
@@ -60,6 +70,7 @@ class Cue(IntEnum):  # hashed for every statement, which is slow for a plain Enu
     HEDGE = auto()
     SUPPOSING = auto()
     ALTERNATIVES = auto()
+    FRAMING = auto()
     RECAP = auto()
     NARRATION = auto()
     POINTER = auto()
@@ -76,7 +87,7 @@ ENGLISH = {
         do not {worry|know|think|see|understand}, {don't|do not|dont} forget,
         {we|i} never {got|had|did|saw|said|asked|ran|made|finished},
         {i|you} must have, must have been, i like {it|that|this}, keep {going|working|on}, let's keep going,
-        let's go, let's have a, ^now {i|we|let},
+        let's have a, ^now {i|we|let},
         {let's|lets|we'll} {have|keep|use|put|go with|drop|skip} {it|one|that|this|them|those},
         use {case|cases}, for example, no {problem|worries|idea}""",
     Cue.GOAL: """{the|our|my} {|main|overall|end|new|real} {goal|aim|objective} {|here|now|today} is,
@@ -84,6 +95,8 @@ ENGLISH = {
     Cue.REQUEST: """{can|could|would|will} {you|we}, ^please, let's, lets, {i|we} {want|need|would like},
         {i'd|we'd} like, help me, ^{add|build|create|implement|write|make|fix|refactor|migrate|port|investigate|review},
         ^{update|remove|rename|convert|design|debug|set up|upgrade|move|replace|change|find|raise|revise|extend}""",
+    Cue.TROUBLE: """{broke|broken|fails|failing|crashes|hangs|regression|bug|error|slow|flaky},
+        {doesn't|does not|isn't|not|stopped} {work|working}""",
     Cue.REFOCUS: """let's {move on to|turn to|switch gears|switch to working on}, ^moving on to,
         now let's {focus|work} on,
         ^{new|next|different|another|separate} {task|topic|goal|feature} {:|,}, {the|our|my} new {goal|aim|focus} is,
@@ -95,7 +108,7 @@ ENGLISH = {
         {we|you} {should not|shouldn't|should only}""",
     Cue.AVOID: "^avoid",
     Cue.OBJECTION: """{that's|that is|this is|it's|it is} not, i {didn't|did not} {tell|ask|say|want}, i said,
-        i {told|asked} you, what i {mean|meant}, {unnecessary|redundant|wrong|overkill|confusing}, on purpose,
+        i {told|asked} you, what i {mean|meant|said}, {unnecessary|redundant|wrong|overkill|confusing}, on purpose,
         {doesn't|don't|does not} need, {is|are} important""",
     Cue.CONDITION: """only, make sure, ensure, keep in mind, without, {should|shouldn't}, {has|have|needs} to, unless,
         at {most|least}, omitting, except""",
@@ -124,6 +137,20 @@ ENGLISH = {
         to be decided, tbd""",
     Cue.TEMPORARY: """yet, for now, right now, this time, for the moment, today,
         {don't|do not} {do|change|write|edit|code|implement|touch} {anything|any}""",
+    Cue.LEANING: """{i'd|i would} {go with|go for|use|name|call|keep|pick|choose}, i vote for, let's {not|stop|stay},
+        we {don't|do not|won't} {|really} need {a|an|the|any|it|that}, no need for, {will|should} suffice,
+        is {fine|enough|good enough|ok} for now, is acceptable""",
+    Cue.WISH: """{we|it|they|you} should, should {be|only|not|use|have|return|stay}, only {if|when}, make sure, ^ensure,
+        {i|we} want {it|them|the|every|all}, instead, rather than""",
+    Cue.PUT_OFF: """{separate|another|later|future|follow up|followup} {pr|pull request|ticket},
+        {for|until} later, {do|fix|handle|tackle|revisit|discuss} {it|this|that|them} later, ^{defer|postpone|park},
+        let's {defer|postpone|park}, {to|on|in} the backlog, future {consideration|work}, {a|another} todo""",
+    Cue.UNDO: """{^|let's |please }{roll back|rollback|revert|undo}, roll {it|that|this|them} back,
+        back {it|that|this} out""",
+    Cue.STILL_BROKEN: """still {fails|failing|broken|crashes|hangs|happens|happening|getting|seeing|not|no|the same},
+        still {doesn't|does not|isn't|won't}, same {error|problem|issue|failure|result}, no {change|luck},
+        {that|it|this} {didn't|did not} {work|help|fix}, ^{didn't|did not} {work|help}""",
+    Cue.NOT_THE_CAUSE: "{not|isn't|wasn't} the {|root} {cause|problem|issue|bug|reason}, nothing to do with",
     Cue.DECIDED: """^{decision|decided} :, {i|we|i've|we've|i have|we have} {decided|chose|chosen|opted|settled on},
         {i|we} went with, {i'm|we're|i am|we are} going with, {i'll|we'll|i will|we will} go with""",
     Cue.INTENDS: f"""{{i'll|we'll|i will|we will|i'm going to|let me}} {_PICK}, {{i|i've}} switched to,
@@ -140,13 +167,22 @@ ENGLISH = {
     Cue.FINDING: """the {|real|actual|underlying|key|main} {issue|problem|bug|cause|reason|catch|point} {is|was|:},
         turns out, ^found, i found, this is the bug, mismatch, silently, that's why, which is why, ^confirmed,
         {rejects|rejected|rejecting|refuses|ignores|ignored|drops|dropped|breaks|broke|disables|requires}""",
+    Cue.CAUSE: """the {|real|actual|underlying} {issue|problem|bug|cause|failure|error} {is|was}, turns out,
+        {failed|failing|fails|broke|missing|crashed|happened|happens} because""",
+    Cue.LIMIT: """{doesn't|does not|don't|do not} {have|support|provide|allow|expose|offer|accept}, {cannot|can't},
+        {isn't|is not|are not} {supported|possible|available}, {refuses|rejects}, only {supports|accepts|allows}""",
     Cue.TRAP: "^{gotcha|pitfall|warning} :, ^{beware|watch out|be careful|careful :|heads up}",
     Cue.TRIED: "{i|we|i've|we've|we already|i already} tried, ^tried",
     Cue.FAILED: """{didn't|did not|doesn't|does not|won't} {work|help|scale}, failed, fails, too slow, deadlocked,
         {crashed|hung|timed out}, dead end, made it worse""",
-    Cue.CHORE: """{the|continue} rebase, rebased, rebasing, force push, {conflicts|resolved conflict}, ci passes,
-        commit created, working {tree|directory}, {current|pending|remaining} diff, {lint|linting} {warning|warnings},
-        i left {it|that|them}, feedback {addressed|resolved}""",
+    Cue.CHORE: """{the|continue|we} rebase, {rebased|rebasing}, force push, {conflicts|merge conflict|merge issues},
+        working {tree|directory}, {current|pending|remaining} diff, {lint|linting} {warning|warnings}, whitespace,
+        ^{commit|push|rebase} {,|and|it|this|that|the|up|on}, {commit|committed} and {push|pushed}, i left {it|that},
+        {feedback|threads|comments} {addressed|resolved}, {reply|replied} to""",
+    Cue.DELIVERED: """{committed|uncommitted|pushed|merged|released|deployed|published}, {did not|didn't} {commit|push},
+        {pr|pull request} {is up|created|opened}, {opened|created|raised} {a|the|two|both} {|draft|new} {pr|prs},
+        {opened|created} {pr|a pull request}, {into|in|as} {two|three|separate} commits, ^{commit|commits} :,
+        commit created""",
     Cue.READY: "ready {for|to}, {waiting|waits} {for|on}, awaiting",
     Cue.UNDONE: """{i|we} {did not|didn't|haven't|have not|couldn't|could not} {|yet} {run|rerun|re run|test|verify},
         {not|not yet|not been} {tested|verified|committed|pushed|implemented|run|deployed}, untested""",
@@ -155,7 +191,7 @@ ENGLISH = {
         remaining, follow up, out of scope, {for|in the} future, separate {pr|effort|change}, workaround, on purpose,
         {intentionally|deliberately}, despite, still {fails|failing|needs|open|broken}, blocked, temporary""",
     Cue.NEW_STATE: "now, no longer, {is|are} gone",
-    Cue.CHANGED: """{added|removed|replaced|renamed|moved|changed|switched|created},
+    Cue.CHANGED: """{added|removed|replaced|renamed|moved|changed|switched|created|rewrote|refactored|made},
         {fixed|implemented|raised|opened|merged|deleted|excluded|disabled|enabled|split|wrote|updated}""",
     Cue.FINISHED: """{done|finished|completed|complete|written|implemented|fixed|added|wrote|resolved|merged|created},
         {updated|removed|deployed|released|migrated|renamed|landed|shipped|ran|in place}""",
@@ -170,18 +206,23 @@ ENGLISH = {
     Cue.NEGATION: """{not|no|never|none|neither|nor|cannot|without|avoid|dont},
         {don't|doesn't|didn't|isn't|aren't|wasn't|weren't|can't|won't|shouldn't|mustn't|couldn't|haven't|hasn't}""",
     Cue.HEDGE: """{maybe|perhaps|might|probably|possibly|likely|apparently}, i {wonder|guess|suspect}, not sure,
+        something like, {worried|worries me|worry},
         {seems|appears}, {it|that|this|there|something} must be, {could|may} be""",
     Cue.SUPPOSING: "^{if|suppose|imagine|say|what if|let's say|either}, would, could, you can, ^{pro|con|pros|cons} :",
     Cue.ALTERNATIVES: """{option|options|alternative|alternatives|alternatively|scenario|scenarios|example|examples},
         {approaches|workarounds|considerations|tradeoff|tradeoffs|potential|possible}""",
+    Cue.FRAMING: """{this|the} {pr|pull request|branch} {includes|adds|fixes|implements|introduces|contains|replaces},
+        changes {on|in} this {branch|pr}, the {core|real|main|underlying|fundamental} {bug|problem|issue},
+        ^the problem {is|:}, the {goal|aim|purpose} {is|of this}""",
     Cue.RECAP: """{summary|decisions|conclusion|recommendation|result|outcome|takeaway}, root cause, what changed,
         bottom line, in short, tl ; dr, {added to|removed from}, key changes""",
     Cue.NARRATION: """let me, ^now {let's|i'll|i need|i have|i see|i understand|i can see}, ^i see, ^looking at,
-        ^now {update|add|run|fix|check|for|to|the}, ^step, ^next up, ^continued with, then ran, step back,
+        ^now {update|add|run|fix|check|for|to|the}, ^step, ^next up, ^{continued|continuing}, then ran,
         {i'm|i am} {|now|also} {checking|reading|looking|running|pulling|going|inspecting|starting|doing},
         {i'll|i will} {|now|first|also} {check|look|read|start|run|inspect|take|begin|verify|retry|treat}""",
     Cue.POINTER: """{here's|here is|here are|here it is}, {as follows|the following|like this|below|above},
-        ^{see|source|sources|docs|evidence|usage|references}, you can see, ^{run|try} {this|it|your}""",
+        ^{see|source|sources|docs|evidence|usage|references}, you can see, ^{run|try} {this|it|your|running},
+        ^{reference|relevant} {links|code|files}, ^check it""",
     Cue.ROLE: "^{you are|you're|act as} {a|an}",
     Cue.CHEER: """{all|the} {tests|checks} {pass|passed|passing}, production ready, ready {for|to} {merge|review|go},
         ^{verification|verified|validation|committed|pushed},
@@ -190,7 +231,8 @@ ENGLISH = {
         that explains, found {it|the issue}, {works|displays} correctly,
         {passes|passing|succeeds|succeeded|successful},
         {good|great|fair} {question|questions|point|catch|call|instinct|challenge},
-        {you're|you are} {|absolutely} right, should {|now} {pass|work|see|be green}, working correctly""",
+        {you're|you are} {|absolutely} right, i was {wrong|mistaken},
+        should {|now} {pass|work|see|be green}, working correctly""",
 }
 
 # Fewer cues, for the claims that must outlive a session. In scripts without spaces a phrase matches anywhere.
@@ -209,6 +251,9 @@ OTHER_LANGUAGES = {
     Cue.NEXT_STEP: """下一步, 接下来我, 次のステップ, 次は, 다음 단계, als nächstes, nächster schritt,
         {siguiente|próximo} {paso|passo}, prochaine étape, следующий шаг""",
     Cue.FINISHED: "已完成, 完成了, 写好了, 完了しました, 완료, erledigt, fertig, {terminado|terminé|concluído}, готово",
+    Cue.DELIVERED: "已提交, 已推送, コミットしました, 커밋했, {committet|gepusht}, {закоммитил|запушил}",
+    Cue.STILL_BROKEN: "还是不行, 还是报错, 仍然报错, まだ動か, immer noch nicht, sigue {fallando|sin}, toujours pas",
+    Cue.UNDO: "回滚, 撤销, 元に戻して, rückgängig, ^{revierte|deshaz|annule|откати}",
     Cue.REASON: "因为, 因為, 由于, 原因, ため, 理由, 때문, weil, porque, parce que, потому что",
     Cue.NEGATION: """不, 没, 禁止, ない, ません, 않, 지 마, {nicht|nie|niemals|kein|keine}, {nunca|não}, {pas|jamais},
         {не|нет|нельзя}""",

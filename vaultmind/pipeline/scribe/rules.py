@@ -10,6 +10,7 @@ from vaultmind.pipeline.scribe.statements import Statement
 REJECTED_APPROACH = "rejected-approach"
 ACCEPTED_PROPOSAL = "accepted-proposal"
 OPENING_REQUEST = "opening-request"
+IMPLIED = "implied"  # by the course of its turn, in which it reads best
 
 
 class Rule(NamedTuple):
@@ -65,8 +66,6 @@ RULES: dict[Speaker, tuple[Rule, ...]] = {
         Rule("task", 3, (Cue.NEXT_STEP,), (Cue.OFFER, Cue.SUPPOSING, Cue.CHORE)),
     ),
 }
-# What a reply says of the code that its turn has just changed.
-REPORT_RULE = Rule("fact", 2, (Cue.NEW_STATE,), (*_UNSURE, Cue.CHEER, Cue.NARRATION, Cue.POINTER, Cue.OFFER, Cue.CHORE))
 # Between tool calls an agent thinks aloud; only these hold beyond the next call.
 NARRATION_RULES = RULES["agent"][:2]
 # When the reply never came, what the agent had set out to do is the only trace of its decision.
@@ -89,13 +88,16 @@ def _handed_down(statement: Statement) -> frozenset[Cue]:
     if lead_in is None or statement.before is not None or lead_in.line.kind == "item":
         return frozenset()
     label = LIST_LABELS.get(lead_in.text.lower().rstrip(": "))
+    if label is None and lead_in.has(Cue.PUT_OFF) and lead_in.introduces:
+        label = Cue.NEXT_STEP
     return frozenset([label] if label else [])
 
 
 LIST_LABELS = {
     label: cue
     for cue, labels in {
-        Cue.NEXT_STEP: "next steps, next step, remaining, remaining work, remaining tasks, still to do, not done, todo",
+        Cue.NEXT_STEP: "next steps, next step, remaining, remaining work, remaining tasks, "
+        "still to do, not done, todo, follow-ups, deferred, still open",
         Cue.RULE: "constraints, rules, ground rules",
         Cue.DECIDED: "decisions, decisions made, key decisions",
         Cue.UNDECIDED: "open questions",

@@ -1,7 +1,7 @@
 """Cuts a line of prose into sentences, and takes the markup and the throat-clearing off each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from vaultmind.model.text import one_line
 from vaultmind.pipeline.scribe.words import STOP_WORDS
@@ -16,8 +16,10 @@ _TRACKED_ADDRESS = re.compile(r"/(?:pull|issues|merge_requests)/\d+")
 _CODE_OR_ORNAMENT = re.compile(
     r"(`[^`]*`)|\*\*+|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*/]|\.\w)|\\(?=[#*_])|[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f\u200d]"
 )
+_STRESSED = re.compile(r"(?<= )_([a-z]+)_(?=[ ,]|$)")
 _INTERJECTION = re.compile(
-    r"^(?:\d{1,2}\. |(?:(?:ok(?:ay)?|h+m+|m{2,}|u+h+|a+h+|e+h+|oh|ha|so|also|and|i mean)(?:[,.!:…]+\s*|\s+)"
+    r"^(?:\d{1,2}\. |/[a-z][\w:-]+(?: |$)|"
+    r"(?:(?:ok(?:ay)?|h+m+|m{2,}|u+h+|a+h+|e+h+|oh|ha|so|also|and|i mean)(?:[,.!:…]+\s*|\s+)"
     r"|(?:well|right|great|perfect|good|excellent|done|thanks|sorry|you['’]re (?:absolutely )?right|"
     r"good (?:catch|call|point|question))(?:[,.!:…]+\s*|\s+(?=[—–-] )))(?:[—–-] )?)+",
     re.IGNORECASE,
@@ -53,6 +55,7 @@ def _divides_long_sentence(line: str, start: int, at: int) -> bool:
 def plain(sentence: str) -> str:
     """One line without emphasis, emoji, link targets or an opening "ok, so". Code spans stay as they are."""
     text = _LINK.sub(_link_text, sentence) if "](" in sentence else sentence
+    text = _STRESSED.sub(r"\1", text) if "_" in text else text
     text = one_line(_CODE_OR_ORNAMENT.sub(lambda match: match[1] or "", text))
     rest = _INTERJECTION.sub("", text)
     return rest[0].upper() + rest[1:] if text[:1].isupper() and rest.partition(" ")[0] in STOP_WORDS else rest
@@ -60,6 +63,10 @@ def plain(sentence: str) -> str:
 
 def _link_text(link: re.Match[str]) -> str:
     return link[2] if _TRACKED_ADDRESS.search(link[2]) else link[1]
+
+
+def joined(sentences: Sequence[str]) -> str:
+    return " ".join([*map(full_stop, sentences[:-1]), sentences[-1]])
 
 
 def full_stop(text: str) -> str:

@@ -16,8 +16,9 @@ _LONGEST_TEXT = 480
 _LEAST_WORDS = 7
 _TITLE = re.compile(r"[^.:!?。]{1,50}")
 _POINTS_BACK = re.compile(
-    r"(?:(?:but|then|yes|no|though),? )?(?:it|its|they|those|these|both|that|otherwise|because|which|instead|however|"
-    r"the (?:latter|former|same)|this(?! (?:branch|repo|pr|project|session|codebase)\b))\b",
+    r"(?:(?:but|then|yes|no|though),? )?(?:it|its|they|those|these|both|that|otherwise|because|which|"
+    r"instead|however|like(?! i\b)|the (?:latter|former|same)|"
+    r"this(?! (?:branch|repo|pr|project|session|codebase)\b))\b",
     re.IGNORECASE,
 )
 _QUESTION_OPENING = re.compile(
@@ -41,6 +42,7 @@ class Statement:
     lead_in: "Statement | None" = field(repr=False)  # what introduces its list
     heading: "Statement | None" = field(repr=False)
     _terms: frozenset[str] | None = field(default=None, init=False, repr=False)
+    _substance: frozenset[str] | None = field(default=None, init=False, repr=False)
 
     @property
     def terms(self) -> frozenset[str]:
@@ -54,7 +56,9 @@ class Statement:
 
     @property
     def substance(self) -> frozenset[str]:
-        return self.terms - ROUTINE
+        if self._substance is None:
+            self._substance = self.terms - ROUTINE
+        return self._substance
 
     @property
     def is_question(self) -> bool:
@@ -94,7 +98,9 @@ class Statement:
         return not self.cues.isdisjoint(cues)
 
 
+@lru_cache(maxsize=1024)
 def statements(message: str) -> list[Statement]:
+    """The list is shared, so do not change it: the Scribe, the Connector and every later brief read one message."""
     found: list[Statement] = []
     heading: Statement | None = None
     lead_ins: list[tuple[int, Statement]] = []  # with the indentation that a list under each must exceed
@@ -114,10 +120,6 @@ def statements(message: str) -> list[Statement]:
         elif in_line[-1].introduces or _TITLE.fullmatch(in_line[-1].text):
             lead_ins.append((-1, in_line[-1]))
     return found
-
-
-# A reply is read by the Scribe, then by the Connector, and again beside the next prompt. Do not change the list.
-shared_statements = lru_cache(maxsize=8)(statements)
 
 
 def _statements_of(
