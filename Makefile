@@ -1,9 +1,10 @@
 # Every target does its own set-up, in .venv. It needs only Python 3.11 or newer, git and make.
 PYTHON ?= python3
+PEER_PYTHON ?= python3.12
 BIN := $(CURDIR)/.venv/bin
 PAGE := vaultmind/web/page
 
-.PHONY: demo docs page test test-browser test-clients test-scale lint lint-page test-phoenix
+.PHONY: bench demo docs page test test-browser test-clients test-scale lint lint-page test-phoenix
 
 demo: .venv/installed
 	$(BIN)/git-vault demo
@@ -49,6 +50,16 @@ test-phoenix: .venv/installed-dev .phoenix/installed
 .phoenix/installed:
 	$(PYTHON) -m venv .phoenix
 	.phoenix/bin/pip install --quiet 'arize-phoenix==20.26.*' 'opentelemetry-sdk<1.46' 'opentelemetry-instrumentation>=0.60b0'
+	touch $@
+
+# About half an hour. It needs Linux, and Python 3.12 for the peers, which run with no network.
+bench: .venv/installed-dev .tools/peers/installed
+	unshare --map-root-user --net $(BIN)/python -m benchmarks.speed --peers .tools/peers/bin $(OPTIONS)
+	$(BIN)/python benchmarks/scan.py
+
+.tools/peers/installed:
+	$(PEER_PYTHON) -m venv .tools/peers
+	.tools/peers/bin/pip install --quiet cosmos-dev==0.1.5 agent-memory-git==0.1.15
 	touch $@
 
 lint: .venv/installed-dev
