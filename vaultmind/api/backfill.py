@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vaultmind.api.access import Area, operation
 from vaultmind.api.capture import transcripts_at
+from vaultmind.index import bookmarks
 from vaultmind.model.errors import UsageError, VaultError
 from vaultmind.pipeline import capture
 from vaultmind.pipeline.capture import Progress
@@ -27,7 +28,9 @@ class Backfill(Area):
         repository = self._access.repository
         filed: Filed = {file: repository.worktree for path in paths for file in transcripts_at(Path(path).resolve())}
         if not paths:
-            filed = dict(capture.discover(repository))
+            vault = self._access.existing()
+            filed = {path: None for path in bookmarks.load(vault.index) if path.exists()} if vault else {}
+            filed |= dict(capture.discover(repository))
         return _plan({repository.worktree.path: filed}, [], full, rewrite_only, use_model, new_vaults=bool(filed))
 
     @staticmethod

@@ -23,7 +23,7 @@ from vaultmind.store import named
 from vaultmind.store.config import Config
 from vaultmind.store.git import Git
 from vaultmind.store.repository import NoRepositoryError, Repository, Worktree
-from vaultmind.team import PURGE_MARKER
+from vaultmind.team import PURGE_MARKER, provenance
 from vaultmind.team.purging import finish_purge
 from vaultmind.upkeep.distil.drafting import expected_spend
 from vaultmind.upkeep.distil.run import distil, sessions_for_model
@@ -141,7 +141,7 @@ def carry_out(plan: BackfillPlan, progress: Progress | None) -> BackfillReport:
 
 def _fill(vault: OpenVault, to: Destination, plan: BackfillPlan, report: BackfillReport, progress: Progress) -> None:
     if to.project and not to.project.is_relative_to(named.folder_of(named.PERSONAL).parent.resolve()):
-        remember_project(to.project)
+        remember_project(vault.repository.main_path)
     hashes = {path: _sha256(path) for path in to.transcripts}  # first: what is appended meanwhile counts as unread
     read = _read_to_the_end(vault)
     with vault.writing():
@@ -158,6 +158,7 @@ def _fill(vault: OpenVault, to: Destination, plan: BackfillPlan, report: Backfil
                 vault.index.remember(_key(path), content)
     model = model_of(vault.repository) if to.estimate else None  # only what the plan showed is spent
     distilled = distil(vault, model, full=plan.full, rewrite=plan.rewrite_only)
+    provenance.update(vault)
     refresh_views(vault)
     write_catalogue(vault)
     for name, amount in {**vars(captured), **vars(distilled), "unchanged": to.unchanged}.items():

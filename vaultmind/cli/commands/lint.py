@@ -10,8 +10,8 @@ from vaultmind.model.text import plural
 _HEADINGS = {
     "front-matter": "Unreadable files",
     "broken-link": "Broken links: mend them with `git vault edit ID`",
-    "contradiction": "Contradictions: archive one of each pair",
-    "stale": "Stale: confirm with `git vault review`, edit or archive",
+    "contradiction": "Possible contradictions: if so, archive one of the pair",
+    "stale": "Stale: edit or archive them",
     "orphan": "Orphans: linked to nothing",
 }
 

@@ -48,7 +48,7 @@ def assembled(catalogue: Catalogue, session: Session) -> Draft:
         "context": [_labelled(node) for node in _weightiest(session, "task", "question", most=_MOST_FACTS)],
         "related": [_labelled(node) for node in _related(catalogue, session)],
     }
-    topic = aims[0].text if aims else ""
+    topic = ", ".join(highlights.subjects).capitalize() or next((aim.text for aim in aims), "")
     return Draft(kind=kinds.most_common(1)[0][0], topic=topic, sections=sections, basis=session.basis)
 
 

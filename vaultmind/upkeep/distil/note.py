@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from vaultmind.handoff.anchors import escaped
 from vaultmind.index.nodes import Index
+from vaultmind.model import markdown
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.identity import digest, node_id, short_id
 from vaultmind.model.node import Node
@@ -40,7 +41,14 @@ def note_of(index: Index, session: str) -> Node | None:
 
 
 def is_distilled(node: Node) -> bool:
-    return node.type == "note" and TAG in node.tags and node.is_machine_made
+    """A note of ours that is as we left it. A page that is edited by hand gets no `edited_by`, hence the checksum."""
+    return TAG in node.tags and node.is_machine_made and node.extra.get("checksum") == _checksum(node)
+
+
+def _checksum(note: Node) -> str:
+    """Of all but what the vault itself changes in another node's wake."""
+    extra = {key: value for key, value in note.extra.items() if key != "checksum"}
+    return digest(markdown.render(replace(note, status="active", links={}, extra=extra)))
 
 
 def draft_of(note: Node) -> Draft:
@@ -65,7 +73,7 @@ def draft_of(note: Node) -> Draft:
 def store(batch: Batch, session_id: str, draft: Draft) -> bool:
     """Write the note, less the lines whose sources no longer stand. Returns whether anything changed."""
     known = note_of(batch.index, session_id)
-    if known and not known.is_machine_made:
+    if known and not is_distilled(known):
         return False
     session = read_session(batch.index, session_id)
     sections = {key: [each for each in points if _stands(batch.index, each)] for key, points in draft.sections.items()}
@@ -75,8 +83,9 @@ def store(batch: Batch, session_id: str, draft: Draft) -> bool:
     else:
         note = _node(batch, session, replace(draft, sections=sections))
         if known:
-            is_new_text = batch.in_review_mode and known.extra.get("basis") != draft.basis
+            is_new_text = batch.in_review_mode and known.status == "active" and known.extra.get("basis") != draft.basis
             note = replace(note, id=known.id, path=known.path, status="pending" if is_new_text else known.status)
+        note = replace(note, extra={**note.extra, "checksum": _checksum(note)})
         batch.commit(f"Distil a session into note {note.short_id}", [note])
     return len(batch.commits) > before
 
@@ -84,7 +93,9 @@ def store(batch: Batch, session_id: str, draft: Draft) -> bool:
 def retract(batch: Batch) -> None:
     """Take out of the distilled notes whatever rests on a node that is rejected, superseded or gone."""
     for note in outdated(batch.index):
-        store(batch, note.session, draft_of(note))
+        # The topic cites nothing, so it may hold the words that must go.
+        draft = draft_of(note)
+        store(batch, note.session, replace(draft, topic="") if _may_hold_withheld(batch.index, draft) else draft)
 
 
 def outdated(index: Index) -> list[Node]:
@@ -94,6 +105,11 @@ def outdated(index: Index) -> list[Node]:
 
 def is_outdated(index: Index, note: Node) -> bool:
     return not all(_stands(index, point) for points in draft_of(note).sections.values() for point in points)
+
+
+def _may_hold_withheld(index: Index, draft: Draft) -> bool:
+    sources = (index.get(each) for points in draft.sections.values() for point in points for each in point.sources)
+    return any(node and index.is_withheld(node) for node in sources)
 
 
 def _stands(index: Index, point: Point) -> bool:
@@ -109,17 +125,16 @@ def _node(batch: Batch, session: Session, draft: Draft) -> Node:
     blocks = []
     for key, heading in SECTIONS.items():
         lines = "\n".join(map(_line, draft.sections[key]))
-        body = [escaped(about), lines] if key == "context" else [lines or "Nothing in the vault yet."]
+        body = [escaped(about), lines] if key == "context" else [lines or "None."]
         blocks += [f"## {heading}", *filter(None, body)]
     sources = {key: [each for point in points for each in point.sources] for key, points in draft.sections.items()}
     # A model's topic may hold the words of a node that is later rejected, and a file's name is never changed.
     identifier = node_id("note", f"{first.client} session {first.created:%Y-%m-%d}", digest(TAG, session.id))
-    has_topic = len(draft.sections["summary"]) > 0
     note = Node(
         id=identifier,
         path=f"notes/{TAG}/{first.created:%Y-%m}/{identifier}.md",
         type="note",
-        title=shorten(batch.scanner.scrub(draft.topic), _TITLE_LENGTH) if has_topic else f"Session of {days}",
+        title=shorten(batch.scanner.scrub(draft.topic), _TITLE_LENGTH) or f"Session of {days}",
         text="\n\n".join(blocks),
         created=last.created,
         status="pending" if batch.in_review_mode else "active",

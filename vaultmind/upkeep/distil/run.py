@@ -54,7 +54,7 @@ def _own_sessions(vault: OpenVault) -> Iterator[Session]:
     """Oldest first. A teammate's sessions are theirs to distil, and a note that a person has touched is final."""
     for name, _ in reversed(vault.index.latest_sessions(-1)):
         known = note.note_of(vault.index, name)
-        if known and not known.is_machine_made:
+        if known and not note.is_distilled(known):
             continue
         session = read_session(vault.index, name)
         if session.records and session.records[0].author.casefold() == vault.repository.author.casefold():

@@ -27,7 +27,7 @@ class Session:
     @property
     def files(self) -> list[str]:
         """The most edited first. One outside the project is a scratch file."""
-        edits = Counter(file for record in self.records for file in record.files if not file.startswith("/"))
+        edits = Counter(file for record in self.records for file in record.files if not file.startswith(("/", "~")))
         return [file for file, _ in edits.most_common()]
 
 

@@ -81,8 +81,14 @@ def link_faults(index: Index, nodes: Sequence[Node]) -> Iterator[Flaw]:
 def link_doubts(index: Index, nodes: Sequence[Node]) -> Iterator[Flaw]:
     for node in nodes:
         for kind, other in links_of(index, node) if node.is_live and is_extracted(node) else ():
-            if terms(f"{node.text} {node.quote}").isdisjoint(terms(f"{other.text} {other.quote}")):
-                yield flaw("link", node, f"It has no word in common with {other.short_id}, its `{kind}`.", other)
+            if _subject(node).isdisjoint(_subject(other)):
+                yield flaw(
+                    "link", node, f"It has no word or file in common with {other.short_id}, its `{kind}`.", other
+                )
+
+
+def _subject(node: Node) -> frozenset[str]:
+    return terms(f"{node.text} {node.quote}") | {*node.files, *node.entities}
 
 
 def links_of(index: Index, node: Node) -> list[tuple[str, Node]]:

@@ -1,11 +1,13 @@
 """Claims that say the same, and merging two of them."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from vaultmind.llm import Model, ModelError
 from vaultmind.model.errors import UsageError
 from vaultmind.model.kinds import CLAIM_TYPES
 from vaultmind.model.node import Node
+from vaultmind.model.times import EPOCH
 from vaultmind.pipeline import authoring
 from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.connector import contradicts, same_claim
@@ -34,11 +36,15 @@ def propose(vault: OpenVault, model: Model | None) -> Duplicates:
     """The merges can be made in any order: no node is both kept and archived."""
     found, rest = Duplicates(), []
     for pair in close_pairs(vault.index):
-        if pair.older.type != pair.newer.type or contradicts(pair.older, pair.newer):
+        if pair.older.type != pair.newer.type:
             continue
-        if same_claim(pair.older.text, pair.newer.text):
+        if pair.likeness < _NEARLY_THE_SAME:
+            rest.append(pair)
+        elif contradicts(pair.older, pair.newer):
+            continue
+        elif same_claim(pair.older.text, pair.newer.text):
             found.merges.append(_merge(pair, "the same words", is_exact=True))
-        elif pair.likeness >= _NEARLY_THE_SAME and _stance(pair.older) == _stance(pair.newer):
+        elif _stance(pair.older) == _stance(pair.newer):
             found.merges.append(_merge(pair, f"{pair.likeness:.0%} of their words in common"))
         else:
             rest.append(pair)
@@ -78,9 +84,9 @@ def _stance(node: Node) -> tuple[bool, frozenset[str]]:
     return bool(position.denied or position.dropped), frozenset(term for term in position.values if term[0].isdigit())
 
 
-def _rank(node: Node) -> tuple[bool, bool, float, str]:
-    """The least is kept: what a person wrote, else what the person said, else the oldest."""
-    return node.is_machine_made, node.speaker == "agent", node.created.timestamp(), node.id
+def _rank(node: Node) -> tuple[bool, bool, bool, datetime, str]:
+    """The least is kept: what a person wrote, else what the person said, else the oldest that has a date."""
+    return node.is_machine_made, node.speaker == "agent", node.created == EPOCH, node.created, node.id
 
 
 def _merge(pair: Pair, reason: str, *, is_exact: bool = False) -> Merge:

@@ -13,7 +13,7 @@ from vaultmind.model.kinds import CLAIM_TYPES, WITHHELD_STATUSES
 from vaultmind.model.layout import GENERATED_FILES
 from vaultmind.model.node import Node
 from vaultmind.model.text import shorten
-from vaultmind.model.times import now
+from vaultmind.model.times import EPOCH, now
 from vaultmind.model.wikilinks import folded
 from vaultmind.pipeline.connector import contradicts
 from vaultmind.pipeline.vault import OpenVault
@@ -23,6 +23,7 @@ from vaultmind.upkeep.health.pairs import Pair, close_pairs, judged
 _STALE_AFTER = timedelta(days=90)
 _GENERATED = {folded(name) for name in GENERATED_FILES}
 _GIST = 70
+_ON_ONE_SUBJECT = 0.3
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,10 @@ def lint(vault: OpenVault, code: Path | None, *, contradictions: bool, model: Mo
     report.flaws += [*broken_links(index, nodes), *_orphans(index, current), *_stale(index, current, code)]
     if contradictions:
         pairs = [pair for pair in close_pairs(index) if not _is_settled(pair)]
-        plain = [pair for pair in pairs if contradicts(pair.older, pair.newer)]
+        plain = [pair for pair in pairs if _clashes(pair)]
         report.flaws += [_contradiction(pair, "") for pair in plain]
         try:
-            rest = [pair for pair in pairs if pair not in plain]
+            rest = [pair for pair in pairs if not _clashes(pair)] if model else []
             for pair, reason in judged(rest, "opposed", model, vault.scanner) if model else ():
                 report.flaws.append(_contradiction(pair, f" The model says: {reason}"))
         except ModelError as error:
@@ -97,10 +98,17 @@ def _stale(index: Index, nodes: Sequence[Node], code: Path | None) -> Iterator[F
             continue
         files = [file.strip("/") for file in node.files if not file.startswith(("/", "~", ".."))]
         touched = node.updated or node.created
+        is_overtaken = any(turn.created > touched and turn.session != node.session for turn in latest)
         if code and files and not any(file in endings or (code / file).exists() for file in files):
             yield flaw("stale", node, f"{shorten(node.title, _GIST)} (gone: {shorten(', '.join(files), _GIST)})")
-        elif now() - touched > _STALE_AFTER and any(t.created > touched and t.session != node.session for t in latest):
+        elif EPOCH < touched < now() - _STALE_AFTER and is_overtaken:  # a file with no date has no age
             yield flaw("stale", node, f"{shorten(node.title, _GIST)} ({(now() - touched).days} days old)")
+
+
+def _clashes(pair: Pair) -> bool:
+    """Long claims on different things can each deny some word of the other."""
+    is_linked = pair.older.id in pair.newer.links.get("contradicts", ())
+    return is_linked or (pair.likeness >= _ON_ONE_SUBJECT and contradicts(pair.older, pair.newer))
 
 
 def _is_settled(pair: Pair) -> bool:

@@ -1,5 +1,6 @@
 """Live claims that speak of the same thing, and what a model makes of each pair."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from vaultmind.upkeep.asking.citing import TEXT, enclosed, list_of
 
 _CLAIMS = NodeFilter(types=tuple(name for name in CLAIM_TYPES if name != "episodic"))
 _NEIGHBOURS = 5
+_RAREST_TERMS = 8
+_HOLDERS_READ = 200
 _MOST_JUDGED = 60
 _LEAST_LIKENESS = 0.15
 _LONGEST_TEXT = 400
@@ -28,15 +31,32 @@ class Pair(NamedTuple):
 
 def close_pairs(index: Index) -> list[Pair]:
     """The most alike first."""
-    live = {node.id: node for node in index.nodes(_CLAIMS) if node.is_live and CONFLICTED not in node.flags}
-    found = {}
-    for node in live.values():
-        alike = (other.id for other in index.similar(node.text, _CLAIMS, limit=_NEIGHBOURS + 1))
-        for other in filter(None, map(live.get, (*alike, *node.links.get("contradicts", ())))):
-            older, newer = sorted((node, other), key=lambda each: (each.created, each.id))
-            if older is not newer and (older.id, newer.id) not in found:
-                found[older.id, newer.id] = Pair(older, newer, likeness(terms(older.text), terms(newer.text)))
-    return sorted(found.values(), key=lambda pair: -pair.likeness)
+    nodes = [node for node in index.nodes(_CLAIMS) if node.is_live and CONFLICTED not in node.flags]
+    said = [terms(node.text) for node in nodes]
+    places = {node.id: place for place, node in enumerate(nodes)}
+    linked = {
+        (min(place, places[target]), max(place, places[target]))
+        for place, node in enumerate(nodes)
+        for target in node.links.get("contradicts", ())
+        if places.get(target, place) != place
+    }
+    pairs = (Pair(nodes[a], nodes[b], likeness(said[a], said[b])) for a, b in sorted({*_neighbours(said), *linked}))
+    return sorted(pairs, key=lambda pair: -pair.likeness)
+
+
+def _neighbours(said: Sequence[frozenset[str]]) -> Iterator[tuple[int, int]]:
+    """For each claim, the earlier ones that share most of its rarest terms. The work for one claim is bounded."""
+    frequency = Counter(term for each in said for term in each)
+    holders: dict[str, list[int]] = defaultdict(list)
+    first_with: dict[frozenset[str], int] = {}
+    for place, own in enumerate(said):
+        rarest = sorted((term for term in own if term in holders), key=lambda term: (frequency[term], term))
+        shared = Counter(other for term in rarest[:_RAREST_TERMS] for other in holders[term][-_HOLDERS_READ:])
+        yield from ((other, place) for other, _ in shared.most_common(_NEIGHBOURS))
+        if first_with.setdefault(own, place) != place:
+            yield first_with[own], place
+        for term in own:
+            holders[term].append(place)
 
 
 def judged(pairs: Sequence[Pair], relation: str, model: Model, scanner: Scanner) -> Iterator[tuple[Pair, str]]:

@@ -45,7 +45,8 @@ def sync(
     lessons = choose.durable(vault.index, personal=top is None) if vault else []
     chosen = choose.fitted(lessons, vault.scanner, budget - len(f"{block.START}\n\n{block.END}")) if vault else {}
     body = choose.rendered(list(chosen.values()))
-    results, writes = [], {}
+    results = []
+    writes: dict[Path, bytes] = {}
     for file in dict.fromkeys(_file_of(client, top) for client in clients):
         content = read_if_present(file) or b""
         try:
@@ -74,15 +75,16 @@ def _file_of(client: str, top: Path | None) -> Path:
 
 
 def _is_a_projects(file: Path, link: Path) -> bool:
-    """A client reads a project's file at its top or in `.claude/`. The home folder may be a repository of dotfiles."""
+    """A client reads a project's file at its top or in `.claude/`."""
     folder = file.parent.parent if file.parent.name == ".claude" else file.parent
-    is_users = folder in (Path.home().resolve(), Path.home().resolve() / link.parent.name)
-    return not is_users and (folder / ".git").exists()
+    return (link.is_symlink() or link.parent.is_symlink()) and (folder / ".git").exists()
 
 
 def _compared(file: Path, old: str, chosen: dict[str, tuple[Node, str]], *, changed: bool, left_out: int) -> LessonSync:
     before = {found[1]: found[0] for found in _LESSON.finditer(old)}
-    added, upgraded, replaced = [], [], set()
+    added: list[str] = []
+    upgraded: list[str] = []
+    replaced = set()
     for key, (node, line) in chosen.items():
         superseded = set(map(short_id, node.links.get("supersedes", ()))) & before.keys()
         replaced |= superseded
