@@ -43,3 +43,8 @@ def test_other_spellings(tmp_path):
 def test_two_nameless_sessions_in_files_of_one_name_do_not_collide(tmp_path):
     first, second = (read(tmp_path, [{"role": "user", "text": words, "id": 1}])[0] for words in ("Cart.", "Tax."))
     assert first.key != second.key
+
+
+def test_an_id_that_a_spreadsheet_gave_a_decimal_point_names_the_same_turn(tmp_path):
+    [turn] = read(tmp_path, [{"role": "user", "text": "Add a cart.", "session": "p1", "id": 7.0}])
+    assert turn.key == "p1#7"

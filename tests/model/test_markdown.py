@@ -108,6 +108,9 @@ def test_unknown_keys_keep_their_values_and_types():
         ("type: idea", "its type is not one of"),
         ("created: 01/02/2026", "its created is not a date"),
         ("importance: 9", "from 1 to 5"),
+        ("---\nstatus: rejected", "between two lines"),
+        ("status: rejected\nstatus: active", "one key two values"),
+        ("status: rejected\nStatus: active", "its status is given twice"),
         ("title: [", "not valid YAML"),
         ("a: &a [1]\nb: *a", "alias"),
         ("a: " + "[" * 30 + "]" * 30, "nested more than"),
@@ -116,6 +119,17 @@ def test_unknown_keys_keep_their_values_and_types():
 def test_a_bad_file_is_named_with_the_cause(front, cause):
     with pytest.raises(FormatError, match=f"{PATH}.*{cause}"):
         read(f"---\n{front}\n---\nBody")
+
+
+def test_front_matter_that_is_never_closed_is_not_taken_for_the_body():
+    with pytest.raises(FormatError, match="between two lines"):
+        read("---\nstatus: rejected\n--\nBody")
+    assert read("---\nA rule, then words.").text == "---\nA rule, then words."
+
+
+@pytest.mark.parametrize("line", ["Brief: Drop", "brief: [drop]", "brief: 'DROP '"])
+def test_a_node_is_dropped_from_briefs_however_that_is_spelled(line):
+    assert read(f"---\n{line}\n---\nBody").extra == {"brief": "drop"}
 
 
 def test_printable_drops_escapes_and_mends_surrogates():

@@ -150,3 +150,9 @@ def test_a_compaction_flags_what_follows_and_warns(project, vault):
     assert vault.nodes.list(types=["constraint"])[0].flags == ()
     assert vault.nodes.list(types=["decision"])[0].flags == ("post-compaction",)
     assert "Context compacted at 2026-03-02 09:02 UTC" in (project.vault_dir / "SessionState.md").read_text()
+
+
+def test_a_folder_s_transcripts_are_found_in_any_letter_case(project, vault, home):
+    (home / "saved").mkdir()
+    project.session(("Add a cart.", "Done.")).rename(home / "saved/CHAT.JSONL")
+    assert vault.capture.import_transcripts([home / "saved"]).new_turns == 1

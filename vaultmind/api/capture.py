@@ -1,6 +1,7 @@
 """Getting transcripts into the vault, and how far that has come."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from vaultmind.pipeline import capture
 from vaultmind.pipeline.capture import CaptureReport, Progress, Source
 from vaultmind.store.branch import has_vault
 from vaultmind.upkeep.status import Status, status_of
+
+_TRANSCRIPT_NAME = re.compile(r".*\.jsonl|session-.*\.json", re.IGNORECASE)
 
 
 class Capture(Area):
@@ -46,7 +49,7 @@ def transcripts_at(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     # Clients keep other JSON files beside their transcripts; only Gemini's old sessions are wanted of those.
-    found = sorted(file for pattern in ("*.jsonl", "session-*.json") for file in path.rglob(pattern) if file.is_file())
+    found = sorted(file for file in path.rglob("*") if _TRANSCRIPT_NAME.fullmatch(file.name) and file.is_file())
     if not found:
         raise NotFoundError(
             f"There is no transcript at {path}; check the path, or run `git vault import` to find them."

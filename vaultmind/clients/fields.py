@@ -18,8 +18,8 @@ def as_text(value: object) -> str:
 
 def as_name(value: object) -> str:
     """An id, a path or a branch: one short line that can be encoded."""
-    if type(value) is int:
-        return str(value)
+    if type(value) is int or (type(value) is float and value.is_integer()):
+        return str(int(value))
     if not isinstance(value, str) or len(value) > _LONGEST_NAME:
         return ""
     return value if value.isprintable() else "".join(letter for letter in value if letter >= " " and _encodes(letter))

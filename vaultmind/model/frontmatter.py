@@ -11,6 +11,7 @@ from vaultmind.model.errors import FormatError
 MAX_DEPTH = 20
 _BARE_KEY = re.compile(r"[A-Za-z_][\w-]*")
 _SAFE_BARE = re.compile(r"[\w+.][\w+./:-]*(?<!:)|-\d[\d.]*|~")
+_STRAY_FIELD = re.compile(r"[-\s]*(?:id|type|title|status): ", re.IGNORECASE)
 _NEEDS_ESCAPE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
@@ -46,6 +47,8 @@ def load(text: str) -> tuple[dict[str, Any], str]:
         mark = getattr(error, "problem_mark", None)
         where = f" near line {mark.line + 1}" if mark else ""
         raise FormatError(f"its front matter is not valid YAML{where}") from error
+    if not fields and _STRAY_FIELD.match(body):  # else a rejected node would come back as an active one
+        raise FormatError("its front matter does not stand between two lines of `---`")
     return fields, body
 
 
@@ -88,10 +91,18 @@ def _build(events: Any) -> dict[str, Any]:
         elif isinstance(event, yaml.CollectionEndEvent):
             items = open_items.pop()
             is_mapping = isinstance(event, yaml.MappingEndEvent)
-            open_items[-1].append(dict(zip(map(str, items[::2]), items[1::2], strict=True)) if is_mapping else items)
+            open_items[-1].append(_mapping(items) if is_mapping else items)
         elif isinstance(event, yaml.AliasEvent):
             raise FormatError("its front matter uses a YAML alias (quote the value that starts with *)")
     fields = open_items[0][0] if open_items[0] else {}
     if not isinstance(fields, dict):
         raise FormatError("its front matter is not a list of `key: value` lines")
     return fields
+
+
+def _mapping(items: list[Any]) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    for key, value in zip(map(str, items[::2]), items[1::2], strict=True):
+        if mapping.setdefault(key, value) != value:
+            raise FormatError("its front matter gives one key two values")
+    return mapping

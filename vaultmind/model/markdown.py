@@ -78,7 +78,10 @@ def parse(text: str, path: str) -> Node:
 
 def node_from(fields: dict[str, Any], body: str, path: str) -> Node:
     """The node with this front matter and body. Its id is the file's stem, whatever the front matter says."""
-    known = {_key(key): value for key, value in fields.items() if _key(key) in KNOWN_KEYS}
+    known: dict[str, Any] = {}
+    for spelling, value in fields.items():
+        if (key := _key(spelling)) in KNOWN_KEYS and known.setdefault(key, value) != value:
+            raise FormatError(f"its {key} is given twice")
     text = {key: _text(value) for key, value in known.items()}
     file = PurePosixPath(path)
     node_type = _choice("type", text, tuple(NODE_TYPES), TYPE_OF_FOLDER.get(file.parts[0], "note"))
@@ -97,10 +100,21 @@ def node_from(fields: dict[str, Any], body: str, path: str) -> Node:
         importance=_rating("importance", text),
         confidence=_rating("confidence", text),
         links={kind: targets for kind in LINK_KINDS if (targets := _targets(known.get(kind)))},
-        extra={key: value for key, value in fields.items() if _key(key) not in KNOWN_KEYS},
+        extra=_extra(fields),
         **{key: text.get(key, "") for key in _TEXT_KEYS},  # type: ignore[arg-type]
         **{key: _items(known.get(key)) for key in _LIST_KEYS},  # type: ignore[arg-type]
     )
+
+
+def _extra(fields: dict[str, Any]) -> dict[str, Any]:
+    """Unknown keys stay as written. `brief` is ours, and may be spelled in any letter case."""
+    extra = {}
+    for key, value in fields.items():
+        if _key(key) == "brief" and (placement := _text(value).strip().lower()) in ("pin", "drop"):
+            extra["brief"] = value if value == placement else placement
+        elif _key(key) not in KNOWN_KEYS:
+            extra[key] = value
+    return extra
 
 
 def _key(spelling: str) -> str:
