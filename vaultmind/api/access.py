@@ -19,6 +19,8 @@ from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import named
 from vaultmind.store.branch import has_vault
 from vaultmind.store.changes import tip_stamp
+from vaultmind.store.files import is_nearly_full
+from vaultmind.store.git import GitError
 from vaultmind.store.repository import Repository
 from vaultmind.team import PURGE_MARKER
 
@@ -100,7 +102,15 @@ class Access:
     def refresh_views(self, vault: OpenVault) -> None:
         from vaultmind.handoff.views import refresh_views
 
-        refresh_views(vault)
+        try:
+            refresh_views(vault)
+        except database.DatabaseError as error:
+            if not database.is_damage(error):
+                raise
+            # Mended here: a write has just landed, and running the whole operation again would double it.
+            vault.discard_index()
+            vault.refresh()
+            refresh_views(vault)
 
     def discard_index(self) -> None:
         if self._open:
@@ -144,7 +154,7 @@ def operation(
                 return method(self, *args, **kwargs)
             access.in_operation = True
             try:
-                with in_words():
+                with in_words(access.repository):
                     access.begin()
                     try:
                         return method(self, *args, **kwargs)
@@ -160,12 +170,16 @@ def operation(
 
 
 @contextmanager
-def in_words() -> Iterator[None]:
+def in_words(repository: Repository) -> Iterator[None]:
     full = "The disk is full; free some space and run the command again."
     try:
         yield
+    except GitError as error:  # git and SQLite often say only that a write failed
+        if is_nearly_full(repository.common_dir):
+            raise VaultError(full) from error
+        raise
     except database.DatabaseError as error:
-        if database.is_out_of_room(error):
+        if database.is_out_of_room(error) or is_nearly_full(repository.common_dir):
             raise VaultError(full) from error
         if database.is_unavailable(error):
             raise VaultError(

@@ -168,7 +168,7 @@ class Scribe(Area):
 
     def _read_by_workers(self) -> Iterator[draining.Settled]:
         """On a connection to the vault of its own, so that no other call waits for Redis."""
-        with in_words(), closing(OpenVault(self._own_repository())) as vault:
+        with in_words(self._access.repository), closing(OpenVault(self._own_repository())) as vault:
             for settled in dispatching.drain(vault):
                 self._access.refresh_views(vault)
                 yield from settled

@@ -10,6 +10,7 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.identity import digest
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.files import locked, text_if_present, write_atomically
+from vaultmind.store.leftovers import clear_leftovers
 
 BRIEFS_FOLDER = "briefs"
 BRIEF_FILE = "Handoff.md"
@@ -21,7 +22,7 @@ def refresh_views(vault: OpenVault) -> None:
     state = vault.repository.state_dir
     names = [worktree.name for worktree in vault.repository.code_worktrees()]
     briefs = {name: state / BRIEFS_FOLDER / f"{name}.md" for name in names}
-    with locked(state / "views.lock"):
+    with locked(state / "views.lock", if_abandoned=lambda: clear_leftovers(vault.repository, vault.folder)):
         personal = preferences_for(vault)
         stamp = f"{digest(vault.tip, *sorted(names))} {preferences_stamp(vault, personal)}"
         files = [*briefs.values(), *(vault.folder / name for name in _PAGES)]

@@ -16,7 +16,8 @@ class Bookmark:
     session: str = ""
     is_open: bool = False  # its last turn is still being answered
     damaged_lines: int = 0
-    problem: str = ""  # why it could not be read
+    failed_turns: int = 0  # stored without their nodes
+    problem: str = ""  # why it could not be read, or why those failed
 
 
 def load(index: Index) -> dict[Path, Bookmark]:

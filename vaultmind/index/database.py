@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from vaultmind.index import bindings, pages, passages
+from vaultmind.index import bindings, pages, passages, rows
 from vaultmind.model.errors import VaultError
 from vaultmind.model.identity import digest
 
@@ -92,7 +92,8 @@ def discard(path: Path) -> None:
 
 
 def is_damage(error: sqlite3.DatabaseError) -> bool:
-    return _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    is_garbled = isinstance(error, rows.GarbledRowError) or str(error).startswith("Could not decode to UTF-8")
+    return is_garbled or _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def is_out_of_room(error: sqlite3.DatabaseError) -> bool:

@@ -39,6 +39,20 @@ class Index:
             if self.connection.in_transaction:
                 self.connection.execute("RELEASE snapshot")
 
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Within a transaction: an exception undoes what the block wrote, and no more."""
+        self.connection.execute("SAVEPOINT step")
+        try:
+            yield
+        except Exception:
+            if self.connection.in_transaction:
+                self.connection.execute("ROLLBACK TO step")
+            raise
+        finally:
+            if self.connection.in_transaction:
+                self.connection.execute("RELEASE step")
+
     def close(self) -> None:
         self.connection.close()
 

@@ -1,6 +1,7 @@
 """Nodes to and from the `nodes` table, and filters to SQL."""
 
 import json
+import sqlite3
 from dataclasses import fields
 from datetime import datetime
 from typing import Any
@@ -19,6 +20,10 @@ _TUPLES = ("entities", "files", "tags", "flags")
 _BARE = "\0"  # marks a Bare scalar; stored text holds no NUL
 
 
+class GarbledRowError(sqlite3.DatabaseError):
+    """SQLite checks its pages' structure, and not the values in them."""
+
+
 def columns_of(node: Node) -> dict[str, Any]:
     ordinal = str(node.extra.get("ordinal", ""))
     plain = ("path", "id", "hash", "type", "status", "state", "session", "turn", "author", "speaker", "importance")
@@ -32,6 +37,13 @@ def columns_of(node: Node) -> dict[str, Any]:
 
 
 def decode(text: str) -> Node:
+    try:
+        return _decode(text)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise GarbledRowError("a node's row is damaged") from error
+
+
+def _decode(text: str) -> Node:
     values = json.loads(text)
     for name in ("created", "updated"):
         if name in values:

@@ -19,3 +19,12 @@ class StaleEditError(VaultError):
 
 class FormatError(VaultError):
     """A file that cannot be read as what it should be."""
+
+
+def describe_bug(error: BaseException) -> str:
+    """Its kind and place, without its message, which may quote text that has not been scanned."""
+    place = error.__traceback__
+    while place and place.tb_next:
+        place = place.tb_next
+    where = f" in {place.tb_frame.f_globals.get('__name__')}, line {place.tb_lineno}" if place else ""
+    return f"{type(error).__name__}{where}"

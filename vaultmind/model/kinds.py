@@ -52,6 +52,7 @@ SECRET_REDACTED = "secret-redacted"
 CUT_OFF = "cut-off"
 AI_DETECTED = "ai-detected"
 CONFLICTED = "conflicted"
+UNEXTRACTED = "unextracted"
 
 
 def named_type(name: str, among: tuple[str, ...] = tuple(NODE_TYPES)) -> str:

@@ -1,11 +1,12 @@
 """Commits that are waiting to land. The index shows them at once, so each step sees the one before."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from vaultmind.index import database
 from vaultmind.index.nodes import Index
 from vaultmind.model import markdown
-from vaultmind.model.errors import UsageError, VaultError
+from vaultmind.model.errors import FormatError, UsageError, VaultError, describe_bug
 from vaultmind.model.forgotten import MARK, Forgotten
 from vaultmind.model.kinds import SECRET_REDACTED
 from vaultmind.model.layout import is_node_path
@@ -56,6 +57,20 @@ class Batch:
         if changes:
             self.commits.append(Commit(subject, changes))
         return stored
+
+    def attempt(self, step: Callable[[], object]) -> str:
+        """Run a step that must not stop the rest. If a bug or its input fails it, undo it and say what went wrong."""
+        landed = len(self.commits)
+        try:
+            with self.index.savepoint():
+                step()
+        except Exception as error:
+            is_refusal = isinstance(error, VaultError) and not isinstance(error, FormatError | UsageError)
+            if is_refusal or isinstance(error, OSError | database.DatabaseError):  # these would fail any step
+                raise
+            del self.commits[landed:]
+            return describe_bug(error)
+        return ""
 
     def _unforgotten(self, node: Node) -> Node | None:
         """What is forgotten is dropped from capture in silence, and refused to someone who writes it."""

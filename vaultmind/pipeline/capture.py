@@ -12,7 +12,8 @@ from typing import NamedTuple
 from vaultmind import clients
 from vaultmind.index import bookmarks
 from vaultmind.index.bookmarks import Bookmark
-from vaultmind.model.errors import FormatError
+from vaultmind.model.errors import FormatError, describe_bug
+from vaultmind.model.text import plural
 from vaultmind.model.times import EPOCH
 from vaultmind.model.turn import Turn
 from vaultmind.pipeline.orchestrator import Orchestrator
@@ -95,23 +96,36 @@ def capture(vault: OpenVault, sources: Sequence[Source], progress: Progress | No
     orchestrator = Orchestrator()
     sizes = {source.path: _size_and_time(source.path)[0] for source in sources}
     total, done = sum(sizes.values()), dict.fromkeys(sizes, 0)
+    bugs: dict[Path, list[str]] = {path: [] for path in sizes}
     steps = _in_spoken_order(vault, sources)
     while chunk := list(islice(steps, _TURNS_PER_BATCH)):
         with vault.writing() as batch:
             for step in chunk:
+                path, mark = step.source.path, step.bookmark
                 if step.turn:
-                    outcome = orchestrator.take(batch, step.turn, step.source.worktree)
-                    report.new_turns += outcome == "new"
-                    report.updated_turns += outcome == "updated"
-                else:
+                    taken = orchestrator.take(batch, step.turn, step.source.worktree)
+                    report.new_turns += taken.outcome == "new"
+                    report.updated_turns += taken.outcome == "updated"
+                    bugs[path] += filter(None, [taken.bug])
+                mark = _after_bugs(vault, path, mark, bugs[path]) if bugs[path] else mark
+                if not step.turn:
                     report.transcripts += 1
-                    report.damaged_lines += step.bookmark.damaged_lines
-                    report.problems += filter(None, [step.bookmark.problem])
-                bookmarks.save(vault.index, step.source.path, step.bookmark)
+                    report.damaged_lines += mark.damaged_lines
+                    report.problems += filter(None, [mark.problem])
+                bookmarks.save(vault.index, path, mark)
                 if progress:
                     done[step.source.path] = step.bytes_done if step.turn else sizes[step.source.path]
                     progress(min(total, sum(done.values())), total)
     return report
+
+
+def _after_bugs(vault: OpenVault, path: Path, mark: Bookmark, bugs: list[str]) -> Bookmark:
+    """With no position, the next reading tries those turns again."""
+    problem = (
+        f"{plural(len(bugs), 'turn')} of {path} gave no nodes because of a bug ({bugs[0]}); "
+        "please report it, and `git vault import` the file after an upgrade."
+    )
+    return replace(mark, position="", failed_turns=len(bugs), problem=str(vault.scanner.redact(problem)))
 
 
 def _in_spoken_order(vault: OpenVault, sources: Iterable[Source]) -> Iterator[_Step]:
@@ -126,7 +140,7 @@ def _steps(vault: OpenVault, source: Source) -> Iterator[_Step]:
     mark = bookmarks.get(vault.index, source.path) or Bookmark(worktree=source.worktree.name)
     if stamp and mark.stamp == stamp and not mark.problem:
         return
-    mark = replace(mark, stamp="", problem="")
+    mark = replace(mark, stamp="", problem="", failed_turns=0)
     time = EPOCH
     try:
         reading = clients.read_transcript(source.path, clients.Position.loads(mark.position) if mark.position else None)
@@ -141,6 +155,9 @@ def _steps(vault: OpenVault, source: Source) -> Iterator[_Step]:
             )
     except FormatError as error:
         mark = replace(mark, position="", problem=str(vault.scanner.redact(str(error))))
+    except Exception as error:  # noqa: BLE001 - one file must not stop the rest
+        problem = f"{source.path} cannot be read because of a bug ({describe_bug(error)}); please report it."
+        mark = replace(mark, position="", problem=str(vault.scanner.redact(problem)))
     yield _Step(time, source, None, replace(mark, stamp=stamp), 0)
 
 

@@ -1,13 +1,15 @@
 """Committing what a person changed in the vault's folder."""
 
+import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from vaultmind.model import frontmatter, markdown
 from vaultmind.model.errors import FormatError
 from vaultmind.model.frontmatter import Bare
 from vaultmind.model.kinds import CONFLICTED
-from vaultmind.model.layout import MAX_ATTACHMENT_BYTES, is_attachment_path, is_node_path
+from vaultmind.model.layout import ROOT_FILES, is_attachment_path, is_node_path, is_record_path
 from vaultmind.model.merge import Version, merge_files, with_conflict_flag
 from vaultmind.model.merge_text import has_conflict
 from vaultmind.model.node import Node
@@ -35,39 +37,52 @@ class HeldEdit:
 
 def pick_up(batch: Batch, checkout: Checkout, changed: list[str]) -> tuple[list[Node], list[HeldEdit]]:
     """Returns the nodes that the person added, and the edits that could not be committed."""
-    held = [
-        HeldEdit(path, f"{path} is not a file that a vault holds; move it into notes/ as Markdown or an image.")
-        for path in changed
-        if not is_node_path(path) and not is_attachment_path(path)
-    ]
     paths = [path for path in changed if is_node_path(path) or is_attachment_path(path)]
+    others = sorted({*changed} - {*paths})
+    unchanged = _changed_in_the_index_alone(checkout, others)
+    held = [HeldEdit(path, _why_refused(checkout, path)) for path in others if path not in unchanged]
     files: dict[str, Scrubbed | ScannedBytes | None] = {}
-    added, unchanged = [], []
+    added = []
     for path, committed in zip(paths, read_objects(checkout.git, [f"{batch.base}:{p}" for p in paths]), strict=True):
-        on_disk = checkout.read(path)
-        if on_disk == committed:
-            unchanged.append(path)
-        elif on_disk is None:
-            batch.index.remove(path)
-            files[path] = None
-        elif secrets := _secrets_in(batch, path, on_disk):
-            where = f"{path} holds a secret on line {secrets[0].line}"
-            held.append(HeldEdit(path, f"{where}; remove it, or clear it with `git vault scan --allow`.", secrets))
-        else:
-            try:
-                content, node = _accept(batch, checkout, path, on_disk, committed)
-            except FormatError as error:
-                held.append(HeldEdit(path, str(error)))
-                continue
-            if as_bytes(content) == committed:  # saved with other line ends or a byte order mark, and no more
-                checkout.write(path, committed)
+        try:
+            on_disk = checkout.read_edit(path)
+            if on_disk == committed:
                 unchanged.append(path)
-                continue
-            files[path], batch.picked_up[path] = content, on_disk
-            added += [node] if node and committed is None else []
-    checkout.restage([path for path in unchanged if not (checkout.folder / path).is_symlink()])
+            elif on_disk is None:
+                batch.index.remove(path)
+                files[path] = None
+            elif secrets := _secrets_in(batch, path, on_disk):
+                where = f"{path} holds a secret on line {secrets[0].line}"
+                held.append(HeldEdit(path, f"{where}; remove it, or clear it with `git vault scan --allow`.", secrets))
+            else:
+                content, node = _accept(batch, checkout, path, on_disk, committed)
+                if as_bytes(content) == committed:  # saved with other line ends or a byte order mark, and no more
+                    checkout.write(path, committed)
+                    unchanged.append(path)
+                else:
+                    files[path], batch.picked_up[path] = content, on_disk
+                    added += [node] if node and committed is None else []
+        except FormatError as error:
+            held.append(HeldEdit(path, str(error)))
+    checkout.restage(unchanged)
     batch.commit(f"Take in {plural(len(files), 'hand edit')}", files=files)
     return added, held
+
+
+def _changed_in_the_index_alone(checkout: Checkout, paths: list[str]) -> list[str]:
+    """As after damage to git's index, or a `git rm --cached`."""
+    found = [path for path in paths if not path.isprintable() and not os.path.lexists(checkout.folder / path)]
+    plain = [path for path in paths if path.isprintable()]
+    for path, committed in zip(plain, read_objects(checkout.git, [f"HEAD:{path}" for path in plain]), strict=True):
+        with suppress(FormatError):
+            found += [path] if checkout.read_edit(path) == committed else []
+    return found
+
+
+def _why_refused(checkout: Checkout, path: str) -> str:
+    if path in ROOT_FILES or is_record_path(path):
+        return f"{path} is not edited by hand; undo the change, which `git -C {checkout.folder} status` shows."
+    return f"{path} is not a file that a vault holds; move it into notes/ as Markdown (.md) or an image."
 
 
 def _secrets_in(batch: Batch, path: str, content: bytes) -> tuple[Hit, ...]:
@@ -81,9 +96,10 @@ def _accept(
     if forgotten and (forgotten.dooms_file(path, content) or forgotten.file(path, content) != content):
         raise FormatError(f"{path} holds words, a link or a name that this vault has forgotten; take them out.")
     if is_attachment_path(path):
-        if len(content) > MAX_ATTACHMENT_BYTES:
-            raise FormatError(f"{path} is over {MAX_ATTACHMENT_BYTES // 1_000_000} MB; shrink it.")
         return ScannedBytes(content), None
+    # A full disk or a power cut leaves such a file, and so does an editor in the middle of saving.
+    if committed and not content.strip(b"\0") and not path.startswith("notes/"):
+        raise FormatError(f"{path} is empty; delete it, or run `git -C {checkout.folder} restore {path}`.")
     text = markdown.decode(content, path)
     node = markdown.parse(text, path)
     if CONFLICTED in node.flags and not has_conflict(node.text):

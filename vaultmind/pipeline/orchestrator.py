@@ -4,9 +4,10 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vaultmind.model.identity import turn_hash
+from vaultmind.model.kinds import UNEXTRACTED
 from vaultmind.model.node import Node
 from vaultmind.model.proposal import Extraction
 from vaultmind.model.record import record_of, turn_of
@@ -24,33 +25,54 @@ from vaultmind.store.repository import Worktree
 Outcome = Literal["new", "updated", "known"]
 
 
+class Taken(NamedTuple):
+    outcome: Outcome
+    bug: str  # what kept the turn from going through the whole chain
+
+
 class Orchestrator:
     """One run of capture."""
 
     def __init__(self) -> None:
         self._code_at = lru_cache(maxsize=None)(CodeWorktree)
 
-    def take(self, batch: Batch, raw: Turn, worktree: Worktree) -> Outcome:
+    def take(self, batch: Batch, raw: Turn, worktree: Worktree) -> Taken:
+        """A turn that breaks the chain still gets its record: without nodes, or if it cannot be scrubbed, words."""
+        outcomes: list[Outcome] = []
+
+        def bug_in(turn: Turn, *, extract: bool) -> str:
+            return batch.attempt(lambda: outcomes.append(self._take(batch, turn, worktree, extract=extract)))
+
+        bug = bug_in(raw, extract=True)
+        if bug and bug_in(raw, extract=False):
+            bug_in(replace(raw, segments=(), files=()), extract=False)
+        return Taken(outcomes[0] if outcomes else "known", bug)
+
+    def _take(self, batch: Batch, raw: Turn, worktree: Worktree, *, extract: bool) -> Outcome:
         turn = scrub_turn(batch.scanner, raw, worktree.path)
         if forgotten := batch.forgotten:
             if turn_hash(turn.client, turn.key) in forgotten.hashes:
                 return "known"
             turn = forgotten.turn(turn)
         known = batch.index.with_hash(turn_hash(turn.client, turn.key))
-        if known and (known.edited_by or not _has_grown(turn_of(known), turn)):
+        if known and (known.edited_by or not _is_due(known, turn, extract=extract)):
             return "known"
+        outcome: Outcome = "updated" if known else "new"
         trace = Trace(batch.repository, turn_hash(turn.client, turn.key))
         with trace.step("Orchestrator", is_root=not known):
             previous = previous_turn(batch, turn)
             turn = self._placed(turn, previous, raw.cwd, worktree)
             record = _grown(known, turn) if known else record_of(turn, author=batch.author, worktree=worktree.name)
             record = flag_redactions(record)
+            if not extract:
+                batch.commit(f"Capture {record.client} turn {record.short_id} alone", [record.flagged(UNEXTRACTED)])
+                return outcome
             with trace.step("Scribe") as attributes:
                 extraction = scribe.extract(turn_of(record), previous)
                 attributes |= {"vaultmind.scribe": extraction.scribe, "vaultmind.proposals": len(extraction.proposals)}
             apply_extraction(batch, record, extraction)
             intake.offer(batch, record, has_grown=bool(known))
-        return "updated" if known else "new"
+        return outcome
 
     def _placed(self, turn: Turn, previous: Turn | None, cwd: str, worktree: Worktree) -> Turn:
         """Fill in what the transcript does not say: the session that it forked from, and the code commit."""
@@ -78,6 +100,11 @@ def apply_extraction(
 def previous_turn(batch: Batch, turn: Turn) -> Turn | None:
     record = batch.index.with_hash(turn_hash(turn.client, turn.previous_key)) if turn.previous_key else None
     return turn_of(record) if record else None
+
+
+def _is_due(known: Node, read: Turn, *, extract: bool) -> bool:
+    stored = turn_of(known)
+    return _has_grown(stored, read) or (extract and UNEXTRACTED in known.flags and not _has_grown(read, stored))
 
 
 def _has_grown(stored: Turn, read: Turn) -> bool:

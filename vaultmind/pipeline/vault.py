@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from vaultmind.index import database
 from vaultmind.index.nodes import TIP, Index
 from vaultmind.model.errors import VaultError
 from vaultmind.store.branch import VaultBranch
+from vaultmind.store.git import GitError
 from vaultmind.store.repository import Repository
 
 # Whatever only writing needs is imported where it is used, so that a search starts at once.
@@ -54,22 +55,24 @@ class OpenVault:
 
     def start_refresh(self) -> Callable[[], None]:
         """`refresh` in two steps, between which the index can be read as it stands."""
-        self._follow_index_file()
+        if self._index_was_replaced():
+            self.index.close()
+            self._open_index()
         survey = None if self.branch.needs_recovery() else self.branch.checkout.start_survey()
 
         def finish() -> None:
-            if survey and survey() == (self.tip, self.branch.name, []):
-                self.held_edits = []
-            else:
-                with self.branch.lock():
-                    self.settle()
+            with suppress(GitError):  # settling mends the cause, or names it
+                if survey and survey() == (self.tip, self.branch.name, [], False):
+                    self.held_edits = []
+                    return
+            with self.branch.lock():
+                self.settle()
 
         return finish
 
     @contextmanager
     def writing(self) -> Iterator[Batch]:
         """Commits made in the block land together when it ends, or not at all."""
-        self._follow_index_file()
         with self.branch.lock():
             self.settle()
             with self.batch() as batch:
@@ -80,12 +83,12 @@ class OpenVault:
         from vaultmind.pipeline import hand_edits, reindex
         from vaultmind.pipeline.linking import link_nodes
 
-        self.branch.recover()
-        survey = self.branch.checkout.survey()
+        if self._index_was_replaced():
+            self.index.close()
+            self._open_or_make_index()
+        survey = self.branch.survey()
         self.branch.checkout.note_still_edited(survey.changed)
         tip = self.branch.tip()
-        if survey.branch != self.branch.name:
-            raise VaultError(f"The vault is on another branch; run `git -C {self.folder} switch {self.branch.name}`.")
         with self.index.transaction():
             arrived = reindex.catch_up(self.index, self.branch.git, self.scanner, tip)
         unlinked = [
@@ -93,11 +96,14 @@ class OpenVault:
             for node in arrived
             if not node.scribe and not node.links and node.author in ("", self.repository.author)
         ]
-        self.held_edits = []
-        if (survey.changed or unlinked) and self.branch.is_writable():
+        self.held_edits = [hand_edits.HeldEdit(".", self.branch.obstacle)] if self.branch.obstacle else []
+        if (survey.changed or unlinked) and not self.branch.obstacle and self.branch.is_writable():
             with self.batch() as batch:
                 added, self.held_edits = hand_edits.pick_up(batch, self.branch.checkout, survey.changed)
-                link_nodes(batch, [node for node in unlinked + added if batch.index.at(node.path) == node])
+                new = [node for node in unlinked + added if batch.index.at(node.path) == node]
+                if bug := batch.attempt(lambda: link_nodes(batch, new)):
+                    reason = f"New nodes were stored without links because of a bug ({bug}); please report it."
+                    self.held_edits.append(hand_edits.HeldEdit(".", reason))
 
     @contextmanager
     def batch(self) -> Iterator[Batch]:
@@ -120,23 +126,32 @@ class OpenVault:
 
     def renew_index(self) -> None:
         """`discard_index`, for a caller that holds the branch's lock."""
+        self._index_inode = 0  # so that a failure here is made good at the next refresh
         self.index.close()
-        database.create(self._index_path).close()
-        self._open_index()
+        database.discard(self._index_path)
+        self._open_or_make_index()
 
     def close(self) -> None:
         self.index.close()
 
-    def _follow_index_file(self) -> None:
-        """Another process may have thrown the index away."""
-        if not self._index_path.exists() or self._index_path.stat().st_ino != self._index_inode:
-            self.index.close()
-            self._open_index()
+    def _index_was_replaced(self) -> bool:
+        """Another process, or a person, may have thrown it away."""
+        return not self._index_inode or self._inode_of_index() != self._index_inode
+
+    def _inode_of_index(self) -> int:
+        try:
+            return self._index_path.stat().st_ino
+        except FileNotFoundError:
+            return 0
 
     def _open_index(self) -> None:
-        connection = database.open_current(self._index_path)
-        if connection is None:
+        self._index_inode = self._inode_of_index()  # taken first: a file replaced meanwhile must count as replaced
+        if connection := database.open_current(self._index_path):
+            self.index = Index(connection)
+        else:
             with self.branch.lock():
-                connection = database.open_current(self._index_path) or database.create(self._index_path)
-        self.index = Index(connection)
-        self._index_inode = self._index_path.stat().st_ino
+                self._open_or_make_index()
+
+    def _open_or_make_index(self) -> None:
+        self.index = Index(database.open_current(self._index_path) or database.create(self._index_path))
+        self._index_inode = self._inode_of_index()

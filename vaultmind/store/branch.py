@@ -1,16 +1,24 @@
 """This clone's vault branch, kept in step with its folder through crashes and concurrent writers."""
 
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from pathlib import Path
 
 from vaultmind.model.errors import VaultError
 from vaultmind.model.layout import FORMAT_FILE, FORMAT_VERSION
 from vaultmind.store import clone, hooks
-from vaultmind.store.checkout import Checkout
-from vaultmind.store.commits import Commit, write_commits
-from vaultmind.store.files import locked, text_if_present, write_atomically
+from vaultmind.store.checkout import Checkout, Survey
+from vaultmind.store.commits import Commit, land_commits
+from vaultmind.store.files import (
+    age_of,
+    is_abandoned,
+    locked,
+    outlasts,
+    remove_when_stale,
+    text_if_present,
+    write_atomically,
+)
+from vaultmind.store.git import GitError
+from vaultmind.store.leftovers import clear_leftovers
 from vaultmind.store.objects import read_object
 from vaultmind.store.repository import Repository
 
@@ -31,6 +39,8 @@ class VaultBranch:
         # In a partial clone, asking after a forgotten commit would otherwise fetch it back.
         self.git = repository.git.with_variables(GIT_NO_LAZY_FETCH="1")
         self._journal = repository.state_dir / "checkout-from"
+        self._lock_file = repository.state_dir / "lock"
+        self.obstacle = ""  # as of the last survey: what the person must finish before the branch may move
         if not clone.is_own_branch(repository):
             repository.identity()  # fail before anything is made
             with self.lock():
@@ -42,7 +52,12 @@ class VaultBranch:
         self.checkout = Checkout(repository, clone.vault_folder(repository), self.name)
 
     def lock(self) -> AbstractContextManager[None]:
-        return locked(self.repository.state_dir / "lock")
+        return locked(self._lock_file, if_abandoned=self.clear_up)
+
+    def clear_up(self) -> None:
+        """Remove the locks and drafts that a killed process left."""
+        self._clear_worktree_locks(ours=True)
+        clear_leftovers(self.repository, clone.vault_folder(self.repository))
 
     def tip(self) -> str:
         if tip := self.git.resolve(f"{self.ref}^{{commit}}"):
@@ -53,19 +68,40 @@ class VaultBranch:
         )
 
     def needs_recovery(self) -> bool:
-        return self._journal.exists() or not self.checkout.is_sound() or hooks.needs_mending(self.repository)
+        return (
+            self._journal.exists()
+            or is_abandoned(self._lock_file)
+            or not self.checkout.is_sound()
+            or self.checkout.was_touched()
+            or hooks.needs_mending(self.repository)
+        )
 
-    def recover(self) -> None:
+    def survey(self) -> Survey:
+        """Recover, and then see what a person has changed."""
+        try:
+            self._recover()
+            survey = self.checkout.survey(refresh=True)
+        except GitError:
+            self.checkout.drop_damaged_index()
+            survey = None
+        # A folder that is deleted under our eyes is no deletion of its nodes.
+        if survey is None or not self.checkout.is_sound():
+            self._recover()
+            survey = self.checkout.survey(refresh=True)
+        self.obstacle = self.checkout.obstacle(survey)
+        return survey
+
+    def _recover(self) -> None:
         """Finish what a killed process began, and mend the folder and hooks after a move, a copy or a deletion."""
         if not self.checkout.is_sound():
-            if not clone.is_free_for_vault(self.checkout.folder):
+            if not clone.is_free_for_vault(self.checkout.folder) and not self.checkout.holds_only_remains():
                 raise VaultError(
                     f"{self.checkout.folder} holds other files; choose another folder with `git config vault.dir NAME`."
                 )
-            self._clear_locks(ours=True)
+            self._clear_worktree_locks(ours=True)
             self.checkout.repair(self.tip())
         if self._journal.exists():
-            self._clear_locks(ours=True)
+            self._clear_worktree_locks(ours=True)
             self.checkout.update(self.git.resolve(f"{text_if_present(self._journal)}^{{commit}}"), self.tip())
             self._journal.unlink()
         if hooks.needs_mending(self.repository):
@@ -81,46 +117,54 @@ class VaultBranch:
     def append(
         self, commits: Sequence[Commit], *, onto: str, picked_up: Mapping[str, bytes | None] | None = None
     ) -> str:
-        tip = write_commits(self.repository, commits, base=onto)
-        self.move(onto, tip, picked_up)
+        tip = land_commits(self.repository, commits, lambda new: self._point(onto, new), base=onto)
+        self._bring_folder(onto, tip, picked_up)
         self._pack_when_due(len(commits))
         return tip
 
-    def move(self, old: str, new: str, picked_up: Mapping[str, bytes | None] | None = None) -> None:
+    def move(self, old: str, new: str) -> None:
         """Point the branch at `new`, if it is still at `old`, and bring the folder along."""
-        self._clear_locks(ours=False)
+        self._point(old, new)
+        self._bring_folder(old, new, None)
+
+    def _point(self, old: str, new: str) -> None:
+        if self.obstacle:
+            raise VaultError(self.obstacle)
+        self._clear_worktree_locks(ours=False)
         write_atomically(self._journal, old)
         self.git.run("update-ref", "-m", "vault", self.ref, new, old)
-        self.checkout.update(old, new, picked_up)
-        self._journal.unlink()
 
-    def _clear_locks(self, *, ours: bool) -> None:
+    def _bring_folder(self, old: str, new: str, picked_up: Mapping[str, bytes | None] | None) -> None:
+        self.checkout.update(old, new, picked_up)
+        self._journal.unlink(missing_ok=True)
+
+    def _clear_worktree_locks(self, *, ours: bool) -> None:
         """Remove the git locks that a killed process left. One that a person's git may hold is waited for."""
-        admin = self.repository.vault_admin_dir()
-        locks = [self.repository.common_dir / f"{self.ref}.lock"]
-        locks += [admin / "index.lock", admin / "HEAD.lock"] if admin else []
-        deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
-        for lock in locks:
-            while _age(lock) < _LOCK_PATIENCE_SECONDS and time.monotonic() < deadline:
-                time.sleep(0.02)
+        if admin := self.repository.vault_admin_dir():
             # Only the index stays locked for long, while a person writes a commit message.
-            if lock.name == "index.lock" and not ours and _age(lock) < _LOCK_ABANDONED_SECONDS:
-                raise VaultError(f"Another git command is at work in the vault; finish it, or delete {lock}.")
-            with suppress(FileNotFoundError, NotADirectoryError):  # with reftable, refs/heads is a file
-                lock.unlink()
+            index_lock = admin / "index.lock"
+            if (
+                not ours
+                and outlasts(index_lock, _LOCK_PATIENCE_SECONDS)
+                and age_of(index_lock) < _LOCK_ABANDONED_SECONDS
+            ):
+                raise VaultError(f"Another git command is at work in the vault; finish it, or delete {index_lock}.")
+            for lock in (
+                index_lock,
+                admin / "HEAD.lock",
+                admin / "logs/HEAD.lock",
+                admin / "reftable/tables.list.lock",
+            ):
+                remove_when_stale(lock, _LOCK_PATIENCE_SECONDS)
 
     def _pack_when_due(self, written: int) -> None:
         # libgit2 never packs, and loose objects take thirty times the room.
         counter = self.repository.state_dir / "unpacked-commits"
         counted = text_if_present(counter)
         count = written + (int(counted) if counted.isdecimal() else 0)
-        if count >= _COMMITS_PER_PACK:
-            self.git.attempt("repack", "-d", "-q", "--geometric=2", "--no-write-bitmap-index")
-        write_atomically(counter, str(count if count < _COMMITS_PER_PACK else 0))
-
-
-def _age(path: Path) -> float:
-    try:
-        return time.time() - path.stat().st_mtime
-    except (FileNotFoundError, NotADirectoryError):
-        return float("inf")
+        repack = ("repack", "-d", "-q", "--no-write-bitmap-index")
+        # Most gits refuse a geometric repack in a partial clone.
+        if count >= _COMMITS_PER_PACK and not self.git.succeeds(*repack, "--geometric=2"):
+            self.git.attempt(*repack)
+        with suppress(OSError):  # the commits have landed, and a caller told otherwise would make them again
+            write_atomically(counter, str(count if count < _COMMITS_PER_PACK else 0))

@@ -1,33 +1,50 @@
 """The vault's folder: a linked worktree that people may edit while we write to it."""
 
 import os
+import shutil
+import stat
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultmind.model.errors import VaultError
+from vaultmind.model.errors import FormatError, VaultError
 from vaultmind.model.identity import digest
-from vaultmind.model.layout import FORMAT_FILE, ROOT_FILES, is_plain_path
-from vaultmind.store.files import read_if_present, text_if_present, write_atomically
+from vaultmind.model.kinds import TYPE_OF_FOLDER
+from vaultmind.model.layout import FORMAT_FILE, GENERATED_FILES, MAX_ATTACHMENT_BYTES, ROOT_FILES, is_plain_path
+from vaultmind.store.files import age_of, read_if_present, text_if_present, write_atomically
 from vaultmind.store.git import Git, GitError, nul_terminated
-from vaultmind.store.objects import REGULAR_FILE, Difference, differences, read_object, read_objects
+from vaultmind.store.objects import Difference, differences, read_object, read_objects
 from vaultmind.store.repository import VAULT_LOCK_REASON, Repository
 
 # The code's settings must not thin out, convert, watch or hide the vault's files.
 _SETTINGS = {
     "core.sparseCheckout": "false",
     "core.fsmonitor": "false",
+    "core.fileMode": "false",
+    "core.ignoreStat": "false",
     "core.safecrlf": "false",
     "core.excludesFile": os.devnull,
 }
+# Without these, git would take the code's repository for the vault's once the folder's link is deleted.
+_VARIABLES = {"GIT_DIR": ".git", "GIT_WORK_TREE": ".", "GIT_NO_LAZY_FETCH": "1"}
+_UNDER_WAY = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+_OWN_NAMES = {*GENERATED_FILES, *TYPE_OF_FOLDER, FORMAT_FILE, "bindings", "forgotten", "signers"}
+_FEW_FILES = 50  # git may hash this many at each survey, until the next write's survey notes their times
 
 
 class Survey(NamedTuple):
     tip: str
     branch: str
     changed: list[str]  # paths that differ from the tip, staged or not
+    is_unmerged: bool = False
 
 
 class Checkout:
@@ -36,7 +53,8 @@ class Checkout:
         self._branch = branch
         self.folder = folder
         self._overtaken = repository.state_dir / "overtaken"
-        self.git = Git(folder, {**repository.git.settings, **_SETTINGS})
+        self._spare = repository.state_dir / "registering"
+        self.git = Git(folder, {**repository.git.settings, **_SETTINGS}, _VARIABLES)
 
     def is_sound(self) -> bool:
         """False once the folder was deleted or emptied, or the repository moved or copied."""
@@ -47,23 +65,60 @@ class Checkout:
             and self._is_filled(admin)
         )
 
+    def was_touched(self) -> bool:
+        """Whether the files' times have changed wholesale, so that every survey would hash them all."""
+        admin = self._repository.vault_admin_dir()
+        return admin is not None and 0 < age_of(self.folder / FORMAT_FILE) < age_of(admin / "index")
+
+    def holds_only_remains(self) -> bool:
+        """True of our own folder when a writer or an editor has put files into it since it was deleted."""
+        admin = self._repository.vault_admin_dir()
+        return (
+            admin is not None
+            and text_if_present(admin / "gitdir") == self._links(admin)[admin / "gitdir"]
+            and self.folder.is_dir()
+            and all(name in _OWN_NAMES or name.startswith(".") for name in os.listdir(self.folder))
+            and not (self.folder / ".git").exists()
+            and not Git(self._repository.main_path).attempt("ls-files", "--", f":(literal){self.folder}").stdout
+        )
+
     def repair(self, tip: str) -> None:
         """Make the worktree, or mend its links and bring back its files. Files that are there stay as they are."""
         self._exclude()
+        self._undo_registering()
         admin = self._repository.vault_admin_dir() or self._register()
+        # A folder without its link was deleted, if only in part, and not edited.
+        if not (self.folder / ".git").exists() or not self._is_filled(admin):
+            (admin / "index").unlink(missing_ok=True)
         for path, link in self._links(admin).items():
             write_atomically(path, link)
+        shutil.rmtree(self._spare, ignore_errors=True)
         if not self._is_filled(admin):
-            (admin / "index").unlink(missing_ok=True)
             self.update("", tip)
 
-    def survey(self) -> Survey:
-        return self.start_survey()()
+    def drop_damaged_index(self) -> None:
+        """Git's index of the folder, which `repair` makes again."""
+        if (admin := self._repository.vault_admin_dir()) and not self.git.succeeds("diff-index", "--cached", "HEAD"):
+            (admin / "index").unlink(missing_ok=True)
 
-    def start_survey(self) -> Callable[[], Survey]:
+    def obstacle(self, survey: Survey) -> str:
+        """What a person has begun in the folder that a commit of ours would wreck, with its cure."""
+        admin, git = self._repository.vault_admin_dir(), f"git -C {self.folder}"
+        for name, work in _UNDER_WAY.items():
+            if admin and (admin / name).exists():
+                return f"A {work} is under way in the vault; finish it, or run `{git} {work} --abort`."
+        if survey.branch != self._branch:
+            return f"The vault is not on its own branch; run `{git} switch {self._branch}`."
+        return f"The vault has unmerged files; resolve those that `{git} status` names." if survey.is_unmerged else ""
+
+    def survey(self, *, refresh: bool = False) -> Survey:
+        """With `refresh`, which needs the branch's lock, git notes the files' times and need not hash them again."""
+        return self.start_survey(refresh=refresh)()
+
+    def start_survey(self, *, refresh: bool = False) -> Callable[[], Survey]:
         """A survey looks at every file, so a reader may do its own work meanwhile. Returns the wait for it."""
         options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
-        finish = self.git.start("status", *options)
+        finish = self.git.with_variables(GIT_OPTIONAL_LOCKS=str(int(refresh))).start("status", *options)
 
         def result() -> Survey:
             done = finish(b"")
@@ -77,6 +132,25 @@ class Checkout:
         """A regular file's bytes. A symlink could lead anywhere, so it counts as no file."""
         return None if self._passes_symlink(path) else read_if_present(self.folder / path)
 
+    def read_edit(self, path: str) -> bytes | None:
+        """`read`, but None only for a file that is gone: whatever else cannot be taken in is a `FormatError`."""
+        file = self.folder / path
+        if self._passes_symlink(path):
+            raise FormatError(f"{path} is a symlink or lies behind one; put the file itself there.")
+        try:
+            status = file.stat()
+            if stat.S_ISDIR(status.st_mode):
+                return None
+            if not stat.S_ISREG(status.st_mode):
+                raise FormatError(f"{path} is not a regular file; remove it.")
+            if status.st_size > MAX_ATTACHMENT_BYTES:
+                raise FormatError(f"{path} is over {MAX_ATTACHMENT_BYTES // 1_000_000} MB; shrink it.")
+            return file.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise FormatError(f"{path} cannot be read ({error.strerror}); mend its permissions.") from error
+
     def update(self, old: str, new: str, picked_up: Mapping[str, bytes | None] | None = None) -> None:
         """Bring the files and the index from one commit to another. Safe to repeat after a crash.
 
@@ -87,22 +161,26 @@ class Checkout:
         # The format file goes last: it marks a checkout as whole.
         changes.sort(key=lambda change: change.path == FORMAT_FILE)
         blobs = read_objects(self.git, [oid for change in changes for oid in (change.old, change.new) if oid])
-        in_step, held = [], []
+        in_step = []
         for change in changes:
             before, after = (next(blobs) if oid else None for oid in (change.old, change.new))
-            on_disk = self.read(change.path)
-            if on_disk in (None, before, after, picked_up.get(change.path)) and not self._passes_symlink(change.path):
+            if self._replace(change.path, (None, before, picked_up.get(change.path)), after):
                 in_step.append(change.path)
-                if on_disk != after:
-                    self.write(change.path, after)
-            else:
-                mode, oid = (REGULAR_FILE, change.new) if change.new else ("0", change.old)
-                held.append(f"{mode} {oid}\t{change.path}")
-                if old and not self.was_overtaken(change.path):
-                    write_atomically(self._overtaken / digest(change.path), change.old)
-        self.restage(in_step)
-        if held:
-            self.git.run("update-index", "-z", "--index-info", stdin=nul_terminated(held))
+            elif old and not self.was_overtaken(change.path):
+                write_atomically(self._overtaken / digest(change.path), change.old)
+        self._unmark(in_step)
+        self._stage([f"{change.mode} {change.new or change.old}\t{change.path}" for change in changes])
+
+    def _replace(self, path: str, replaceable: tuple[bytes | None, ...], content: bytes | None) -> bool:
+        """Whether the file now holds `content`."""
+        try:
+            on_disk = self.read_edit(path)
+        except FormatError:
+            return False
+        if on_disk != content and on_disk in replaceable:
+            self.write(path, content)
+            return True
+        return on_disk == content
 
     def was_overtaken(self, path: str) -> bool:
         """Whether a commit changed the file while a person's edit of it lay uncommitted."""
@@ -119,12 +197,26 @@ class Checkout:
             mark.unlink()
 
     def restage(self, paths: list[str]) -> None:
-        """Keep the index current, or a person's next commit here would undo ours. It writes no object."""
+        """Make the index say of these paths what the tip says."""
+        if paths:
+            self._unmark(paths)
+            committed = {row.partition("\t")[2]: row for row in self.git.fields("ls-tree", "-r", "-z", "HEAD")}
+            absent = f"0 {self.git.resolve('HEAD')}"
+            self._stage([committed.get(path, f"{absent}\t{path}") for path in paths])
+
+    def _stage(self, entries: list[str]) -> None:
+        """Keep the index current, or a person's next commit here would undo ours.
+
+        Entries come from commits, never from files: an id whose object is missing would stop `git gc`.
+        """
+        if entries and self.git.attempt("update-index", "-z", "--index-info", stdin=nul_terminated(entries)).returncode:
+            self.git.run("read-tree", "HEAD")  # which does not read the old index, should that be damaged
+        if len(entries) > _FEW_FILES:
+            self.git.attempt("update-index", "-q", "--refresh")
+
+    def _unmark(self, paths: list[str]) -> None:
         for path in paths if self._overtaken.exists() else ():
             (self._overtaken / digest(path)).unlink(missing_ok=True)
-        if paths:
-            options = ("--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
-            self.git.run("update-index", *options, stdin=nul_terminated(paths))
 
     def _is_filled(self, admin: Path) -> bool:
         return (self.folder / FORMAT_FILE).exists() and (admin / "index").exists()
@@ -154,16 +246,22 @@ class Checkout:
 
     def _register(self) -> Path:
         # Registered through a spare folder, since `worktree add` refuses one that already holds files.
-        spare = self._repository.state_dir / os.urandom(4).hex() / "vault"
+        self._spare.mkdir(parents=True)
         options = ("--quiet", "--force", "--no-checkout", "--lock", "--reason", VAULT_LOCK_REASON)
-        self._repository.git.configured(_SETTINGS).run("worktree", "add", *options, str(spare), self._branch)
-        (spare / ".git").unlink()
-        spare.rmdir()
-        spare.parent.rmdir()
+        git = self._repository.git.configured(_SETTINGS)
+        git.run("worktree", "add", *options, str(self._spare / "vault"), self._branch)
         admin = self._repository.vault_admin_dir()
         if admin is None:
             raise VaultError("Git did not register the vault's worktree; upgrade git to 2.33 or newer.")
         return admin
+
+    def _undo_registering(self) -> None:
+        """A `worktree add` that was killed leaves an entry that git itself stumbles over."""
+        if self._spare.exists():
+            for admin in (self._repository.common_dir / "worktrees").glob("vault*"):
+                if text_if_present(admin / "gitdir").strip() in ("", str(self._spare / "vault/.git")):
+                    shutil.rmtree(admin)
+            shutil.rmtree(self._spare)
 
     def _exclude(self) -> None:
         if self.folder.is_relative_to(self._repository.main_path):
@@ -179,7 +277,8 @@ def _read_status(entries: list[str]) -> Survey:
             headers[key] = value
         else:
             changed.append(entry.split(" ", fields_before_path[entry[0]])[-1])
-    return Survey(headers["branch.oid"], headers["branch.head"], sorted(set(changed)))
+    is_unmerged = any(entry.startswith("u ") for entry in entries)
+    return Survey(headers["branch.oid"], headers["branch.head"], sorted(set(changed)), is_unmerged)
 
 
 def exclude(repository: Repository, path: str) -> None:

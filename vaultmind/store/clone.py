@@ -7,7 +7,7 @@ from vaultmind.model.identity import digest
 from vaultmind.model.layout import FORMAT_FILE
 from vaultmind.model.text import slug
 from vaultmind.store.commits import write_root
-from vaultmind.store.files import text_if_present, write_atomically
+from vaultmind.store.files import is_draft, text_if_present, write_atomically
 from vaultmind.store.git import Git
 from vaultmind.store.repository import Repository
 
@@ -53,7 +53,7 @@ def is_free_for_vault(folder: Path) -> bool:
         return True
     is_vault = (folder / FORMAT_FILE).is_file() and (folder / "VaultIndex.md").is_file()
     is_linked = "/worktrees/vault" in text_if_present(folder / ".git")
-    return folder.is_dir() and (is_vault or is_linked or not any(folder.iterdir()))
+    return folder.is_dir() and (is_vault or is_linked or all(map(is_draft, os.listdir(folder))))
 
 
 def _stamp(repository: Repository) -> list[str]:
@@ -62,7 +62,8 @@ def _stamp(repository: Repository) -> list[str]:
 
 
 def _left_by_uninstall(repository: Repository) -> str:
-    own = [f"refs/heads/{prefix}{_author_slug(repository)}-{'[0-9a-f]' * 6}" for prefix in PREFIXES]
+    prefixes = (*PREFIXES, f"{repository.config.text('vault.prefix', PREFIXES[0]).rstrip('/')}/")
+    own = [f"refs/heads/{prefix}{_author_slug(repository)}-{'[0-9a-f]' * 6}" for prefix in prefixes]
     newest = repository.git.text("for-each-ref", "--sort=-committerdate", "--count=1", "--format=%(refname)", *own)
     return newest.removeprefix("refs/heads/")
 

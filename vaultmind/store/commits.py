@@ -1,18 +1,21 @@
-"""Writing commits. No ref moves here, so a chain of them lands all at once or not at all."""
+"""Writing commits. No ref moves meanwhile, so a chain of them lands all at once or not at all."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from vaultmind.model.layout import ROOT_FILES
 from vaultmind.model.text import ScannedBytes, Scrubbed
+from vaultmind.store.git import GitError
+from vaultmind.store.leftovers import drop_crash_reports, is_collecting
 from vaultmind.store.repository import Identity, Repository
 from vaultmind.store.rewriting import data_command, file_command
 
 Changes = Mapping[str, Scrubbed | ScannedBytes | None]  # path to content; None removes the file
 
 _BULK = 8  # from this many commits on, one pack through fast-import beats a synced file per object
+_TRIES_BESIDE_GC = 4
 ROOT_AUTHOR = Identity("VaultMind", "vaultmind@users.noreply.github.com")
 ROOT_TIME = 1767225600
 
@@ -42,10 +45,56 @@ def write_commits(
     repository: Repository, commits: Sequence[Commit], *, base: str, parents: Sequence[str] | None = None
 ) -> str:
     """Write the commits on top of `base`, or with other `parents`, and return the last one's id."""
-    chain = Chain(commits, base, [base] if parents is None else parents, repository.identity(), int(time.time()))
-    if len(commits) < _BULK and (written := write_with_libgit2(repository, chain)):
+    return _write(repository, _chain(repository, commits, base, parents))
+
+
+def land_commits(
+    repository: Repository,
+    commits: Sequence[Commit],
+    point: Callable[[str], object],
+    *,
+    base: str,
+    parents: Sequence[str] | None = None,
+) -> str:
+    """`write_commits`, then `point` a ref at the last one; safe beside `git gc --prune=now`.
+
+    That deletes whatever it found unreachable, even if a ref has come to name it since. But it spares a pack that is
+    made after the ref, and a chain that is written again gets the same ids.
+    """
+    chain = _chain(repository, commits, base, parents)
+    before = repository.common_dir.stat().st_mtime_ns  # gc.pid, coming and going, changes it
+    tip = ""
+    for tries_left in reversed(range(_TRIES_BESIDE_GC)):
+        try:
+            written = _write(repository, chain)
+            if not tip:
+                point(written)
+                tip = written
+            if is_collecting(repository) or repository.common_dir.stat().st_mtime_ns != before:
+                _pack(repository, tip, chain)
+            break
+        except GitError:
+            was_disturbed = is_collecting(repository) or repository.common_dir.stat().st_mtime_ns != before
+            if not tries_left or not was_disturbed:
+                raise
+    return tip
+
+
+def _chain(repository: Repository, commits: Sequence[Commit], base: str, parents: Sequence[str] | None) -> Chain:
+    return Chain(commits, base, [base] if parents is None else parents, repository.identity(), int(time.time()))
+
+
+def _write(repository: Repository, chain: Chain) -> str:
+    if len(chain.commits) < _BULK and (written := write_with_libgit2(repository, chain)):
         return written
     return write_with_git(repository, chain)
+
+
+def _pack(repository: Repository, tip: str, chain: Chain) -> None:
+    span = "".join([f"{tip}\n", *(f"^{commit}\n" for commit in (chain.base, *chain.parents) if commit)])
+    repository.git.run(
+        "pack-objects", "--revs", "-q", str(repository.common_dir / "objects/pack/pack"), stdin=span.encode()
+    )
 
 
 def write_root(repository: Repository) -> str:
@@ -55,7 +104,10 @@ def write_root(repository: Repository) -> str:
 
 
 def write_with_libgit2(repository: Repository, chain: Chain) -> str | None:
-    """None where libgit2 cannot do it: reftable, SHA-256, or objects that a partial clone lacks."""
+    """None where libgit2 cannot do it: reftable, SHA-256, or objects that a partial clone lacks.
+
+    On a full disk too: the git program then says so in words.
+    """
     import pygit2
 
     pygit2.option(pygit2.enums.Option.ENABLE_FSYNC_GITDIR, True)
@@ -67,7 +119,7 @@ def write_with_libgit2(repository: Repository, chain: Chain) -> str | None:
         for commit in chain.commits:
             tree = git[_changed_tree(git, tree, commit.changes)].peel(pygit2.Tree)
             parents = [str(git.create_commit(None, author, author, commit.message, tree.id, list(parents)))]
-    except (pygit2.GitError, KeyError, ValueError):
+    except (pygit2.GitError, KeyError, ValueError, OSError):
         return None
     return parents[0]
 
@@ -109,7 +161,11 @@ def write_with_git(repository: Repository, chain: Chain) -> str:
             stream.append(file_command(path, None if content is None else as_bytes(content)))
     # The reset keeps fast-import from ever creating the ref.
     stream.append(b"\nget-mark :%d\nreset %s\ndone\n" % (len(chain.commits), scratch_ref))
-    return repository.git.text("fast-import", "--quiet", "--done", stdin=b"".join(stream))
+    try:
+        return repository.git.text("fast-import", "--quiet", "--done", stdin=b"".join(stream))
+    except GitError:
+        drop_crash_reports(repository)
+        raise
 
 
 def as_bytes(content: Scrubbed | ScannedBytes) -> bytes:

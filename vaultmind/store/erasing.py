@@ -5,9 +5,7 @@ back to lost work.
 """
 
 import shutil
-import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from vaultmind.store.files import text_if_present, write_atomically
@@ -17,31 +15,17 @@ from vaultmind.store.objects import read_objects
 from vaultmind.store.repository import Repository
 
 _LARGEST_LOOKED_AT = 10_000_000
-_STALE_LOCK_SECONDS = 5
 
 
 def drop_refs(repository: Repository, refs: Iterable[str]) -> None:
     """Their reflogs go with them."""
     for ref in refs:
-        clear_stale_lock(repository, ref)
         repository.git.run("update-ref", "--no-deref", "-d", ref)
 
 
 def expire_reflogs(git: Git, refs: Iterable[str]) -> None:
     for ref in refs:
         git.attempt("reflog", "expire", "--expire=all", "--expire-unreachable=all", ref)  # it may have no reflog
-
-
-def clear_stale_lock(repository: Repository, ref: str) -> None:
-    """Remove the lock that a killed process left. A live git holds a ref's lock for a moment only."""
-    lock = repository.common_dir / f"{ref}.lock"
-    deadline = time.time() + _STALE_LOCK_SECONDS
-    with suppress(FileNotFoundError, NotADirectoryError):
-        while time.time() < min(lock.stat().st_mtime + _STALE_LOCK_SECONDS, deadline):
-            time.sleep(0.05)
-        lock.unlink()
-        if ref == "packed-refs":  # its draft would stop the next writer just as well
-            lock.with_suffix(".new").unlink()
 
 
 def reflog_of(git: Git, ref: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Running the git program, with its quirks in one place."""
 
 import os
+import re
 import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,7 @@ from subprocess import PIPE
 
 from vaultmind.model.errors import VaultError
 from vaultmind.model.text import printable
+from vaultmind.store.files import held_locks, remove_when_stale
 
 # Git sets these for its hooks. Inherited, they would aim our commands at the code's index or worktree.
 _REPOSITORY_VARIABLES = (
@@ -24,6 +26,11 @@ _REPOSITORY_VARIABLES = (
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",
 )
+_LOCKING = ("config", "symbolic-ref", "update-ref")
+# These go on when we alone are killed, so they keep our locks until they end. None of them starts a daemon.
+_WRITING = (*_LOCKING, "fast-import", "index-pack", "reflog", "repack", "unpack-objects", "update-index", "worktree")
+_IN_THE_WAY = re.compile(r"(?:[Uu]nable to create (?:file )?'?(.+\.(?:lock|new))'?|config file (.+)): File exists")
+_MOST_LOCKS = 4  # deleting a ref takes its own, that of packed-refs, and a draft of packed-refs
 
 
 class GitError(VaultError):
@@ -49,8 +56,21 @@ class Git:
         return replace(self, variables={**self.variables, **variables})
 
     def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        """Run a command whose failure is an answer."""
-        return self.start(*arguments)(stdin)
+        """Run a command whose failure is an answer. A lock file in its way is waited for, or removed if stale."""
+        for _ in range(_MOST_LOCKS):
+            done = self.start(*arguments)(stdin)
+            lock = self._lock_named(os.fsdecode(done.stderr)) if done.returncode and arguments[0] in _LOCKING else None
+            if lock is None:
+                break
+            remove_when_stale(lock)
+        return done
+
+    def _lock_named(self, complaint: str) -> Path | None:
+        if found := _IN_THE_WAY.search(complaint):
+            return self.folder / (found[1] or f"{found[2]}.lock")
+        if "cannot lock references" in complaint:
+            return self.folder / self.text("rev-parse", "--git-common-dir") / "reftable/tables.list.lock"
+        return None
 
     def start(self, *arguments: str) -> Callable[[bytes], subprocess.CompletedProcess[bytes]]:
         """Start a command, and return the function that gives it its input and waits for it."""
@@ -58,8 +78,9 @@ class Git:
         environment |= {"LANGUAGE": "en", "GIT_OPTIONAL_LOCKS": "0", **self.variables}
         options = [part for key, value in self.settings.items() for part in ("-c", f"{key}={value}")]
         command = ["git", "-C", str(self.folder), *options, *arguments]
+        locks = held_locks() if arguments[0] in _WRITING or environment["GIT_OPTIONAL_LOCKS"] == "1" else ()
         try:
-            process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment)
+            process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment, pass_fds=locks)
         except FileNotFoundError as error:
             raise VaultError("The git program is not on PATH; install git.") from error
 

@@ -97,8 +97,13 @@ def _ssh_string(data: bytes) -> bytes:
 def _own_key() -> Path:
     key = user_data_dir() / "signing_key"
     with locked(key.with_suffix(".lock")):
-        if not key.exists():
-            command = [ssh_keygen(), "-q", "-t", "ed25519", "-N", "", "-C", "vaultmind", "-f", str(key)]
-            if subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode:
-                raise VaultError(f"ssh-keygen could not make {key}; check that the folder can be written to.")
+        if not text_if_present(key):
+            # Made aside, since ssh-keygen creates the file before it fills it.
+            with tempfile.TemporaryDirectory(dir=key.parent) as scratch:
+                draft = Path(scratch, key.name)
+                command = [ssh_keygen(), "-q", "-t", "ed25519", "-N", "", "-C", "vaultmind", "-f", str(draft)]
+                if subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode:
+                    raise VaultError(f"ssh-keygen could not make {key}; check that the folder can be written to.")
+                draft.with_suffix(".pub").replace(key.with_suffix(".pub"))
+                draft.replace(key)
     return key

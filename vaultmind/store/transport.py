@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from vaultmind.model.errors import UsageError, VaultError
-from vaultmind.store.erasing import clear_stale_lock
-from vaultmind.store.files import text_if_present
+from vaultmind.store.files import remove_when_stale, text_if_present
 from vaultmind.store.git import Git, GitError
 from vaultmind.store.history import describe, lines_of
 from vaultmind.store.repository import Repository
@@ -72,7 +71,8 @@ class Remote:
         if not updates:
             return
         for ref in updates:
-            clear_stale_lock(self._repository, f"refs/remotes/{self.name}/{ref.removeprefix('refs/heads/')}")
+            tracking = f"refs/remotes/{self.name}/{ref.removeprefix('refs/heads/')}"
+            remove_when_stale(self._repository.common_dir / f"{tracking}.lock")
         options = ["--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"]
         options += [f"--force-with-lease={ref}:{listed.get(ref, '')}" for ref in updates]
         done = self._git.attempt("push", *options, self.name, *(f"{o}:{ref}" for ref, o in updates.items()))

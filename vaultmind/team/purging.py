@@ -20,7 +20,6 @@ from vaultmind.store.commits import Commit
 from vaultmind.store.files import write_atomically
 from vaultmind.store.git import Git, GitError
 from vaultmind.store.history import files_at, refs_under, revisions, versions
-from vaultmind.store.notes import NOTES_REF
 from vaultmind.store.objects import read_objects
 from vaultmind.store.quarantine import Quarantine, quarantined
 from vaultmind.store.rewriting import Draft, people_line, write_drafts
@@ -127,8 +126,7 @@ def _sweep(vault: OpenVault, state: TeamState) -> list[str]:
     state.shared = [name for name in state.shared if name not in state.withdrawn]
     save_state(repository, state)
     admin = repository.vault_admin_dir()
-    for ref in ("packed-refs", vault.branch.ref, NOTES_REF, *([str(admin / "HEAD")] if admin else [])):
-        erasing.clear_stale_lock(repository, ref)
+    vault.branch.clear_up()  # a stale lock would keep a reflog from expiring, and a draft may hold the words
     sealed = filter(is_sealed_ref, refs_under(git, "refs/remotes", SEALED_COPIES))
     tracking = tainted_refs(vault, forgotten, [vault.tip], "refs/remotes")
     erasing.drop_refs(repository, [*(handoffs[name] for name in affected), *sealed, *tracking])

@@ -10,7 +10,6 @@ from vaultmind.model.errors import NotFoundError, VaultError
 from vaultmind.model.identity import digest
 from vaultmind.store import tags
 from vaultmind.store.commits import ROOT_AUTHOR, ROOT_TIME
-from vaultmind.store.erasing import clear_stale_lock
 from vaultmind.store.git import GitError
 from vaultmind.store.history import describe, is_ancestor
 from vaultmind.store.objects import read_object
@@ -184,5 +183,4 @@ class SealedChannel(Channel):
     def _keep(self, ref: str, commit: str) -> None:
         copy = f"{SEALED_COPIES}/{clone_of(ref)}"
         self.quarantine.admit([commit], list(filter(None, [self.repository.git.resolve(copy)])))
-        clear_stale_lock(self.repository, copy)
         self.repository.git.run("update-ref", copy, commit)

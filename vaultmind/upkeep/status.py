@@ -19,7 +19,7 @@ _SESSIONS_SHOWN = 5
 class TurnCounts:
     captured: int = 0
     pending: int = 0  # transcripts that are not yet read to their end, and turns that wait for the model Scribe
-    failed: int = 0  # transcripts that cannot be read, and turns that the model Scribe has parked
+    failed: int = 0  # transcripts that cannot be read, and turns that hit a bug or that the model Scribe has parked
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def status_of(vault: OpenVault | None) -> Status:
             by_type[tally.type] += tally.nodes if tally.status == "active" else 0
     marks = [mark for path, mark in bookmarks.load(vault.index).items() if path.exists()]
     scribe = scribe_status(vault.repository)
-    unreadable = sum(bool(mark.problem) for mark in marks)
+    unreadable = sum(mark.failed_turns or bool(mark.problem) for mark in marks)
     return Status(
         folder=vault.folder,
         branch=vault.branch.name,
