@@ -4,13 +4,17 @@ PEER_PYTHON ?= python3.12
 BIN := $(CURDIR)/.venv/bin
 PAGE := vaultmind/web/page
 
-.PHONY: bench demo docs page test test-browser test-clients test-scale lint lint-page test-phoenix
+.PHONY: bench demo faults docs page test test-browser test-clients test-scale lint lint-page test-phoenix
 
 demo: .venv/installed
 	$(BIN)/git-vault demo
 
 test: .venv/installed-dev .venv/bin/husky
 	$(BIN)/pytest -n auto
+
+# 500 kills at random points of capture, hand-off, sync and forget. `make test` runs a few.
+faults: .venv/installed-dev
+	PATH="$(BIN):$$PATH" $(BIN)/python -m tests.faults.kills 500
 
 # The vendors' real CLIs against a stand-in model, from an installed wheel. It also needs Linux, npm, tmux and iproute2.
 test-clients: .clients/installed .clients/venv/bin/pytest

@@ -1,10 +1,10 @@
-"""Repositories as they come: each shape goes from a transcript to a verified hand-off, and its code stays as it was."""
+"""Repositories as they come: each shape goes through the whole product, and its code stays as it was."""
 
 import subprocess
 
 import pytest
 
-from tests.support.programs import need
+from tests.support.programs import need, use_latest_git
 from tests.support.project import Project
 from vaultmind import Vault
 
@@ -78,8 +78,6 @@ def rebase_under_way(home):
 
 
 def reftable(home):
-    if subprocess.run(["git", "init", "-q", "--ref-format=reftable", home / "trial"], capture_output=True).returncode:
-        need("git 2.45 or newer")
     return Project.create(home / "project", "--ref-format=reftable")
 
 
@@ -92,7 +90,7 @@ SHAPES = {
     "sparse": cloned("--sparse", then=("sparse-checkout", "set", "--sparse-index", "src")),
     "detached": cloned(then=("switch", "-q", "--detach")),
     "separate git dir": lambda home: Project.create(home / "project", f"--separate-git-dir={home}/elsewhere"),
-    "odd path": lambda home: Project.create(home / "it's a \"$dir\" [é語] *%s"),
+    "odd path": lambda home: Project.create(home / 'it\'s a "$dir" [é語] *%s'),
     "split index, CRLF": configured(core_splitIndex="true", core_autocrlf="true", core_untrackedCache="true"),
     "odd diff settings": configured(diff_noprefix="true", color_ui="always", status_showUntrackedFiles="no"),
 } | {
@@ -109,24 +107,49 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_from_a_transcript_to_a_hand_off(home, shape):
+def test_from_init_to_a_hand_off_a_sync_and_a_forgetting(home, monkeypatch, shape):
     need("ssh-keygen")
+    if shape == "reftable":
+        use_latest_git(monkeypatch)
     project = SHAPES[shape](home)
     project.session(RULE)
     (project.path / "draft.py").write_text("half done\n")
     before = project.git("status", "--porcelain", "--branch", "-unormal")
 
+    object_format = project.git("rev-parse", "--show-object-format")
+    project.git("init", "-q", "--bare", f"--object-format={object_format}", home / "hub.git")
+    hub = Project(home / "hub.git")
+
+    project.cli("init", "--yes")
     with Vault(project.path) as vault:
         made = vault.handoffs.sign(vault.handoffs.prepare())
         node = vault.nodes.add("fact", "Exports run nightly.")
         file = vault.nodes.file(node.id)
         file.write_text(file.read_text() + "By zeppelin.\n")
         assert [hit.node.id for hit in vault.lookup.search("zeppelin")] == [node.id]
+        vault.team.sync(remote=str(hub.path), mode="plain")
+        assert "By zeppelin." in hub.git("log", "--all", "--patch")
+        vault.team.forget(node.id)
+        vault.team.sync()
         assert vault.capture.status().problems == []
 
+    assert "Python 3.9" in hub.git("log", "--all", "--patch")
+    assert "zeppelin" not in hub.git("log", "--all", "--patch")
+    assert "zeppelin" not in project.git("cat-file", "--batch-all-objects", "--batch")
     assert "Python 3.9" in made.brief
     assert "+++ b/draft.py" in project.git("cat-file", "blob", f"{made.tag}:uncommitted.patch")
     project.git("verify-tag", made.tag)
     assert project.git("status", "--porcelain", "--branch", "-unormal") == before
-    assert project.git("status", "--porcelain", "-unormal", cwd=file.parent) == ""
+    assert project.git("status", "--porcelain", "-unormal", cwd=file.parents[2]) == ""
+    project.git("fsck", "--no-dangling")
+
+
+@pytest.mark.parametrize("shape", ["partial", "shallow", "sha256"])
+def test_the_vault_is_packed_as_it_grows(home, shape):
+    project = SHAPES[shape](home)
+    with Vault(project.path) as vault:
+        vault.nodes.add("fact", "Exports run nightly.")
+        (project.path / ".git/vaultmind/unpacked-commits").write_text("199")
+        vault.nodes.add("fact", "Imports run weekly.")
+    assert project.git("count-objects").startswith("0 objects")
     project.git("fsck", "--no-dangling")

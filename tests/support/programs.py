@@ -1,7 +1,12 @@
 import os
+import re
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
+
+GIT_IS_RECENT = [int(part) for part in re.findall(r"\d+", subprocess.getoutput("git version"))[:2]] >= [2, 54]
 
 
 def need(program):
@@ -10,3 +15,9 @@ def need(program):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
     return found
+
+
+def use_latest_git(monkeypatch):
+    """`git-latest` on PATH is a link to a git of 2.54 or newer."""
+    if not GIT_IS_RECENT:
+        monkeypatch.setenv("PATH", f"{Path(need('git-latest')).resolve().parent}{os.pathsep}{os.environ['PATH']}")

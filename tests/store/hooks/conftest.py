@@ -1,25 +1,20 @@
 import os
-import re
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from tests.support.coder import wait_for, watcher_held
-from tests.support.programs import need
+from tests.support.programs import GIT_IS_RECENT, use_latest_git
 from tests.support.tokens import github_token
 from vaultmind.store import hooks
 from vaultmind.store.repository import Repository
 
-_HAS_NAMED_HOOKS = [int(part) for part in re.findall(r"\d+", subprocess.getoutput("git version"))[:2]] >= [2, 54]
-
 
 @pytest.fixture(params=["this git", "git 2.54+"])
 def either_git(request, monkeypatch):
-    """`git-latest` on PATH is a link to a git of 2.54 or newer."""
-    if request.param != "this git" and not _HAS_NAMED_HOOKS:
-        monkeypatch.setenv("PATH", f"{Path(need('git-latest')).resolve().parent}{os.pathsep}{os.environ['PATH']}")
-    return _HAS_NAMED_HOOKS or request.param != "this git"
+    """Whether it has named hooks."""
+    if request.param != "this git":
+        use_latest_git(monkeypatch)
+    return GIT_IS_RECENT or request.param != "this git"
 
 
 class Hooked:
