@@ -10,7 +10,8 @@ from vaultmind.model.turn import Segment
 def worked(talk):
     talk.say("The goal is to make uploads resumable in the desktop client.", "I will start with the chunker.")
     talk.say("We must stay on Go 1.21, because the build hosts are frozen.", "Noted.")
-    talk.say("Where do offsets go?", "Decision: store upload offsets in Redis, because lookups are hot.")
+    decided = "Decision: store upload offsets in Redis, because lookups are hot."
+    talk.say("Where should upload offsets go?", decided, files=("offsets.go",))
     talk.say("ok, continue", "Let me look at the file.", "Upload offsets are kept in Redis for an hour.")
     talk.say(
         "Drop Redis and store upload offsets in SQLite instead.", "Upload offsets are now in SQLite, one row a part."
@@ -34,7 +35,7 @@ def test_each_thing_is_in_its_section_once(worked):
 def test_a_superseded_decision_comes_back_neither_by_its_turn_nor_by_an_echo(worked):
     text = worked.brief().text
     assert "in Redis" not in text
-    assert "Where do offsets go?" not in text
+    assert "offsets go?" not in text
     assert "are now in SQLite" in text
 
 
@@ -183,7 +184,7 @@ def test_a_cut_off_turn_says_so_and_shows_how_far_it_got(worked, ending, notice)
     brief = worked.brief(budget=1200)
     assert notice in section(brief, "Where it stopped")
     assert "sweeper loop" in section(brief, "Where it stopped")
-    assert "expire offsets after a week" in brief.text
+    assert "Agent: Expire offsets after a week" in brief.text
 
 
 def test_a_compaction_is_stated(worked):

@@ -90,7 +90,8 @@ def _tie_answer_to_question(exchange: Exchange) -> None:
             pieces[said].needs.append(pieces[answer])
         elif exchange.reply:
             # The answer is in a section, or was taken back: alone, the question would pass for open.
-            pieces[said].worth *= _WITHOUT_CONTEXT if is_reaction or exchange.turn.files else 0
+            is_met_by_edits = exchange.turn.files and exchange.shown(exchange.reply)
+            pieces[said].worth *= _WITHOUT_CONTEXT if is_reaction or is_met_by_edits else 0
     for opening in exchange.reply[:1]:
         if opening in pieces and (opening is verdict or opening.points_back):
             if questions:
