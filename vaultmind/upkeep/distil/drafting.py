@@ -15,6 +15,7 @@ from vaultmind.upkeep.asking.citing import POINTS, TEXT, Evidence, Point, may_be
 from vaultmind.upkeep.distil.highlights import Highlights
 from vaultmind.upkeep.distil.note import KINDS, SECTIONS, Draft
 from vaultmind.upkeep.distil.session import Session
+from vaultmind.upkeep.distil.topic import topic_of
 
 LEAST_CONFIDENCE = 0.6
 _KIND_OF_TYPE = {
@@ -48,7 +49,7 @@ def assembled(catalogue: Catalogue, session: Session) -> Draft:
         "context": [_labelled(node) for node in _weightiest(session, "task", "question", most=_MOST_FACTS)],
         "related": [_labelled(node) for node in _related(catalogue, session)],
     }
-    topic = ", ".join(highlights.subjects).capitalize() or next((aim.text for aim in aims), "")
+    topic = topic_of(session) or next((aim.text for aim in aims), "")
     return Draft(kind=kinds.most_common(1)[0][0], topic=topic, sections=sections, basis=session.basis)
 
 

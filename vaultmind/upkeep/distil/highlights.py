@@ -9,7 +9,6 @@ from vaultmind.handoff.brief.page import Page
 from vaultmind.handoff.brief.pieces import Piece
 from vaultmind.handoff.brief.shapes import BriefRequest
 from vaultmind.handoff.brief.silence import Silence
-from vaultmind.handoff.brief.subjects import subjects
 from vaultmind.handoff.brief.timeline import add_pieces
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.statements import Statement
@@ -40,7 +39,6 @@ class Highlights:
             for statement, piece in exchange.pieces.items()
             if piece.worth >= LEAST_WORTH
         }
-        self.subjects = subjects(exchanges)
         self._order = {record.id: place for place, record in enumerate(records)}
 
     def of_any_kind(self, budget: int) -> list[Point]:
