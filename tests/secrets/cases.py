@@ -185,6 +185,17 @@ DriverManager.getConnection("jdbc:mysql://db/pay", "root", "§")
 ConvertTo-SecureString "§" -AsPlainText
 ldapsearch -D cn=admin -w §
 gh secret set DB_PASSWORD --body §
+db.internal:5432:orders:app_rw:§
+*:*:*:postgres:§
+pooler:6432:*:deploy:§
+rabbitmqctl add_user svc §
+smbclient //nas/share -U bob%§
+lftp -u deploy,§ ftp.internal
+sqlplus -S scott/§@orcl
+http -a admin:§ :8000/api
+7z a -p§ dump.7z dump
+snmpwalk -v2c -c § switch
+mc alias set prod https://s3.internal admin §
 la contraseña es §
 数据库密码是§，请保密
 """.strip().split("\n")
@@ -251,6 +262,11 @@ def planted(seed):
         *((setting, secret) for setting in TOKEN_SETTINGS for secret in generated(seed)),
         ("aws_secret_access_key = §", noise(40, BASE64, seed)),
         ("https://mainnet.infura.io/v3/§", noise(32, HEX, seed)),
+        *(("datadog:\n  key: §", noise(length, HEX, seed)) for length in (32, 40, 64)),
+        ("wandb login §", noise(40, HEX, seed)),
+        ("Unseal Key 1: §", noise(44, BASE64, seed)),
+        ("vault operator unseal §", noise(44, BASE64, seed)),
+        ("Fernet(b'§')", noise(43, URL_SAFE, seed) + "="),
         ("HEROKU_API_KEY=§", an_uuid(seed)),
         ("DB_PASSWORD=§", "swordfish"),
         ("deploy --password=§", "swordfish"),
@@ -359,6 +375,11 @@ def harmless(seed):
         f"image: redis@sha256:{noise(64, HEX, seed)}",
         *(f'{name}: "{an_uuid(seed)}"' for name in ("key", "previous_key", "session", "idempotency_key")),
         f'key: "{an_uuid(seed)}:3"',
+        f'key: "{noise(32, HEX, seed)}"\nordinal: "3"',
+        f"cache key: {noise(40, HEX, seed)}",
+        "hostname:5432:database:username:password (the format)",
+        "2001:db8:5432:1:2:abcd12:4:5",
+        "src/app.py:5432:14:error:E501",
         f'previous_key: "{noise(32, HEX, seed)}"',
         f'key: "glpat-tokens-are-rotated-by-ops-{noise(12, HEX, seed)}"',
         f"Rotate the token rotate-the-api-token-{noise(12, HEX, seed)}",

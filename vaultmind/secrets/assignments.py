@@ -82,8 +82,8 @@ def _judged(view: View, match: re.Match[str]) -> Finding | None:
     tight = match[way] == "=" if way == "assigned" else way == "flag"
     if not (quoted or tight) and _reads_on(view.text, start, end):
         return None
-    if holds is Holds.MAYBE and name == "key" and ":" in match[way] and value.islower():  # a node's front matter
-        return None
+    if holds is Holds.MAYBE and name == "key" and ":" in match[way] and value.islower():
+        return Finding(start, end, holds.value) if _is_hex_key(view.text, start, end) else None
     if not _is_secret(value, holds, name, way, quoted=quoted, tight=tight):
         return None
     return Finding(start, end if quoted else whole_end(view, start, end), holds.value)
@@ -92,6 +92,15 @@ def _judged(view: View, match: re.Match[str]) -> Finding | None:
 def _reads_on(text: str, start: int, end: int) -> bool:
     """A plain word with another after it on the line: "DB_PASSWORD: otherwise it fails"."""
     return compiled(r"[A-Za-z][a-z]*+ [a-z]").fullmatch(text, start, end + 2) is not None and end - start < 16
+
+
+def _is_hex_key(text: str, start: int, end: int) -> bool:
+    """Hex of a key's length. In a turn record, where `ordinal` comes next, it is the client's id for the turn."""
+    return (
+        compiled(r"[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{48}|[0-9a-f]{64}").fullmatch(text, start, end) is not None
+        and compiled(rf"(?:{QUOTE})?(?:\s|\\++[nr]|[,+-])*+(?:{QUOTE})?ordinal\b").match(text, end) is None
+        and values.is_random(text[start:end])
+    )
 
 
 def _name_ending_at(text: str, end: int) -> tuple[str, str]:

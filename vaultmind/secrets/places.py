@@ -47,6 +47,7 @@ _PIPED = (
 )
 _LOGIN = r"\s++[\w.@-]{2,60}+(?::|\s++/\s++|(?<=admin)/|(?<=root)/)"
 _AFTER_USER = rf"{QUOTE}[\w.@-]{{1,60}}+{QUOTE},\s*+(?={QUOTE})"
+_PGPASS = r"[\w.*/-]{1,100}+:[\w.*@-]{1,100}+:([^\s\"'`:]{6,200}+)(?!:)"
 _SCHEME = rf"(?:{QUOTE})?\]?\s*+[:=,]\s*+(?:{QUOTE})?[a-z-]{{3,12}}\s++"
 
 # Each search of the text costs time, so places are grouped under a literal that all of the group need.
@@ -73,10 +74,13 @@ _PLACES = {
     ),
     "aws": (Place("aws-secret-key", "aws", rf"{_NEAR}(?:key|pw|pass|token){_NEAR}[\"']{_AWS_SECRET}", _is_mixed),),
     "akia": (Place("aws-secret-key", "akia", rf"[a-z0-9]{{16}}{_NEAR}[\s,:\"'`]{_AWS_SECRET}", _is_mixed),),
+    ":*:": (Place("password", ":*:", _PGPASS, values.is_unusual),),
+    ":543": (Place("password", ":543", rf"\d:{_PGPASS}", values.is_unusual),),
+    ":6432:": (Place("password", ":6432:", _PGPASS, values.is_unusual),),
     "bearer": (Place("authorization", "bearer", rf"\s++{_TOKEN}", _is_header_value),),
     "login": (
         Place("password", "login", rf"\({_AFTER_USER}", values.could_be_password),
-        Place("credential", "login", r"(?<=vault login)\s++", _is_long_and_random),
+        Place("credential", "login", r"(?<=vault login|wandb login)\s++", _is_long_and_random),
         Place("password", "login", rf"{_WORDS}-p\s++", values.is_unusual),
         Place("password", "login", rf"(?:\s++(?:is|with|as)|:){_LOGIN}", values.is_unusual),
     ),
@@ -98,6 +102,20 @@ _PLACES = {
     "ldap": (Place("password", "ldap", rf"[a-z]{{3,6}}{_WORDS}-w\s++", values.is_unusual),),
     "echo": (Place("password", "echo", _PIPED, values.is_unusual),),
     "redis-cli": (Place("password", "redis-cli", rf"{_WORDS}-a\s++", values.could_be_password),),
+    "rabbitmqctl": (
+        Place("password", "rabbitmqctl", r"\s++(?:add_user|change_password)\s++\S++\s++", values.is_unusual),
+    ),
+    "smb": (Place("password", "smbclient", rf"{_WORDS}-u\s++(?:{QUOTE})?[^\s%]{{1,80}}+%", values.is_unusual),),
+    "lftp": (Place("password", "lftp", rf"{_WORDS}-u\s++(?:{QUOTE})?[^\s,]{{1,80}}+,", values.is_unusual),),
+    "sqlplus": (
+        Place("password", "sqlplus", r"(?:\s++-\w++){0,3}\s++\w{1,60}+/([^\s@\"'`]{1,100}+)", values.is_unusual),
+    ),
+    "-a": (Place("password", "http", rf"s?\s++-a\s++{_USER}", values.is_unusual),),
+    "7z": (Place("password", "7z", rf"a?\s++[aelx]{_WORDS}-p(?=\S)", values.is_unusual),),
+    "snmp": (Place("password", "snmp", rf"[a-z]{{3,8}}{_WORDS}-c\s++", values.is_unusual),),
+    "alias": (Place("password", "alias", r"\s++set\s++\S++\s++https?://\S++\s++\S++\s++", values.is_unusual),),
+    "unseal": (Place("credential", "unseal", r"(?:\s++key(?:\s++\d++)?:)?\s++", _is_long_and_random),),
+    "fernet": (Place("credential", "fernet(", rf"(?=b?{QUOTE})", _is_long_and_random),),
     "identified": (
         Place("password", "identified", rf"\s++(?:with\s++\w++\s++)?by\s++(?!`)(?={QUOTE})", values.could_be_password),
     ),
