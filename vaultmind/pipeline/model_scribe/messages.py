@@ -45,12 +45,12 @@ class _Message:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
-        from jsonschema import ValidationError, validate
+        from jsonschema import Draft202012Validator, ValidationError
 
         schema = object_schema(**{field.name: _FIELD_SCHEMAS.get(field.name, _TEXT) for field in fields(cls)})
         try:
             values = json.loads(text)
-            validate(values, dict(schema))
+            Draft202012Validator(dict(schema)).validate(values)
         except (ValueError, ValidationError):
             raise FormatError("A Scribe's message cannot be read; run the same VaultMind on both ends.") from None
         return cls(**values)
