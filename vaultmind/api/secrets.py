@@ -56,6 +56,7 @@ class Secrets:
             # A pragma in the vault may have come from a transcript, so it excuses nothing there.
             is_code = not (vault and path.is_relative_to(vault))
             if name != _BASELINE:
+                hits += scanner.locate_in_name(name)
                 hits += scanner.locate(content, name, code=is_code, baseline=baseline if is_code else None)
         return hits
 

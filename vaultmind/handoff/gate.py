@@ -16,9 +16,9 @@ def find_secrets(vault: OpenVault) -> list[Hit]:
     since = clean if scanned_with == rules and git.resolve(f"{clean}^{{commit}}") else ""
     files = [change for change in differences(git, since, tip) if change.is_file]
     contents = read_objects(git, [file.new for file in files])
-    hits = [
-        hit for file, content in zip(files, contents, strict=True) for hit in scanner.locate(content or b"", file.path)
-    ]
+    hits = []
+    for file, content in zip(files, contents, strict=True):
+        hits += scanner.locate_in_name(file.path) + scanner.locate(content or b"", file.path)
     if not hits and since != tip:
         vault.index.remember(_LAST_CLEAN, f"{rules} {tip}")
     return list(dict.fromkeys([*(hit for edit in vault.held_edits for hit in edit.secrets), *hits]))

@@ -39,7 +39,8 @@ def uncommitted_work(code: CodeWorktree, scanner: Scanner) -> Patch:
         else:
             parts[path] = patch
             size += len(patch)
-    return Patch(ScannedBytes(b"".join(parts.values())), list(parts), left_out)
+    named = {str(scanner.redact(path)): reason for path, reason in left_out.items()}
+    return Patch(ScannedBytes(b"".join(parts.values())), list(parts), named)
 
 
 def _objection(code: CodeWorktree, scanner: Scanner, path: str) -> str:

@@ -50,7 +50,10 @@ class Scanner:
         if listed:
             findings = [finding for finding in findings if not is_listed(listed, text, finding, path)]
         excused = _excused_lines(text) if code else set()
-        return [hit for hit in _hits(text, path, findings) if hit.line not in excused]
+        return [hit for hit in _hits(text, self.redact(path), findings) if hit.line not in excused]
+
+    def locate_in_name(self, path: str) -> list[Hit]:
+        return self.locate(path, path)
 
     def redact(self, text: str) -> Scrubbed:
         """The text with a mark in place of each secret."""

@@ -27,7 +27,7 @@ def secrets_in(git: Git, scanner: Scanner, history: Sequence[Revision]) -> list[
     paths = list(dict.fromkeys(path for path, _ in files))
     hits = scanner.locate("\n\n".join(paths), "a file's name")
     for (path, _), content in zip(files, read_objects(git, [blob for _, blob in files]), strict=True):
-        hits += scanner.locate(content or b"", str(scanner.redact(path)) if hits else path)
+        hits += scanner.locate(content or b"", path)
     for message, commit in {revision.message: revision.id for revision in history}.items():
         hits += scanner.locate(message, f"the message of {commit[:12]}")
     return list(dict.fromkeys(hits))
