@@ -2,6 +2,7 @@ import stat
 
 import pytest
 
+from tests.support.tokens import github_token
 from vaultmind import KeyRefusedError, NotFoundError, UsageError, VaultError
 from vaultmind.secrets import scan_for_secrets
 
@@ -44,3 +45,10 @@ def test_a_damaged_file_lets_no_key_in(vault, home):
     (home / ".local/share/vaultmind/keys.json").write_text("[1")
     with pytest.raises(VaultError, match="damaged"):
         vault.keys.check(secret)
+
+
+@pytest.mark.parametrize("field", ["label", "type"])
+def test_a_secret_cannot_name_a_key(vault, field):
+    with pytest.raises(UsageError, match="holds a secret"):
+        vault.keys.create(**{"label": "bot", field: github_token()})
+    assert vault.keys.list() == []

@@ -13,6 +13,7 @@ from pathlib import Path
 from vaultmind.model.errors import NotFoundError, UsageError, VaultError
 from vaultmind.model.scopes import SCOPES
 from vaultmind.model.times import display_time, format_time, now, parse_time
+from vaultmind.secrets import scan_for_secrets
 from vaultmind.store.files import locked, text_if_present, user_data_dir, write_atomically
 
 _PREFIX = "vmk_"  # the scanner's table of vendors knows it
@@ -48,6 +49,8 @@ def create(
     *, label: str, type: str, scopes: Sequence[str], vaults: Sequence[str], project: str, expires: str
 ) -> tuple[Key, str]:
     """The key's record, and the key itself, which nothing keeps."""
+    if scan_for_secrets(label) or scan_for_secrets(type):
+        raise UsageError("A key's label and type are shown to others, and this one holds a secret; give a plain name.")
     label, type = label.strip(), type.strip().lower()
     if not _LABEL.fullmatch(label) or not _WORD.fullmatch(type):
         raise UsageError(
