@@ -122,9 +122,9 @@ def test_one_bad_file_does_not_stop_the_rest(project, vault, home):
     (home / "other.jsonl").write_text(json.dumps({"rows": [1, 2]}) + "\n")
     report = vault.capture.import_transcripts([home / "other.jsonl", good])
     assert (report.new_turns, report.damaged_lines, len(report.problems)) == (2, 1, 1)
+    assert "other.jsonl" in report.problems[0]
     status = vault.capture.status()
-    assert (status.turns.captured, status.turns.failed) == (2, 1)
-    assert "other.jsonl" in status.problems[0]
+    assert (status.turns.captured, status.turns.failed, status.problems) == (2, 0, [])
     with pytest.raises(NotFoundError, match="no transcript"):
         vault.capture.import_transcripts([home / "missing.jsonl"])
 
@@ -156,3 +156,11 @@ def test_a_folder_s_transcripts_are_found_in_any_letter_case(project, vault, hom
     (home / "saved").mkdir()
     project.session(("Add a cart.", "Done.")).rename(home / "saved/CHAT.JSONL")
     assert vault.capture.import_transcripts([home / "saved"]).new_turns == 1
+
+
+def test_an_unknown_format_in_the_clients_own_history_stays_reported(project, vault):
+    transcript = project.session(RULE)
+    vault.capture.catch_up()
+    transcript.write_text(json.dumps({"rows": [1, 2]}) + "\n")
+    vault.capture.import_transcripts([transcript])
+    assert "not a transcript" in vault.capture.status().problems[0]

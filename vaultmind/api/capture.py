@@ -5,8 +5,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from vaultmind import clients
 from vaultmind.api.access import Area, operation
-from vaultmind.model.errors import NotFoundError
+from vaultmind.index import bookmarks
+from vaultmind.index.nodes import Index
+from vaultmind.model.errors import FormatError, NotFoundError
 from vaultmind.pipeline import capture
 from vaultmind.pipeline.capture import CaptureReport, Progress, Source
 from vaultmind.store.branch import has_vault
@@ -35,6 +38,8 @@ class Capture(Area):
         files = [file for path in paths for file in transcripts_at(Path(path).resolve())]
         vault = self._access.current()
         report = capture.capture(vault, [Source(file, vault.repository.worktree) for file in files], progress)
+        if report.problems:
+            _unfollow_strays(vault.index, files)
         self._access.refresh_views(vault)
         return report
 
@@ -55,3 +60,14 @@ def transcripts_at(path: Path) -> list[Path]:
             f"There is no transcript at {path}; check the path, or run `git vault import` to find them."
         )
     return found
+
+
+def _unfollow_strays(index: Index, files: Sequence[Path]) -> None:
+    """A file that was named but is no transcript is refused once, and not again by every later command."""
+    for file in files:
+        if (mark := bookmarks.get(index, file)) and mark.problem and not mark.session:
+            try:
+                clients.read_transcript(file)
+            except FormatError:
+                with index.transaction():
+                    bookmarks.drop(index, file)
