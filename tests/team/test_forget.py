@@ -218,3 +218,16 @@ def test_the_next_command_finishes_a_purge_that_was_cut_short(ann, monkeypatch, 
     is_listed = node.id in [listed.id for listed in ann.nodes.list()]
     assert is_listed == ann.holds("Marrowgate") == (step == "move")
     ann.git("fsck", "--strict")
+
+
+def test_it_names_the_instruction_files_that_hold_the_lesson(ann):
+    node, _ = capture_rule(ann)
+    other = ann.add("The stamps are in the drawer.", importance=1)
+    ann.cli("sync-claude", "--agents")
+    ann.nodes.archive(other.id)
+    assert not [copy for copy in ann.team.forget(other.id, dry_run=True).out_of_reach if "sync-claude" in copy]
+    claude, agents = [copy for copy in ann.team.forget(node.id).out_of_reach if "sync-claude" in copy]
+    assert "CLAUDE.md" in claude
+    assert "`git vault sync-claude --agents`" in agents
+    ann.cli("sync-claude", "--agents")
+    assert "Marrowgate" not in (ann.path / "AGENTS.md").read_text()

@@ -100,3 +100,14 @@ def test_sharing_needs_a_chosen_remote_and_makes_no_tag_without_one(team):
     ann.add("Invoices are only voided.")
     assert "git vault sync" in ann.cli("handoff", "--yes", "--share", check=False).stderr
     assert ann.handoffs.list() == []
+
+
+def test_a_patch_on_a_commit_that_was_never_pushed_says_so(team):
+    ann, bob = team.join("ann"), team.join("bob")
+    ann.add("The README lists every setting.")
+    (ann.path / "app.py").write_text(WORK)
+    ann.git("commit", "-qam", "Cache")
+    (ann.path / "app.py").write_text(WORK + "cache = {}\n")
+    tag = ann.json("handoff", "--yes", "--share")["tag"]
+    with pytest.raises(VaultError, match="is missing here, so fetch that or have it pushed"):
+        bob.team.resume(tag, apply=True, trust=lambda _: True)

@@ -10,6 +10,7 @@ from vaultmind.model.errors import NotFoundError, UsageError
 from vaultmind.pipeline import relaying, tombstones
 from vaultmind.store import tags
 from vaultmind.store.clone import BRANCH_SETTING
+from vaultmind.store.named import PERSONAL
 from vaultmind.store.quarantine import quarantined
 from vaultmind.store.transport import RemoteError
 from vaultmind.team import branches, forgetting, members, resuming, sharing, trust
@@ -22,6 +23,7 @@ from vaultmind.team.resuming import Drift
 from vaultmind.team.state import load_state, remembering
 from vaultmind.team.sync import SyncReport, sync
 from vaultmind.team.trust import Decide, Teammate
+from vaultmind.upkeep.lessons.copies import copies_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +98,7 @@ class Team(Area):
                 problems.append(f"{source.shown} cannot be reached, so this is the latest hand-off that is here.")
         handoff = reading.verify(repository, name)
         drift = resuming.drift_of(repository, handoff)
-        applied = resuming.apply_patch(repository, handoff) if apply else []
+        applied = resuming.apply_patch(repository, handoff, drift) if apply else []
         return Resumed(handoff=handoff, drift=drift, applied=applied, trusted=trusted, problems=problems)
 
     @operation
@@ -108,7 +110,9 @@ class Team(Area):
         result = forgetting.forget(vault, self._paths(ids), text, dry_run=dry_run)
         self._access.refresh_views(vault)
         in_redis = relaying.purge_after_forget(vault, dry_run=dry_run)
-        return replace(result, out_of_reach=[*result.out_of_reach, *in_redis])
+        top = None if self._access.name == PERSONAL else vault.repository.worktree.path
+        in_lessons = copies_of([*result.removed, *result.changed], top)
+        return replace(result, out_of_reach=[*result.out_of_reach, *in_lessons, *in_redis])
 
     @operation
     def teammates(self) -> list[Teammate]:

@@ -42,7 +42,7 @@ def drift_of(repository: Repository, handoff: Handoff) -> Drift:
     )
 
 
-def apply_patch(repository: Repository, handoff: Handoff) -> list[str]:
+def apply_patch(repository: Repository, handoff: Handoff, drift: Drift) -> list[str]:
     """All of it or none. Returns the files that changed."""
     git = repository.git
     patch = read_object(git, f"{handoff.commit}:{PATCH_FILE}")
@@ -56,10 +56,11 @@ def apply_patch(repository: Repository, handoff: Handoff) -> list[str]:
             "commit or stash them first."
         )
     if cause := restoring.apply(git, patch):
-        raise VaultError(
-            f"Nothing was applied, because the patch does not fit ({cause}); "
-            f"switch to {handoff.code_commit[:12] or 'the commit that it was made on'} and try again."
-        )
+        commit = handoff.code_commit[:12] or "the commit that it was made on"
+        cure = f"switch to {commit}"
+        if not drift.is_commit_known:
+            cure = f"its code commit {commit} is missing here, so fetch that or have it pushed, switch to it"
+        raise VaultError(f"Nothing was applied, because the patch does not fit ({cause}); {cure} and try again.")
     return files
 
 
