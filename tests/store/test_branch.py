@@ -125,3 +125,23 @@ def test_a_hook_s_variables_do_not_aim_us_at_the_code(project, monkeypatch):
         in_hook.setenv("GIT_INDEX_FILE", str(project.path / ".git/index"))
         Vault().nodes.add("fact", "Exports run nightly.")
     assert project.git("ls-files") == "app.py"
+
+
+def test_only_a_large_index_is_split_and_it_keeps_no_forgotten_path(project, vault, monkeypatch):
+    admin = project.path / ".git/worktrees/vault"
+    doomed = vault.nodes.add("fact", "Quillfeather owes nine euros.")
+    (project.vault_dir / "notes").mkdir()
+    for number in range(30):  # so many that git sees no need to write the shared part again
+        (project.vault_dir / f"notes/{number}.md").write_text(f"Page {number}.\n")
+    vault.nodes.list()
+    assert not list(admin.glob("sharedindex.*"))
+    monkeypatch.setattr("vaultmind.store.checkout._SPLIT_BYTES", 100)
+    vault.nodes.add("fact", "Exports run nightly.")
+    [shared] = admin.glob("sharedindex.*")
+    assert b"quillfeather" in shared.read_bytes()
+
+    vault.team.forget(doomed.id)
+
+    assert len(list(admin.glob("sharedindex.*"))) == 1
+    assert "quillfeather" not in project.stored_text().lower()
+    assert project.git("-C", "vault", "status", "--porcelain") == ""

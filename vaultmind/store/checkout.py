@@ -26,6 +26,7 @@ _SETTINGS = {
     "core.ignoreStat": "false",
     "core.safecrlf": "false",
     "core.excludesFile": os.devnull,
+    "splitIndex.sharedIndexExpire": "now",
 }
 # Without these, git would take the code's repository for the vault's once the folder's link is deleted.
 _VARIABLES = {"GIT_DIR": ".git", "GIT_WORK_TREE": ".", "GIT_NO_LAZY_FETCH": "1"}
@@ -37,6 +38,7 @@ _UNDER_WAY = {
     "REVERT_HEAD": "revert",
 }
 _OWN_NAMES = {*GENERATED_FILES, *TYPE_OF_FOLDER, FORMAT_FILE, "bindings", "forgotten", "signers"}
+_SPLIT_BYTES = 2_000_000
 _FEW_FILES = 50  # git may hash this many at each survey, until the next write's survey notes their times
 
 
@@ -54,7 +56,23 @@ class Checkout:
         self.folder = folder
         self._overtaken = repository.state_dir / "overtaken"
         self._spare = repository.state_dir / "registering"
-        self.git = Git(folder, {**repository.git.settings, **_SETTINGS}, _VARIABLES)
+
+    @property
+    def git(self) -> Git:
+        settings = {**self._repository.git.settings, **_SETTINGS, "core.splitIndex": str(self._splits_index()).lower()}
+        return Git(self.folder, settings, _VARIABLES)
+
+    def _splits_index(self) -> bool:
+        """A split index is quicker to write, but tools built on libgit2 cannot read it: so only a large one is."""
+        admin = self._repository.vault_admin_dir()
+        with suppress(FileNotFoundError):
+            return bool(admin and (any(admin.glob("sharedindex.*")) or (admin / "index").stat().st_size > _SPLIT_BYTES))
+        return False
+
+    def purge_index(self) -> None:
+        """The shared part of a split index keeps the paths of removed files."""
+        if self._splits_index():
+            self.git.run("update-index", "--split-index")
 
     def is_sound(self) -> bool:
         """False once the folder was deleted or emptied, or the repository moved or copied."""

@@ -150,6 +150,7 @@ def _clear_folder(vault: OpenVault, forgotten: Forgotten) -> None:
     for path in doomed:
         checkout.write(path, None)
     checkout.restage(doomed)
+    checkout.purge_index()
     for name in GENERATED_FILES:
         (vault.folder / name).unlink(missing_ok=True)
     shutil.rmtree(vault.repository.state_dir / BRIEFS_FOLDER, ignore_errors=True)
