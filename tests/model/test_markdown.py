@@ -132,6 +132,11 @@ def test_a_node_is_dropped_from_briefs_however_that_is_spelled(line):
     assert read(f"---\n{line}\n---\nBody").extra == {"brief": "drop"}
 
 
+def test_a_link_with_a_bracket_in_it_gains_no_more_each_time_it_is_written():
+    node = read('---\nrelated: "[[Plan [draft]]]"\n---\nBody')
+    assert node.links == read(markdown.render(node)).links == {"related": ("Plan [draft]",)}
+
+
 def test_printable_drops_escapes_and_mends_surrogates():
     assert printable("a\x1b[31mb\x1b]0;title\x07c\r\n\ud83d\x00") == "abc\n\ufffd"
 

@@ -141,7 +141,11 @@ def _items(value: Any) -> tuple[str, ...]:
 
 def _targets(value: Any) -> tuple[str, ...]:
     """Ids from wikilinks, quoted or not, with or without a folder, heading or alias."""
-    links = [link for leaf in _leaves(value) for link in re.findall(r"\[\[([^\[\]]+)\]\]", leaf) or [leaf]]
+    links = [
+        link
+        for leaf in _leaves(value)
+        for link in re.findall(r"\[\[([^\[\]]+)\]\]", leaf) or [leaf.removeprefix("[[").removesuffix("]]")]
+    ]
     stems = (re.split(r"[|#]", link)[0].rsplit("/", 1)[-1].strip().removesuffix(".md") for link in links)
     return tuple(dict.fromkeys(stem for stem in stems if stem))
 
