@@ -7,9 +7,9 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from itertools import cycle
+from multiprocessing import Pool
 
 from tests.faults.world import World
 from tests.support.team import scratch_home
@@ -123,7 +123,8 @@ def play(root, killer, kills):
         move()
 
 
-def _play_many(seed, kills):
+def _play_many(share):
+    seed, kills = share
     killer = Killer(random.Random(seed))
     while (left := kills - killer.kills()) > 0:
         with scratch_home() as root:
@@ -133,10 +134,10 @@ def _play_many(seed, kills):
 
 
 def main(kills, seed=1):
-    players = os.cpu_count() or 1
+    players = 2 * (os.cpu_count() or 1)  # each spends time waiting for locks to go stale
     shares = [len(range(player, kills, players)) for player in range(players)]
-    with ProcessPoolExecutor(players) as pool:
-        tally = sum(pool.map(_play_many, range(seed, seed + players), shares), Counter())
+    with Pool(players) as pool:
+        tally = sum(pool.imap_unordered(_play_many, enumerate(shares, seed)), Counter())
     columns = ("killed", "alone", "group", "holding a lock", "finished first")
     print("".join(f"{column:>16}" for column in ("", *columns)))
     for kind in KINDS:
