@@ -129,3 +129,12 @@ def test_under_review_nothing_active_changes(vault):
     with pytest.raises(VaultError, match="review mode"):
         vault.memories.link(own.id, "related", other.id, agent=CLAUDE)
     assert vault.nodes.list() == [own, other]
+
+
+def test_files_are_named_from_the_top_however_they_were_given(project, vault):
+    (project.path / "lib").mkdir()
+    (project.path / "lib/cache.py").touch()
+    agents = write(vault, "The cache is warm by nine.", files=[str(project.path / "lib/cache.py"), "./app.py"]).node
+    assert agents.files == ("lib/cache.py", "app.py")
+    typed = project.json("add", "fact", "It holds 50 keys.", "--file", "cache.py", cwd=project.path / "lib")
+    assert typed["files"] == ["lib/cache.py"]

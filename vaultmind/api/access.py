@@ -112,6 +112,14 @@ class Access:
             vault.refresh()
             refresh_views(vault)
 
+    def in_code(self, file: str) -> str:
+        """A file as nodes name it: from the top of the worktree."""
+        top = self.repository.worktree.path
+        path = Path(printable(file))
+        if path.is_absolute() and path.resolve().is_relative_to(top):
+            path = path.resolve().relative_to(top)
+        return path.as_posix() if path.parts else ""
+
     def discard_index(self) -> None:
         if self._open:
             self._open.discard_index()

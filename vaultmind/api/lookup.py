@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from pathlib import Path
 
 from vaultmind.api.access import Area, find_node, operation
 from vaultmind.index.graph import EDGE_KINDS, USUAL_KINDS, Graph, walk
@@ -51,7 +50,7 @@ class Lookup(Area):
         wanted = replace(
             _with_statuses(statuses),
             types=[named_type(name) for name in types],
-            file=self._in_code(file),
+            file=self._access.in_code(file),
             author=printable(author),
             since=_moment(since),
             until=_moment(until, end_of_day=True),
@@ -103,13 +102,6 @@ class Lookup(Area):
     @operation
     def disable_semantic(self) -> None:
         self._access.repository.config.set(semantic.SETTING, "false")
-
-    def _in_code(self, file: str) -> str:
-        top = self._access.repository.worktree.path
-        path = Path(printable(file))
-        if path.is_absolute() and path.resolve().is_relative_to(top):
-            path = path.resolve().relative_to(top)
-        return path.as_posix() if path.parts else ""
 
 
 def _search(vault: OpenVault, query: str, wanted: NodeFilter, session: str, limit: int) -> list[Hit]:

@@ -44,6 +44,7 @@ class Memories(Area):
         """With `dedup`, a memory in the same words is updated and none is added. `corrects` names what it replaces."""
         node_type = named_type(type, CLAIM_TYPES)
         fields = voice.given(importance=importance, confidence=confidence)
+        files = [self._access.in_code(file) for file in files if file]
         fields |= voice.described(entities=entities, files=files, tags=tags, summary=summary)
         with self._access.writing() as batch:
             old = _find(batch.index, corrects) if corrects else None

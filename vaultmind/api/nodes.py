@@ -10,6 +10,7 @@ from vaultmind.model.errors import StaleEditError, UsageError, VaultError
 from vaultmind.model.kinds import CLAIM_TYPES, NODE_TYPES, named_type
 from vaultmind.model.node import Node
 from vaultmind.pipeline import authoring
+from vaultmind.store.git import GitError
 
 
 class Nodes(Area):
@@ -29,6 +30,7 @@ class Nodes(Area):
     ) -> Node:
         """Record a statement as the developer's word. Adding the same one twice returns the first."""
         node_type = named_type(type, CLAIM_TYPES)
+        files = [self._access.in_code(file) for file in files if file]
         with self._access.writing() as batch:
             fields = {"title": title, "importance": importance, "tags": tuple(tags), "files": tuple(files)}
             node = authoring.draft(batch, node_type, text, confidence=5, **fields)
@@ -91,6 +93,8 @@ class Nodes(Area):
                 raise StaleEditError(f"{node.id} has changed since you read it; read it again and redo the edit.")
             if type is not None and node.type not in CLAIM_TYPES:
                 raise UsageError(f"A {node.type} cannot be retyped; add a new node instead.")
+            if state and not NODE_TYPES[str(changes.get("type", node.type))].first_state:
+                raise UsageError("Only a task or a question has a state; to retire this node, archive it.")
             return authoring.edit(batch, node, **changes)  # type: ignore[arg-type]
 
     def archive(self, id: str) -> Node:
@@ -120,4 +124,7 @@ class Nodes(Area):
 
     def editor(self) -> str:
         """The shell command of the user's editor, as git chooses it."""
-        return self._access.repository.editor()
+        try:
+            return self._access.repository.editor()
+        except GitError as error:
+            raise VaultError("No editor is set; name one with `git config --global core.editor NAME`.") from error

@@ -1,5 +1,6 @@
 """What several commands share: options, and the vault that they act on."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -16,3 +17,8 @@ Budget = Annotated[int, typer.Option(metavar="BYTES", help="The brief's greatest
 def subcommands(summary: str) -> typer.Typer:
     """The `app` of a command that has subcommands."""
     return typer.Typer(help=summary, add_completion=False, rich_markup_mode=None)
+
+
+def code_file(name: str) -> str:
+    """A path starts from the current folder if it exists there, and else from the top of the worktree."""
+    return os.path.abspath(name) if os.path.exists(name) else name

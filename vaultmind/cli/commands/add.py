@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from vaultmind.cli.options import Json, open_vault
+from vaultmind.cli.options import Json, code_file, open_vault
 from vaultmind.cli.output import say_json, say_node, warn
 from vaultmind.model.kinds import CLAIM_TYPES, SECRET_REDACTED
 
@@ -20,8 +20,9 @@ def main(
 ) -> None:
     """Write down a decision, constraint, fact or other statement, as your own word."""
     words = sys.stdin.buffer.read().decode(errors="replace") if text == ["-"] else " ".join(text)
+    files = [code_file(name) for name in file or ()]
     node = open_vault().nodes.add(
-        type, words, title=title, importance=importance, tags=tag or (), files=file or (), supersedes=supersedes or ()
+        type, words, title=title, importance=importance, tags=tag or (), files=files, supersedes=supersedes or ()
     )
     (say_json if json else say_node)(node)
     if SECRET_REDACTED in node.flags:

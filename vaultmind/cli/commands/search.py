@@ -1,10 +1,9 @@
-import os
 from typing import Annotated
 
 import typer
 
 from vaultmind.cli.hits import search_and_say
-from vaultmind.cli.options import Json
+from vaultmind.cli.options import Json, code_file
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
@@ -31,7 +30,7 @@ def main(
         all_vaults=all_vaults,
         limit=limit,
         types=type or (),
-        file=os.path.abspath(file) if os.path.exists(file) else file,
+        file=code_file(file),
         author=author,
         session=session,
         since=since,
