@@ -148,3 +148,11 @@ def test_sealing_a_remote_that_holds_the_plain_vault_is_refused(home):
     ann = Team(home).join("ann")
     with pytest.raises(VaultError, match="still holds this vault unsealed"):
         ann.sync(mode="sealed")
+
+
+def test_resume_tells_an_outsider_that_their_key_is_the_obstacle(team):
+    ann = team.join("ann")
+    ann.add("Exports run at dawn.")
+    ann.team.share(ann.hand_off().tag)
+    with pytest.raises(VaultError, match=r"Your key does not open .*`git vault members add age1"):
+        team.clone("eve").team.resume()

@@ -65,13 +65,17 @@ def adopt(channel: SealedChannel, merged: Keyring | None) -> Keyring:
         branch, reason = channel.refused[0].branch, channel.refused[0].reason
         raise VaultError(f"The sealed vault cannot be joined: {branch} was refused, because {reason}.")
     if _is_shut_out(channel, merged):
-        raise VaultError(
-            f"Your key does not open the sealed vault on {channel.remote.shown}; have a member run "
-            f"`git vault members add {_own_card(repository, channel.quarantine.git)} NAME` and sync."
-        )
+        raise locked_out(channel)
     keyring = merged or Keyring.start(_own_card(repository, channel.quarantine.git), repository.author)
     _settle(repository, channel.state, keyring)
     return keyring
+
+
+def locked_out(channel: SealedChannel) -> VaultError:
+    return VaultError(
+        f"Your key does not open the sealed vault on {channel.remote.shown}; have a member run "
+        f"`git vault members add {_own_card(channel.repository, channel.quarantine.git)} NAME` and sync."
+    )
 
 
 def changes(before: Keyring | None, after: Keyring | None) -> tuple[list[Member], list[Member]]:

@@ -12,7 +12,7 @@ from vaultmind.store.quarantine import quarantined
 from vaultmind.store.repository import Identity, Repository
 from vaultmind.store.transport import Remote
 from vaultmind.store.verifying import SignatureError
-from vaultmind.team import outgoing, trust
+from vaultmind.team import members, outgoing, trust
 from vaultmind.team.branches import Destination, vault_branches
 from vaultmind.team.channel import Channel
 from vaultmind.team.keyring import load_keyring
@@ -54,6 +54,7 @@ def fetch(
             offered = [other for other in channel.handoffs() if other not in state.withdrawn]
             name = max([*offered, *local], default=None)
         if name is None:
+            _refuse_if_unopened(channel)
             raise NotFoundError(f"No hand-off is here or on {remote.shown}; ask for `git vault handoff --share`.")
         if name in local:
             return []
@@ -66,6 +67,15 @@ def fetch(
         reading.open_verified(repository, name, tag)
         tags.create_ref(repository.git, tags.PRIVATE_ROOT + name, tag.id)
         return trusted
+
+
+def _refuse_if_unopened(channel: Channel) -> None:
+    """A sealed branch that cannot be opened may well hold a hand-off."""
+    if channel.refused:
+        branch, reason = channel.refused[0].branch, channel.refused[0].reason
+        raise VaultError(f"No hand-off was found, and {branch} was refused, because {reason}; have its owner sync.")
+    if isinstance(channel, SealedChannel) and channel.locked:
+        raise members.locked_out(channel)
 
 
 def _vet(channel: Channel, name: str, tag: tags.TagObject, forgotten: Forgotten) -> None:
