@@ -7,6 +7,7 @@ import pytest
 from tests.support.tokens import github_token
 from vaultmind.cli import table
 from vaultmind.cli.dispatch import run
+from vaultmind.cli.reference import page_of
 
 
 def test_add_list_show_edit_archive(project, monkeypatch):
@@ -30,6 +31,8 @@ def test_intent_joins_the_log(project):
 
 def test_looking_makes_no_vault(project, capsys):
     assert [run(arguments) for arguments in (["list"], ["search", "x"], ["status"], ["import"], ["scan"])] == [0] * 5
+    assert run(["sync", "origin", "--dry-run"]) == run(["handoff", "--list"]) == 0
+    assert "No hand-offs" in capsys.readouterr().out
     assert project.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
     assert not (project.path / ".git/vaultmind").exists()
 
@@ -60,6 +63,23 @@ def test_a_failure_is_one_line_with_its_cure(project, capsys, arguments, code, c
     assert run(arguments) == code
     [line] = capsys.readouterr().err.splitlines()
     assert cure in line
+
+
+def test_edit_says_why_it_cannot(project, vault, capsys, monkeypatch):
+    node = vault.nodes.add("decision", "Use SQLite.")
+    assert run(["edit", node.id, "--state", "done"]) == 2
+    assert "Only a task or a question" in capsys.readouterr().err
+    assert run(["edit", node.id, "--type", "task", "--state", "done"]) == 0
+    monkeypatch.delenv("GIT_EDITOR")
+    monkeypatch.setenv("TERM", "dumb")
+    assert run(["edit", node.id]) == 1
+    assert "core.editor" in capsys.readouterr().err
+
+
+def test_every_command_that_ends_takes_json():
+    pages = [page for name in table.COMMANDS for page in page_of(name).with_subcommands() if not page.subcommands]
+    lacking = {page.name for page in pages if not any("--json" in option.flags for option in page.parameters)}
+    assert lacking == {"completion", "ui", "mcp", "agent", "worker"}
 
 
 def test_a_missing_repository_or_identity_names_its_cure(project, home, capsys, monkeypatch):

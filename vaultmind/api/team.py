@@ -18,7 +18,7 @@ from vaultmind.team.branches import Mode
 from vaultmind.team.forgetting import Forgetting
 from vaultmind.team.keyring import load_keyring
 from vaultmind.team.members import Member
-from vaultmind.team.preview import Preview, preview
+from vaultmind.team.preview import Preview, preview, preview_of_nothing
 from vaultmind.team.resuming import Drift
 from vaultmind.team.state import load_state, remembering
 from vaultmind.team.sync import SyncReport, sync
@@ -42,7 +42,8 @@ class Team(Area):
     def preview(self, remote: str | None = None) -> Preview:
         """What a sync would send. Nothing leaves."""
         named = branches.named_remote(self._access.repository, remote)
-        return preview(self._access.current(), named)
+        vault = self._access.existing()
+        return preview(vault, named) if vault else preview_of_nothing(self._access.repository, named)
 
     @operation
     def sync(self, remote: str | None = None, *, mode: Mode | None = None, trust: Decide | None = None) -> SyncReport:

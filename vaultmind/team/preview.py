@@ -1,11 +1,12 @@
 """What a sync would send, for a person to see before anything leaves."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vaultmind.model.layout import is_attachment_path
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.history import describe, files_at, revisions
+from vaultmind.store.repository import Repository
 from vaultmind.store.transport import Remote
 from vaultmind.team.branches import Mode, remembered_mode
 
@@ -15,12 +16,16 @@ class Preview:
     remote: str
     url: str
     mode: Mode | None  # None until it is chosen for this remote
-    branch: str
-    nodes: dict[str, int]  # by type, of every status
-    rejected: int  # among them
-    attachments: int
-    bytes: int
-    commits: int
+    branch: str = ""  # empty where there is no vault yet
+    nodes: dict[str, int] = field(default_factory=dict)  # by type, of every status
+    rejected: int = 0  # among them
+    attachments: int = 0
+    bytes: int = 0
+    commits: int = 0
+
+
+def preview_of_nothing(repository: Repository, remote: Remote) -> Preview:
+    return Preview(remote=remote.shown, url=remote.url, mode=remembered_mode(repository, remote))
 
 
 def preview(vault: OpenVault, remote: Remote) -> Preview:

@@ -87,5 +87,7 @@ def _list(handoffs: Handoffs, json: bool) -> None:
     if json:
         say_json(entries)
         return
+    if not entries:
+        say("No hand-offs. `git vault handoff` makes one.")
     for entry in entries:
         say(styled(entry.tag, "yellow"), display_time(entry.created), entry.tagger)

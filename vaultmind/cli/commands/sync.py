@@ -59,6 +59,8 @@ def _summary(preview: Preview) -> str:
     counts = {**preview.nodes, "attachment": preview.attachments}
     held = ", ".join(plural(count, kind) for kind, count in counts.items() if count) or "no nodes yet"
     where = preview.remote if preview.url == preview.remote else f"{preview.remote} ({preview.url})"
+    if not preview.branch:
+        return f"There is no vault here yet. Its branch will go to {where}, with your prompts and the agent's replies."
     rejected = f" So does what you rejected ({plural(preview.rejected, 'node')})." if preview.rejected else ""
     return (
         f"To {where} goes {preview.branch}: {held}; {plural(preview.bytes, 'byte')} in all.\n"

@@ -42,8 +42,9 @@ def create(name: Name, json: Json = False) -> None:
 
 
 @app.command()
-def remove(name: Name, yes: Yes = False) -> None:
+def remove(name: Name, yes: Yes = False, json: Json = False) -> None:
     """Delete a personal or named vault, with its history."""
     if not confirm(f"Delete the vault {name} for good?", yes=yes, default=False):
         raise VaultError("Nothing was deleted.")
     open_default_vault().vaults.remove(name)
+    say_json({"removed": name}) if json else say(f"Deleted the vault {name}.")
