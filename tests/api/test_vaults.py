@@ -89,3 +89,16 @@ def test_a_broken_personal_vault_stops_no_project(vault, personal, home):
     assert LIKING in vault.handoffs.brief().text
     (folder / "config").write_text("[broken")
     assert "Ship the importer." in vault.handoffs.brief().text
+
+
+@pytest.mark.parametrize("command", [("forget", "--text", "okapi", "--vault"), ("vaults", "remove")])
+def test_a_preference_that_is_purged_leaves_the_projects_briefs(project, vault, personal, home, command):
+    project.cli("init", "--client", "claude")
+    vault.nodes.add("goal", "Ship refunds.")
+    brief = project.path / ".git/vaultmind/briefs/main.md"
+    assert LIKING in brief.read_text()
+    project.cli(*command, "personal", "--yes", cwd=home)
+    assert not brief.exists()
+    vault.capture.catch_up()
+    assert "Ship refunds." in brief.read_text()
+    assert LIKING not in brief.read_text()

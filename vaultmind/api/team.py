@@ -24,6 +24,7 @@ from vaultmind.team.state import load_state, remembering
 from vaultmind.team.sync import SyncReport, sync
 from vaultmind.team.trust import Decide, Teammate
 from vaultmind.upkeep.lessons.copies import copies_of
+from vaultmind.upkeep.ready_briefs import drop_ready_briefs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +57,7 @@ class Team(Area):
         finally:
             self._access.refresh_views(vault)
             if tombstones.stamp(vault.index) != forgotten:  # a teammate's `forget`
+                self._drop_personal_copies()
                 relaying.purge_after_forget(vault, dry_run=False)
 
     @operation
@@ -109,6 +111,8 @@ class Team(Area):
             raise UsageError("Say what to forget: a node's id, or --text with the words.")
         vault = self._access.required()
         result = forgetting.forget(vault, self._paths(ids), text, dry_run=dry_run)
+        if not dry_run:
+            self._drop_personal_copies()
         self._access.refresh_views(vault)
         in_redis = relaying.purge_after_forget(vault, dry_run=dry_run)
         top = None if self._access.name == PERSONAL else vault.repository.worktree.path
@@ -162,6 +166,10 @@ class Team(Area):
     @property
     def _clone(self) -> str:
         return branches.clone_of(self._access.repository.config.text(BRANCH_SETTING))
+
+    def _drop_personal_copies(self) -> None:
+        if self._access.name == PERSONAL:
+            drop_ready_briefs(self._access.path)
 
     def _paths(self, ids: Sequence[str]) -> list[str]:
         index = self._access.required().index

@@ -17,6 +17,7 @@ from vaultmind.pipeline.scribe.words import share, terms
 from vaultmind.store import named
 from vaultmind.store.branch import has_vault
 from vaultmind.store.repository import NoRepositoryError, Repository
+from vaultmind.upkeep.ready_briefs import drop_ready_briefs
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class Vaults(Area):
         if not named.exists(name):
             raise NotFoundError(f"No vault is called {name!r}; `git vault vaults` lists them.")
         named.remove(name)
+        if name == named.PERSONAL:
+            drop_ready_briefs(self._access.path)
 
     @operation
     def search(

@@ -56,7 +56,7 @@ def remove(job: Job) -> None:
                 _remove_from(job, client, file)
         settings_files.release_in_project(job.repository, places.project_file)
     served.forget(job.repository.common_dir)
-    if others := served.others(job.repository.common_dir):
+    if others := served.checkouts(but=job.repository.common_dir):
         if any(is_hooked(places.for_user()) for places in HOOK_PLACES.values()):
             job.report.advice.append(f"Your user-level hooks stay, for {', '.join(map(str, others))}.")
         return

@@ -36,7 +36,7 @@ def install(job: Job) -> None:
 
 
 def remove(job: Job) -> None:
-    is_last = not served.others(job.repository.common_dir)
+    is_last = not served.checkouts(but=job.repository.common_dir)
     for client, path in PROJECT_FILES.items():
         files = {worktree.path / path for worktree in job.repository.code_worktrees()} - {mcp_servers.user_file(client)}
         for file in sorted(files) + [mcp_servers.user_file(client)] * is_last:

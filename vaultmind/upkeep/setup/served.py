@@ -18,10 +18,10 @@ def forget(common_dir: Path) -> None:
     _entry(common_dir).unlink(missing_ok=True)
 
 
-def others(common_dir: Path) -> list[Path]:
+def checkouts(but: Path | None = None) -> list[Path]:
     """Those that still have a vault, each by its checkout."""
     known = (Path(read(str(_folder() / name))) for name in names_in(str(_folder())))
-    in_use = (other for other in known if other != common_dir and is_in_use(str(other / STATE_FOLDER)))
+    in_use = (other for other in known if other != but and is_in_use(str(other / STATE_FOLDER)))
     return sorted(other.parent if other.name == ".git" else other for other in in_use)
 
 

@@ -1,0 +1,16 @@
+"""The copies of personal preferences that lie in each project's ready-made briefs."""
+
+import shutil
+from pathlib import Path
+
+from vaultmind.handoff.views import BRIEFS_FOLDER
+from vaultmind.upkeep.projects import known_projects
+from vaultmind.upkeep.setup import served
+from vaultmind.upkeep.spool.place import locate
+
+
+def drop_ready_briefs(here: Path) -> None:
+    """In this project and every other that is known. The next command or hook there makes them anew."""
+    for project in {here, *served.checkouts(), *known_projects()}:
+        if place := locate(str(project)):
+            shutil.rmtree(Path(place.state_dir, BRIEFS_FOLDER), ignore_errors=True)
