@@ -70,6 +70,10 @@ def test_edit_says_why_it_cannot(project, vault, capsys, monkeypatch):
     assert run(["edit", node.id, "--state", "done"]) == 2
     assert "Only a task or a question" in capsys.readouterr().err
     assert run(["edit", node.id, "--type", "task", "--state", "done"]) == 0
+    project.session(("Always use tabs.", "Noted."))
+    vault.capture.catch_up()
+    assert run(["edit", vault.nodes.list(types=["turn"])[0].id, "--text", "Hello."]) == 2
+    assert "what was said" in capsys.readouterr().err
     monkeypatch.delenv("GIT_EDITOR")
     monkeypatch.setenv("TERM", "dumb")
     assert run(["edit", node.id]) == 1

@@ -93,6 +93,8 @@ class Nodes(Area):
                 raise StaleEditError(f"{node.id} has changed since you read it; read it again and redo the edit.")
             if type is not None and node.type not in CLAIM_TYPES:
                 raise UsageError(f"A {node.type} cannot be retyped; add a new node instead.")
+            if text is not None and node.type == "turn":
+                raise UsageError("A turn's record is what was said; to take words out of it, use `git vault forget`.")
             if state and not NODE_TYPES[str(changes.get("type", node.type))].first_state:
                 raise UsageError("Only a task or a question has a state; to retire this node, archive it.")
             return authoring.edit(batch, node, **changes)  # type: ignore[arg-type]
