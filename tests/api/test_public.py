@@ -10,7 +10,7 @@ import vaultmind
 from vaultmind import api
 
 PAGE = (Path(__file__).parents[2] / "docs/api.md").read_text()
-AREAS = {name: getattr(api.Vault, name) for name in api.Vault.__annotations__}
+AREAS = {name: getattr(api.Vault, name) for name in api.Vault.__annotations__ if not name.startswith("_")}
 
 
 def calls_of(area):

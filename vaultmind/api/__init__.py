@@ -46,9 +46,6 @@ if TYPE_CHECKING:
     from vaultmind.upkeep.health.overview import Vitals
     from vaultmind.upkeep.keys import Key, KeyRefusedError
     from vaultmind.upkeep.lessons.sync import LessonSync
-    from vaultmind.upkeep.review.cards import Detail
-    from vaultmind.upkeep.review.history import Change
-    from vaultmind.upkeep.review.listing import Listing, Overview, Timeline
     from vaultmind.upkeep.schedule.job import ScheduleState
     from vaultmind.upkeep.scribe_status import ScribeStatus
     from vaultmind.upkeep.setup.job import SetupReport
@@ -62,10 +59,8 @@ _HOMES = {
     "BackfillReport": "upkeep.backfill",
     "Brief": "handoff.brief.shapes",
     "CaptureReport": "pipeline.capture",
-    "Change": "upkeep.review.history",
     "CodeCommit": "store.code_history",
     "Conflict": "api.conflicts",
-    "Detail": "upkeep.review.cards",
     "Duplicates": "upkeep.health.dedupe",
     "Edge": "index.graph",
     "EvalPlan": "api.evaluation",
@@ -82,12 +77,10 @@ _HOMES = {
     "KeyRefusedError": "upkeep.keys",
     "LessonSync": "upkeep.lessons.sync",
     "LintReport": "upkeep.health.lint",
-    "Listing": "upkeep.review.listing",
     "Member": "team.members",
     "Message": "pipeline.messages",
     "NewKey": "api.keys",
     "NoRepositoryError": "store.repository",
-    "Overview": "upkeep.review.listing",
     "Point": "upkeep.asking.citing",
     "Preview": "team.preview",
     "RedoPlan": "api.scribe",
@@ -105,7 +98,6 @@ _HOMES = {
     "SyncReport": "team.sync",
     "Task": "pipeline.tasks.task",
     "Teammate": "team.trust",
-    "Timeline": "upkeep.review.listing",
     "VaultEntry": "api.vaults",
     "VaultHit": "api.vaults",
     "Vitals": "upkeep.health.overview",
@@ -121,10 +113,8 @@ __all__ = [
     "BackfillReport",
     "Brief",
     "CaptureReport",
-    "Change",
     "CodeCommit",
     "Conflict",
-    "Detail",
     "Duplicates",
     "Edge",
     "EvalPlan",
@@ -142,14 +132,12 @@ __all__ = [
     "KeyRefusedError",
     "LessonSync",
     "LintReport",
-    "Listing",
     "Member",
     "Message",
     "NewKey",
     "NoRepositoryError",
     "Node",
     "NotFoundError",
-    "Overview",
     "Point",
     "Preview",
     "RedoPlan",
@@ -168,7 +156,6 @@ __all__ = [
     "SyncReport",
     "Task",
     "Teammate",
-    "Timeline",
     "UsageError",
     "Vault",
     "VaultEntry",

@@ -40,7 +40,7 @@ class _Lazy(Generic[_Area]):
     """The area `name` is the class `Name` in the module `name`, imported on first use so that commands start fast."""
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
+        self._name = name.removeprefix("_")
 
     def __get__(self, vault: "Vault | None", owner: type) -> _Area:
         area = getattr(import_module(f"vaultmind.api.{self._name}"), self._name.capitalize())
@@ -51,9 +51,7 @@ class Vault:
     """The vault of the repository that holds `path`, or the `personal` or a named one. The first write makes it."""
 
     backfill: "_Lazy[Backfill]" = _Lazy()
-    browse: "_Lazy[Browse]" = _Lazy()
     capture: "_Lazy[Capture]" = _Lazy()
-    chat: "_Lazy[Chat]" = _Lazy()
     conflicts: "_Lazy[Conflicts]" = _Lazy()
     evaluation: "_Lazy[Evaluation]" = _Lazy()
     handoffs: "_Lazy[Handoffs]" = _Lazy()
@@ -66,7 +64,6 @@ class Vault:
     nodes: "_Lazy[Nodes]" = _Lazy()
     notes: "_Lazy[Notes]" = _Lazy()
     provenance: "_Lazy[Provenance]" = _Lazy()
-    redis: "_Lazy[Redis]" = _Lazy()
     review: "_Lazy[Review]" = _Lazy()
     schedule: "_Lazy[Schedule]" = _Lazy()
     scribe: "_Lazy[Scribe]" = _Lazy()
@@ -74,6 +71,11 @@ class Vault:
     tasks: "_Lazy[Tasks]" = _Lazy()
     team: "_Lazy[Team]" = _Lazy()
     vaults: "_Lazy[Vaults]" = _Lazy()
+
+    # For our own front doors only, so that these may change with them.
+    _browse: "_Lazy[Browse]" = _Lazy()
+    _chat: "_Lazy[Chat]" = _Lazy()
+    _redis: "_Lazy[Redis]" = _Lazy()
 
     def __init__(self, path: str | os.PathLike[str] = ".", *, name: str = "project") -> None:
         self._access = Access(Path(path).absolute(), name)

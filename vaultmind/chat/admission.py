@@ -62,7 +62,7 @@ class Admission:
         self._vault, self._address, self._also_allowed = vault, address, list(also_allowed)
 
     def allowed(self) -> dict[str, str]:
-        return allow_list([*self._vault.chat.allowed(), *self._also_allowed])
+        return allow_list([*self._vault._chat.allowed(), *self._also_allowed])
 
     def admit(self, raw: str | bytes) -> Admitted | None:
         """None for an acknowledgement, which needs no answer. Raises `DroppedError`."""
@@ -78,7 +78,7 @@ class Admission:
         written = message.timestamp.replace(tzinfo=message.timestamp.tzinfo or UTC).timestamp()
         if abs(time.time() - written) > FRESH_SECONDS or time.time() > _expiry(envelope, written):
             raise DroppedError("it has expired, or the sender's clock is wrong")
-        if not self._vault.chat.is_new(f"{sender} {message.msg_id}", keep_until=written + 2 * FRESH_SECONDS):
+        if not self._vault._chat.is_new(f"{sender} {message.msg_id}", keep_until=written + 2 * FRESH_SECONDS):
             raise DroppedError("it is a replay", 409)
         return Admitted(sender, envelope.session, message, allowed[sender])
 

@@ -38,7 +38,7 @@ class ChatAgent:
 
     def __init__(self, vault: Vault, *, allow: Sequence[str] = (), tell: Callable[[str], None]) -> None:
         self._vault, self._tell = vault, tell
-        self._identity = Identity.from_seed(vault.chat.seed(), 0)
+        self._identity = Identity.from_seed(vault._chat.seed(), 0)
         self.address: str = self._identity.address
         self.admission = Admission(vault, self.address, allow)
         self._conversation = Conversation(vault)
@@ -50,7 +50,7 @@ class ChatAgent:
         """Register on Agentverse, and from then on answer the mailbox too."""
         from vaultmind.chat.agentverse import Agentverse
 
-        self._agentverse = Agentverse(self._vault.chat.agentverse(), self._vault.chat.seed())
+        self._agentverse = Agentverse(self._vault._chat.agentverse(), self._vault._chat.seed())
         self._agentverse.publish(api_key)
         Thread(target=self._read_mail, args=[self._agentverse], daemon=True).start()
 
@@ -94,7 +94,7 @@ class ChatAgent:
 
     def _words(self, sender: str, text: str) -> str:
         try:
-            words = self._vault.chat.scrub(self._conversation.answer(sender, text))
+            words = self._vault._chat.scrub(self._conversation.answer(sender, text))
         except Exception as error:  # noqa: BLE001 - one message must not end the agent
             self._tell(str(error) if isinstance(error, VaultError) else f"An answer failed ({type(error).__name__}).")
             return "The vault could not do that. Its owner can see why in the agent's output."

@@ -34,8 +34,8 @@ class AnnouncedChanges:
     async def _from_redis(self, put: Callable[[str], Awaitable[None]]) -> None:
         while True:
             with suppress(VaultError):
-                async for _ in self._vault.redis.changes():
-                    await put(await run_in_threadpool(self._vault.browse.version))
+                async for _ in self._vault._redis.changes():
+                    await put(await run_in_threadpool(self._vault._browse.version))
             await asyncio.sleep(_RECONNECT_SECONDS)
 
     async def _from_others(self, put: Callable[[str], Awaitable[None]]) -> None:

@@ -24,7 +24,7 @@ class PolledChanges:
     """Commits show in a few `stat` calls. Edits by hand need a survey of the folder, which is made less often."""
 
     def __init__(self, vault: Vault) -> None:
-        self._browse = vault.browse
+        self._browse = vault._browse
 
     async def versions(self) -> AsyncIterator[str]:
         stamp, version, survey_due = "", None, 0.0

@@ -54,7 +54,7 @@ class WebServer:
 
 
 def _changes_of(vault: Vault) -> ChangeSource:
-    return AnnouncedChanges(vault, PolledChanges(vault)) if vault.redis.is_set() else PolledChanges(vault)
+    return AnnouncedChanges(vault, PolledChanges(vault)) if vault._redis.is_set() else PolledChanges(vault)
 
 
 def _application(vault: Vault, changes: ChangeSource, bundle: Path) -> Starlette:

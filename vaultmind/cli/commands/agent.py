@@ -44,7 +44,7 @@ def main(
         def begin(url: str) -> None:
             if agentverse:
                 agent.publish(api_key)
-                warn(f"Published on {vault.chat.agentverse()}, through which questions and answers now pass.")
+                warn(f"Published on {vault._chat.agentverse()}, through which questions and answers now pass.")
             say(f"Serving {agent.address} at {url}")
             sys.stdout.flush()
 
