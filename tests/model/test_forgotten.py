@@ -19,9 +19,8 @@ PHRASES = st.lists(st.sampled_from(WORDS), min_size=1, max_size=2).map(" ".join)
 
 
 def stone(text, reach="vault"):
-    return Tombstone(
-        created=NOW, salt="0123456789abcdef", phrases=(phrase_of("0123456789abcdef", words_of(text), reach),)
-    )
+    salt = "0123456789abcdef"  # pragma: allowlist secret
+    return Tombstone(created=NOW, salt=salt, phrases=(phrase_of(salt, words_of(text), reach),))
 
 
 def turn(text, started=NOW):

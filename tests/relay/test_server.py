@@ -9,8 +9,8 @@ from vaultmind.relay.server import RedisError, Server
     ("url", "address"),
     [
         ("redis://localhost", "redis://localhost:6379"),
-        ("redis://:sesame@127.0.0.1:7000/2", "redis://127.0.0.1:7000/2"),
-        ("rediss://ann:ses@me@[::1]:7000", "rediss://[::1]:7000"),
+        ("redis://:sesame@127.0.0.1:7000/2", "redis://127.0.0.1:7000/2"),  # pragma: allowlist secret
+        ("rediss://ann:ses@me@[::1]:7000", "rediss://[::1]:7000"),  # pragma: allowlist secret
         ("redis://localhost/0?password=sesame", "redis://localhost:6379/0"),
         ("unix://:sesame@/run/redis.sock?db=1", "unix:///run/redis.sock"),
     ],
@@ -23,6 +23,7 @@ def test_the_address_is_the_url_less_its_login(url, address):
     "url",
     [
         *(f"redis://ann:{password}@localhost" for password in ("12/sesame", "1#sesame", "1?sesame", "[sesame")),
+        # pragma: allowlist nextline secret
         *("redis://:sesame", "redis://ann:sesame", "sesame@localhost:6379", "http://:sesame@localhost", "unix://"),
     ],
 )

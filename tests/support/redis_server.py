@@ -12,7 +12,7 @@ from redis import Redis, RedisError
 
 from vaultmind.api import Worker
 
-PASSWORD = "open-sesame"
+PASSWORD = "open-sesame"  # pragma: allowlist secret
 
 
 def until(condition, seconds=60):
