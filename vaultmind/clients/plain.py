@@ -6,8 +6,7 @@ from typing import get_args
 from vaultmind.clients.draft import Draft
 from vaultmind.clients.fields import Record, as_list, as_name, as_text, as_time, joined_text
 from vaultmind.clients.parser import Parser
-from vaultmind.model.identity import digest
-from vaultmind.model.text import slug
+from vaultmind.model.identity import client_name, digest
 from vaultmind.model.turn import Ending
 
 _ENDINGS: dict[str, Ending] = {ending: ending for ending in get_args(Ending)}
@@ -43,7 +42,7 @@ class PlainParser(Parser):
 
     def _note_session(self, fields: Record) -> None:
         context = self.context
-        context.client = slug(as_text(fields.get("client"))) or context.client
+        context.client = client_name(as_text(fields.get("client"))) or context.client
         context.session = as_name(fields.get("session")) or context.session
         context.cwd = as_name(fields.get("cwd")) or context.cwd
         context.branch = as_name(fields.get("branch")) or context.branch

@@ -9,7 +9,7 @@ from mcp.server.mcpserver import Context
 from vaultmind.api import Agent, Key, KeyRefusedError, NotFoundError, Vault
 from vaultmind.model.kinds import NODE_TYPES
 from vaultmind.model.scopes import SCOPES, scope_for
-from vaultmind.model.text import shorten, slug
+from vaultmind.model.text import shorten
 
 # Capture knows the clients by these names, while they announce themselves as "claude-code" and the like.
 _KNOWN_CLIENT = re.compile(r"\b(claude|codex|gemini|cursor)\b")
@@ -88,6 +88,6 @@ def bearer(authorization: str) -> str:
 
 def _client_name(call: Call) -> str:
     greeting = call.session.client_params
-    name = slug(greeting.client_info.name) if greeting else ""
+    name = client_name(greeting.client_info.name) if greeting else ""
     known = _KNOWN_CLIENT.search(name)
     return known[1] if known else name or "agent"

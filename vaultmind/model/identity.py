@@ -9,6 +9,7 @@ from vaultmind.model.text import slug
 
 _HASH_LENGTH = 12
 _SHORT_LENGTH = 6
+_CLIENT_NAME = re.compile(r"[a-z]{1,16}\d{0,3}(?:-(?:[a-z]{1,16}\d{0,3}|\d{1,3})){0,4}")
 _HASH_SUFFIX = re.compile(rf"-([0-9a-f]{{{_HASH_LENGTH}}})$")
 
 
@@ -27,6 +28,12 @@ def claim_hash(of_turn: str, quote: str) -> str:
 
 def turn_id(client: str, key: str, started: datetime) -> str:
     return f"{started:%Y%m%dT%H%M%SZ}-{slug(client) or 'client'}-{turn_hash(client, key)}"
+
+
+def client_name(announced: str) -> str:
+    """What a tool calls itself, or "" if that is no plain name: once it is a slug, a token would pass any scan."""
+    name = slug(announced)
+    return name if _CLIENT_NAME.fullmatch(name) else ""
 
 
 def node_id(node_type: str, title: str, node_hash: str) -> str:
