@@ -164,3 +164,18 @@ def test_an_unknown_format_in_the_clients_own_history_stays_reported(project, va
     transcript.write_text(json.dumps({"rows": [1, 2]}) + "\n")
     vault.capture.import_transcripts([transcript])
     assert "not a transcript" in vault.capture.status().problems[0]
+
+
+def test_a_token_given_as_a_client_s_name_is_not_stored(project, vault, home):
+    token = github_token()
+    (home / "plain.jsonl").write_text(json.dumps({"role": "user", "text": RULE[0], "client": token}) + "\n")
+    vault.capture.import_transcripts([home / "plain.jsonl"])
+    assert vault.nodes.list(types=["turn"])[0].client == "plain"
+    assert token[4:20].lower() not in project.stored_text().lower()
+
+
+def test_a_forgotten_sentence_leaves_no_line_in_the_brief(project, vault):
+    project.session(RULE, ("Invoice Quillfeather for the pilot.", "The invoice for Quillfeather is drafted."))
+    vault.capture.catch_up()
+    project.cli("forget", "--text", "Quillfeather", "--yes")
+    assert "forgotten" not in vault.handoffs.brief().text

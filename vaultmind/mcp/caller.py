@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from mcp.server.mcpserver import Context
 
 from vaultmind.api import Agent, Key, KeyRefusedError, NotFoundError, Vault
+from vaultmind.model.identity import client_name
 from vaultmind.model.kinds import NODE_TYPES
 from vaultmind.model.scopes import SCOPES, scope_for
 from vaultmind.model.text import shorten

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from vaultmind.cli.options import open_vault
-from vaultmind.cli.output import say, warn
+from vaultmind.cli.options import Json, open_vault
+from vaultmind.cli.output import say, say_json, warn
 from vaultmind.model.errors import VaultError
 
 _KEY_VARIABLE = "AGENTVERSE_API_KEY"
@@ -23,6 +23,7 @@ def main(
         bool, typer.Option("--agentverse", help=f"Publish it with a mailbox, for ASI:One. Needs {_KEY_VARIABLE}.")
     ] = False,
     address: Annotated[bool, typer.Option("--address", help="Print the agent's address, and stop.")] = False,
+    json: Json = False,
 ) -> None:
     """Answer from the vault as a Fetch.ai uAgent, to the senders in vault.chat.allow only."""
     if not find_spec("uagents_core"):
@@ -36,7 +37,10 @@ def main(
         raise VaultError(f"--agentverse needs an API key from Agentverse; export it as {_KEY_VARIABLE}.")
     with open_vault() as vault, closing(ChatAgent(vault, allow=allow or (), tell=warn)) as agent:
         if address:
-            say(agent.address)
+            if json:
+                say_json({"address": agent.address})
+            else:
+                say(agent.address)
             return
         if not agent.admission.allowed():
             warn("No sender is allowed yet; add one with `git config --add vault.chat.allow ADDRESS=URL`.")

@@ -3,6 +3,7 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Sequence
+from math import sqrt
 from statistics import median
 
 from vaultmind.handoff.brief.page import Page
@@ -74,7 +75,8 @@ def _bar(pieces: Sequence[Piece]) -> float:
     for piece in pieces:
         if piece.row.section in _NARRATIVE:
             best[piece.row] = max(best[piece.row], piece.worth)
-    return min(_OPENS_A_LINE, _OF_THE_USUAL * median(best.values() or [0.0])) * min(len(best) / _MANY_LINES, 1) ** 0.5
+    usual = _OF_THE_USUAL * median(best.values() or [0.0])
+    return min(_OPENS_A_LINE, usual) * sqrt(min(len(best) / _MANY_LINES, 1))
 
 
 class _Told:

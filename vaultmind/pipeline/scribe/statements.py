@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from vaultmind.model.forgotten import MARK as FORGOTTEN_MARK
 from vaultmind.model.text import shorten
 from vaultmind.pipeline.scribe.cues import cues_in
 from vaultmind.pipeline.scribe.lines import Line, prose_lines
@@ -130,7 +131,7 @@ def _statements_of(
     for start, end in sentence_spans(body):
         sentence = body[start:end]
         text = shorten(plain(sentence[: 4 * _LONGEST_TEXT]), _LONGEST_TEXT)
-        if not any(map(str.isalnum, text)):
+        if not any(map(str.isalnum, text.replace(FORGOTTEN_MARK, ""))):
             continue
         cues = cues_in(text)
         if line.command and end == len(body):
