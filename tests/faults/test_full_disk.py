@@ -6,10 +6,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-import pytest
-
 from tests.faults.world import World
-from tests.support.programs import need
+from tests.support.programs import missing, need
 
 _BLOCK = 4096
 
@@ -18,7 +16,7 @@ def test_a_full_disk(home, request):
     need("ssh-keygen")
     mount = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=16m disk "$0" && "$@"', home]
     if subprocess.run([need("unshare"), *mount[1:], "true"], capture_output=True).returncode:
-        pytest.skip("this system allows no mount namespace")
+        missing("this system allows no mount namespace")
     script = [sys.executable, "-m", "tests.faults.test_full_disk", home, "0", "12", "20", "28", "40", "70"]
     done = subprocess.run([*mount, *script], cwd=request.config.rootpath, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -9,12 +9,14 @@ import pytest
 GIT_IS_RECENT = [int(part) for part in re.findall(r"\d+", subprocess.getoutput("git version"))[:2]] >= [2, 54]
 
 
+def missing(what):
+    """Skips the test, except in CI, where a skip would hide a gap."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
+
+
 def need(program):
-    """The program's path. Without it the test is skipped, except in CI, where a skip would hide a gap."""
-    found = shutil.which(program)
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
-    return found
+    """The program's path."""
+    return shutil.which(program) or missing(f"{program} is not installed")
 
 
 def use_latest_git(monkeypatch):

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support.programs import need
+from tests.support.programs import need, use_latest_git
 from tests.support.team import Team
 from tests.support.tokens import github_token
 from vaultmind import StaleEditError, VaultError
@@ -128,9 +128,8 @@ def test_a_sha256_repository_syncs_and_forgets(home):
     assert not ann.holds("Quillfeather")
 
 
-def test_a_reftable_repository_syncs_and_forgets(team):
-    if "ref-format" not in team.seed.run("git", "init", "-h", check=False).stdout:
-        pytest.skip("this git has no reftable")
+def test_a_reftable_repository_syncs_and_forgets(team, monkeypatch):
+    use_latest_git(monkeypatch)
     ann, bob = (team.join(name, "--ref-format=reftable") for name in ("ann", "bob"))
     node = ann.add("Customer Quillfeather pays by wire.")
     team.settle()

@@ -1,6 +1,5 @@
 """Search by meaning through Redis, with made-up vectors: the embedding model has tests of its own."""
 
-import os
 from contextlib import closing
 from importlib.util import find_spec
 from types import SimpleNamespace
@@ -31,7 +30,7 @@ def embed(texts):
 def meanings(project, vault, redis):
     """Gives two over the index as it then stands: one that searches locally, and one that may use Redis."""
     if not find_spec("numpy"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the semantic extra is not installed")
+        missing("the semantic extra is not installed")
     from vaultmind.index.meaning import Meaning
     from vaultmind.index.vectors import IndexVectors
     from vaultmind.pipeline.vector_mirror import VectorMirror
@@ -55,7 +54,7 @@ def meanings(project, vault, redis):
 def redis_8(redis):
     with Server(redis.url) as connection:
         if not connection.has_vector_sets():
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("redis-server is older than Redis 8")
+            missing("redis-server is older than Redis 8")
     return redis
 
 
