@@ -1,11 +1,11 @@
 """With the real model, which the first run downloads into pytest's cache."""
 
-import os
 import sys
 from importlib.util import find_spec
 
 import pytest
 
+from tests.support.programs import missing
 from vaultmind.llm import embedding
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.pipeline.semantic import with_meaning
@@ -19,7 +19,7 @@ QUESTION = "how do buyers settle a purchase?"
 @pytest.fixture(autouse=True)
 def _extra():
     if not find_spec("onnxruntime"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the semantic extra is not installed")
+        missing("the semantic extra is not installed")
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.programs import missing
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.identity import digest
 from vaultmind.pipeline.vault import OpenVault
