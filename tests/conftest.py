@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from tests.support.project import Project
 
 # What package installers need to reach their registries; everything else in the environment is dropped.
 _KEPT = ("PIP_", "NPM_CONFIG_", "npm_config_", "HF_HUB_", "SSL_CERT_", "REQUESTS_CA_", "PYTEST_")
+
+# A shell starts background jobs with SIGINT ignored, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
