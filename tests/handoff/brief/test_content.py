@@ -184,7 +184,7 @@ def test_a_cut_off_turn_says_so_and_shows_how_far_it_got(worked, ending, notice)
     brief = worked.brief(budget=1200)
     assert notice in section(brief, "Where it stopped")
     assert "sweeper loop" in section(brief, "Where it stopped")
-    assert "Agent: Expire offsets after a week" in brief.text
+    assert "Agent: expire offsets after a week" in brief.text
 
 
 def test_a_compaction_is_stated(worked):

@@ -38,7 +38,7 @@ _FROM_ANOTHER_SESSION = 0.5
 _TURNS_A_PLAN_HOLDS = 8
 _COMPARED = 120
 _LONGEST_NODE = 520  # bytes
-_LABEL = re.compile(r"^Decision: ([a-z]+(?= ))?")  # the heading says as much
+_LABEL = re.compile(r"^Decision: ")  # the heading says as much; the words after it keep their case
 _ORDER = list(Section)
 
 
@@ -87,7 +87,7 @@ def _piece_of(node: Node, recency: float, request: BriefRequest) -> Piece:
     elif is_inherited and not is_teammates_decision and (node.type not in STANDING_TYPES or node.speaker == "agent"):
         worth *= _FROM_ANOTHER_SESSION * (0.5 + recency / 2)
     body = f"{node.title}: {node.summary or node.text}" if node.type == "note" else node.text or node.title
-    body = _LABEL.sub(lambda label: (label[1] or "").capitalize(), body) if section is Section.DECISIONS else body
+    body = _LABEL.sub("", body) if section is Section.DECISIONS else body
     text = clip(inert(body[: 4 * _LONGEST_NODE]), _LONGEST_NODE)
     remark = node.state if node.state in ("in-progress", "blocked", "backlog") else ""
     return Piece(
