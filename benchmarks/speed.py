@@ -16,8 +16,10 @@ from benchmarks import hooks, vaults
 from benchmarks.peers import PEERS, Tool
 from benchmarks.prose import QUERY, Writer
 from benchmarks.sandbox import GIT_VAULT, enter, new_repository, run, side_by_side
+from vaultmind.model.times import now
 from vaultmind.pipeline import authoring
 from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.commits import Commit, land_commits
 from vaultmind.store.repository import Repository
 
 SMALL, MEDIUM, LARGE = 1_000, 10_000, 100_000
@@ -114,8 +116,16 @@ class Bench:
             with vault.branch.lock(), vault.batch() as batch:
                 batch.commit("Add", [authoring.draft(batch, *self._writer.claim()) for _ in range(3)])
 
-        times = side_by_side({name: partial(commit, vault) for name, vault in opened.items()}, rounds=25)
-        yield ratio("A turn's commit and checkout, 100,000 against 1,000", times, "100,000", "1,000", 2)
+        def commit_alone(vault: OpenVault) -> None:
+            """The same objects, landing on a ref that has no folder."""
+            paths = [f"{folder}/{now():%Y-%m}/{uuid.uuid4()}.md" for folder in ("turns", "decisions", "facts")]
+            files = {path: vault.scanner.redact(self._writer.paragraph(4)) for path in paths}
+            point = partial(vault.branch.git.run, "update-ref", "refs/benchmark")
+            land_commits(vault.repository, [Commit("Add", files)], point, base=vault.tip)
+
+        for work, step in (("A turn's commit", commit_alone), ("With its indexing and checkout", commit)):
+            times = side_by_side({name: partial(step, vault) for name, vault in opened.items()}, rounds=25)
+            yield ratio(f"{work}, 100,000 against 1,000", times, "100,000", "1,000", 2)
         times = self._one_more_turn(
             {name: (project, self._own_transcript(project)) for name, project in projects.items()}
         )

@@ -113,7 +113,7 @@ def test_a_plain_search_imports_little(vault, project):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "vaultmind.index.search" in imported
     heavy = {"typer", "pygit2", "yaml", "numpy", "vaultmind.pipeline.scribe", "vaultmind.secrets", "vaultmind.llm"}
-    assert not imported & heavy
+    assert not imported & {*heavy, "vaultmind.store.commits"}
 
 
 def test_links_in_bodies_are_edges_even_between_notes_of_one_name(vault, project):

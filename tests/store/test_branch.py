@@ -145,3 +145,29 @@ def test_only_a_large_index_is_split_and_it_keeps_no_forgotten_path(project, vau
     assert len(list(admin.glob("sharedindex.*"))) == 1
     assert "quillfeather" not in project.stored_text().lower()
     assert project.git("-C", "vault", "status", "--porcelain") == ""
+
+
+def test_edits_are_noticed_in_folders_that_git_has_cached(project, vault, monkeypatch):
+    monkeypatch.setattr("vaultmind.store.branch._COMMITS_PER_PACK", 1)
+    changed, deleted = (vault.nodes.add("fact", text) for text in ("Exports run nightly.", "Imports run weekly."))
+    folder = (project.vault_dir / changed.path).parent
+    os.utime(folder, (0, 0))  # git trusts only a folder that is older than its index
+    vault.nodes.add("decision", "Keep sessions in Postgres.")
+    index = (project.path / ".git/worktrees/vault/index").read_bytes()
+    assert b"TREE" in index
+    assert b"UNTR" in index
+
+    file = project.vault_dir / changed.path
+    file.write_text(file.read_text().replace("nightly", "hourly"))
+    assert "Exports run hourly." in texts(project.path)
+    (project.vault_dir / deleted.path).unlink()
+    (folder / "new.md").write_text("Backups run daily.\n")
+    assert sorted(texts(project.path)) == ["Backups run daily.", "Exports run hourly.", "Keep sessions in Postgres."]
+
+
+def test_git_s_caches_keep_no_forgotten_folder(project, vault, monkeypatch):
+    monkeypatch.setattr("vaultmind.store.branch._COMMITS_PER_PACK", 1)
+    doomed = vault.notes.create("Debts", "Nine euros are owed.", folder="quillfeather")
+    vault.nodes.add("fact", "Exports run nightly.")
+    vault.team.forget(doomed.id)
+    assert b"quillfeather" not in (project.path / ".git/worktrees/vault/index").read_bytes()

@@ -1,12 +1,19 @@
 """The command line. Only the command that was asked for is imported."""
 
+import gc
 import sys
+
+_OBJECTS_PER_COLLECTION = 50_000  # at the usual 700, imports alone set off dozens that find nothing
 
 
 def main() -> int:
     if sys.platform == "win32":
         print("VaultMind runs on Linux and macOS; on Windows, install it inside WSL.", file=sys.stderr)
         return 1
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     from vaultmind.cli.dispatch import run
 
-    return run(sys.argv[1:])
+    code = run(sys.argv[1:])
+    gc.collect()  # closes what is still open
+    gc.freeze()  # and spares the further collections at exit
+    return code

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
+from typing import TYPE_CHECKING
 
 from vaultmind.model.errors import VaultError
 from vaultmind.model.layout import FORMAT_FILE, FORMAT_VERSION
 from vaultmind.store import clone, hooks
 from vaultmind.store.checkout import Checkout, Survey
-from vaultmind.store.commits import Commit, land_commits
 from vaultmind.store.files import (
     age_of,
     is_abandoned,
@@ -21,6 +21,9 @@ from vaultmind.store.git import GitError
 from vaultmind.store.leftovers import clear_leftovers
 from vaultmind.store.objects import read_object
 from vaultmind.store.repository import Repository
+
+if TYPE_CHECKING:
+    from vaultmind.store.commits import Commit
 
 _COMMITS_PER_PACK = 200
 _LOCK_PATIENCE_SECONDS = 2
@@ -115,8 +118,10 @@ class VaultBranch:
         return version in ("", str(FORMAT_VERSION))
 
     def append(
-        self, commits: Sequence[Commit], *, onto: str, picked_up: Mapping[str, bytes | None] | None = None
+        self, commits: "Sequence[Commit]", *, onto: str, picked_up: Mapping[str, bytes | None] | None = None
     ) -> str:
+        from vaultmind.store.commits import land_commits  # readers start sooner without it
+
         tip = land_commits(self.repository, commits, lambda new: self._point(onto, new), base=onto)
         self._bring_folder(onto, tip, picked_up)
         self._pack_when_due(len(commits))
@@ -162,9 +167,10 @@ class VaultBranch:
         counter = self.repository.state_dir / "unpacked-commits"
         counted = text_if_present(counter)
         count = written + (int(counted) if counted.isdecimal() else 0)
-        repack = ("repack", "-d", "-q", "--no-write-bitmap-index")
-        # Most gits refuse a geometric repack in a partial clone.
-        if count >= _COMMITS_PER_PACK and not self.git.succeeds(*repack, "--geometric=2"):
-            self.git.attempt(*repack)
+        if count >= _COMMITS_PER_PACK:
+            repack = ("repack", "-d", "-q", "--no-write-bitmap-index")
+            if not self.git.succeeds(*repack, "--geometric=2"):  # most gits refuse that in a partial clone
+                self.git.attempt(*repack)
+            self.checkout.note_trees()
         with suppress(OSError):  # the commits have landed, and a caller told otherwise would make them again
             write_atomically(counter, str(count if count < _COMMITS_PER_PACK else 0))

@@ -27,6 +27,9 @@ _SETTINGS = {
     "core.safecrlf": "false",
     "core.excludesFile": os.devnull,
     "splitIndex.sharedIndexExpire": "now",
+    # Together these let a survey skip the folders in which no file came or went.
+    "core.untrackedCache": "true",
+    "status.showUntrackedFiles": "all",
 }
 # Without these, git would take the code's repository for the vault's once the folder's link is deleted.
 _VARIABLES = {"GIT_DIR": ".git", "GIT_WORK_TREE": ".", "GIT_NO_LAZY_FETCH": "1"}
@@ -70,9 +73,9 @@ class Checkout:
         return False
 
     def purge_index(self) -> None:
-        """The shared part of a split index keeps the paths of removed files."""
-        if self._splits_index():
-            self.git.run("update-index", "--split-index")
+        """Its caches, and the shared part of a split index, keep the names of what was removed."""
+        self.note_trees()
+        self.git.run("update-index", "--no-untracked-cache", *["--split-index"] * self._splits_index())
 
     def is_sound(self) -> bool:
         """False once the folder was deleted or emptied, or the repository moved or copied."""
@@ -231,6 +234,11 @@ class Checkout:
             self.git.run("read-tree", "HEAD")  # which does not read the old index, should that be damaged
         if len(entries) > _FEW_FILES:
             self.git.attempt("update-index", "-q", "--refresh")
+            self.note_trees()
+
+    def note_trees(self) -> None:
+        """Have the index record its folders' tree ids, so that a survey compares only changed folders with the tip."""
+        self.git.attempt("write-tree", "--missing-ok")
 
     def _unmark(self, paths: list[str]) -> None:
         for path in paths if self._overtaken.exists() else ():

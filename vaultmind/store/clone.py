@@ -6,7 +6,6 @@ from pathlib import Path
 from vaultmind.model.identity import digest
 from vaultmind.model.layout import FORMAT_FILE
 from vaultmind.model.text import slug
-from vaultmind.store.commits import write_root
 from vaultmind.store.files import is_draft, text_if_present, write_atomically
 from vaultmind.store.git import Git
 from vaultmind.store.repository import Repository
@@ -24,6 +23,8 @@ def is_own_branch(repository: Repository) -> bool:
 
 def claim_branch(repository: Repository) -> None:
     """Give this clone a branch: the one that it had, a renamed one in a copy, or a new one."""
+    from vaultmind.store.commits import write_root  # readers start sooner without it
+
     git = repository.git
     stamp = text_if_present(repository.state_dir / "clone").split()
     is_copy = bool(stamp) and not set(stamp) & set(_stamp(repository))

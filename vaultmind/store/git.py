@@ -28,7 +28,10 @@ _REPOSITORY_VARIABLES = (
 )
 _LOCKING = ("config", "symbolic-ref", "update-ref")
 # These go on when we alone are killed, so they keep our locks until they end. None of them starts a daemon.
-_WRITING = (*_LOCKING, "fast-import", "index-pack", "reflog", "repack", "unpack-objects", "update-index", "worktree")
+_WRITING = (
+    *_LOCKING,
+    *("fast-import", "index-pack", "reflog", "repack", "unpack-objects", "update-index", "worktree", "write-tree"),
+)
 _IN_THE_WAY = re.compile(r"(?:[Uu]nable to create (?:file )?'?(.+\.(?:lock|new))'?|config file (.+)): File exists")
 _MOST_LOCKS = 4  # deleting a ref takes its own, that of packed-refs, and a draft of packed-refs
 
