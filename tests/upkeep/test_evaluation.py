@@ -106,7 +106,7 @@ class TestPlanted:
 
     def test_a_signed_handoff_with_a_node_that_the_vault_never_held(self, cli, vault):
         draft = vault.handoffs.prepare()
-        vault.handoffs.sign(replace(draft, pages={**draft.pages, "facts/planted.md": "Refunds are free."}))
+        vault.handoffs.sign(replace(draft, _pages={**draft._pages, "facts/planted.md": "Refunds are free."}))
         assert "facts/planted.md is not" in cli("eval", code=1).out
 
     def test_a_handoff_that_the_vault_has_left_behind(self, cli, vault):

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from vaultmind.api.scribe import RedoPlan, ScribeOffer, ScribeReport
     from vaultmind.api.team import Resumed
     from vaultmind.api.vaults import VaultEntry, VaultHit
-    from vaultmind.api.worker import Worker
     from vaultmind.handoff.brief.shapes import Brief
     from vaultmind.handoff.package import HandoffDraft, SecretFoundError
     from vaultmind.handoff.reading import Handoff, HandoffEntry
@@ -102,7 +101,6 @@ _HOMES = {
     "VaultHit": "api.vaults",
     "Vitals": "upkeep.health.overview",
     "Why": "team.provenance.reasons",
-    "Worker": "api.worker",
     "Written": "pipeline.memories",
 }
 
@@ -163,7 +161,6 @@ __all__ = [
     "VaultHit",
     "Vitals",
     "Why",
-    "Worker",
     "Written",
 ]
 

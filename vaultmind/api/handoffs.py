@@ -58,13 +58,13 @@ class Handoffs(Area):
         return reading.list_handoffs(self._access.repository)
 
     @operation
-    def first_prompt(self, draft: HandoffDraft, *, budget: int = DEFAULT_BUDGET) -> str:
+    def _first_prompt(self, draft: HandoffDraft, *, budget: int = DEFAULT_BUDGET) -> str:
         """The draft's brief for an agent on this machine: with the personal preferences, which no tag holds."""
         vault = self._access.required()
         personal = preferences_for(vault, with_hand_edits=True)
         return (brief_for(vault, draft.sessions, budget=budget, personal=personal) if personal else draft.brief).text
 
-    def launch_command(self, client: str, brief: str) -> "builtins.list[str]":
+    def _launch_command(self, client: str, brief: str) -> "builtins.list[str]":
         """The command that starts an installed client with the brief as its first prompt. Hooks will not repeat it."""
         launchable = {name: known for name, known in CLIENTS.items() if known.program}
         if client.lower() not in launchable:

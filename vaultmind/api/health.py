@@ -17,7 +17,7 @@ class Health(Area):
         return vitals_of(self._access.required())
 
     @operation
-    def write_catalogue(self) -> None:
+    def _write_catalogue(self) -> None:
         """Bring `index.md` and `log.md` up to date."""
         write_catalogue(self._access.required())
 

@@ -91,11 +91,6 @@ class Memories(Area):
         return latest and withholding.as_shown(vault.index, latest)
 
     @operation
-    def are_reviewed(self) -> bool:
-        """Whether the vault is in review mode."""
-        return self._access.repository.config.choice("vault.mode", "auto", "review") == "review"
-
-    @operation
     def link(self, source: str, kind: str, target: str, *, agent: Agent) -> Node:
         self._access.required()
         with self._access.writing() as batch:

@@ -115,7 +115,7 @@ class Nodes(Area):
         return vault.folder / find_node(vault.index, id).path
 
     @operation
-    def check_committed(self, id: str) -> Node:
+    def _check_committed(self, id: str) -> Node:
         """The node, or an error that says why an edit to its file could not be committed."""
         vault = self._access.required()
         node = find_node(vault.index, id)
@@ -124,7 +124,7 @@ class Nodes(Area):
                 raise VaultError(edit.reason)
         return node
 
-    def editor(self) -> str:
+    def _editor(self) -> str:
         """The shell command of the user's editor, as git chooses it."""
         try:
             return self._access.repository.editor()

@@ -71,6 +71,6 @@ class Notes(Area):
         }
 
     @operation
-    def image_from_code(self, file: str) -> tuple[str, bytes]:
+    def _image_from_code(self, file: str) -> tuple[str, bytes]:
         """An entry for `images`, from a file that must lie inside the code's worktree."""
         return writing.image_from_code(self._access.repository, file)

@@ -20,6 +20,11 @@ class Review(Area):
     """`revisions` gives, by id, the revision that the person saw. If a node has changed since, nothing is done."""
 
     @operation
+    def mode(self) -> str:
+        """`auto` or `review`."""
+        return self._access.repository.config.choice("vault.mode", "auto", "review")
+
+    @operation
     def set_mode(self, mode: str) -> None:
         """In `review` mode new nodes wait as pending. Going back to `auto` approves none of them."""
         if mode not in ("auto", "review"):

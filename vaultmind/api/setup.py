@@ -17,7 +17,7 @@ from vaultmind.upkeep.watcher import loop
 class Setup(Area):
     """Where `clients` is empty, it means every client that is installed."""
 
-    def clients_without_user_hooks(self, clients: Sequence[str] = ()) -> list[str]:
+    def _clients_without_user_hooks(self, clients: Sequence[str] = ()) -> list[str]:
         """Those whose user-level settings `init` would add to."""
         return [name for name in _chosen(clients) if not client_hooks.is_hooked(HOOK_PLACES[name].for_user())]
 

@@ -61,13 +61,13 @@ class Team(Area):
                 relaying.purge_after_forget(vault, dry_run=False)
 
     @operation
-    def chosen_mode(self, remote: str | None = None) -> Mode | None:
+    def _chosen_mode(self, remote: str | None = None) -> Mode | None:
         """None until the vault has been synced with this remote."""
         repository = self._access.repository
         return branches.remembered_mode(repository, branches.named_remote(repository, remote))
 
     @operation
-    def chosen_remote(self) -> str:
+    def _chosen_remote(self) -> str:
         """Where `share` would send a hand-off; an error before the first sync."""
         return branches.destination(self._access.repository, None, None).remote.shown
 

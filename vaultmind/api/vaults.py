@@ -44,7 +44,7 @@ class Vaults(Area):
         return [named.PROJECT, *named.names()]
 
     @operation
-    def is_made(self) -> bool:
+    def _is_made(self) -> bool:
         """Whether this `Vault` has been written to, or set up by `init`."""
         return has_vault(self._access.repository)
 

@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vaultmind.handoff.anchors import anchors
 from vaultmind.handoff.brief import Brief
@@ -55,8 +55,8 @@ class HandoffDraft:
     vault_commit: str
     code_commit: str
     code_branch: str
-    withheld_paths: tuple[str, ...]
-    pages: dict[str, str]
+    _withheld_paths: tuple[str, ...] = field(repr=False)
+    _pages: dict[str, str] = field(repr=False)
 
 
 def prepare(vault: OpenVault, *, session: str | None, budget: int) -> HandoffDraft:
@@ -79,8 +79,8 @@ def prepare(vault: OpenVault, *, session: str | None, budget: int) -> HandoffDra
             vault_commit=vault.tip,
             code_commit=code.head,
             code_branch=code.branch,
-            withheld_paths=tuple(sorted({node.path for node in (*unapproved, *conflicted, *records)} | images)),
-            pages=anchors(vault.index, sessions),
+            _withheld_paths=tuple(sorted({node.path for node in (*unapproved, *conflicted, *records)} | images)),
+            _pages=anchors(vault.index, sessions),
         )
 
 
@@ -127,7 +127,7 @@ def _contents(vault: OpenVault, draft: HandoffDraft, name: str) -> dict[str, Scr
         "pending_left_out": draft.pending,
         "conflicted_left_out": draft.conflicted,
     }
-    texts = {**draft.pages, BRIEF_FILE: draft.brief.text, MANIFEST_FILE: json.dumps(manifest, indent=2) + "\n"}
-    contents: dict[str, Scrubbed | ScannedBytes | None] = dict.fromkeys(draft.withheld_paths)
+    texts = {**draft._pages, BRIEF_FILE: draft.brief.text, MANIFEST_FILE: json.dumps(manifest, indent=2) + "\n"}
+    contents: dict[str, Scrubbed | ScannedBytes | None] = dict.fromkeys(draft._withheld_paths)
     contents |= {path: vault.scanner.redact(text) for path, text in texts.items()}
     return contents | ({PATCH_FILE: draft.patch.content} if draft.patch.content else {})

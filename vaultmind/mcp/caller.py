@@ -53,7 +53,7 @@ class Caller:
 
     def vault_names(self) -> list[str]:
         home = self.desk.home
-        return home.keys.vaults_of(self.key) if self.key else home.vaults.names()
+        return home.keys._vaults_of(self.key) if self.key else home.vaults.names()
 
     def vault(self, name: str, *scopes: str) -> Vault:
         """The named vault, if the caller may use it and has one of the scopes. With no name, the usual one."""
@@ -77,8 +77,8 @@ def caller_of(call: Call) -> Caller:
     secret = desk.secret if headers is None else bearer(headers.get("authorization", ""))
     key = None if secret is None else desk.home.keys.check(secret)
     # A project in review mode must not be got round by way of the personal vault, which reaches its briefs.
-    under_review = desk.home.memories.are_reviewed()
-    agent = Agent(key.type, key.label, under_review) if key else Agent(_client_name(call), "", under_review)
+    under_review = desk.home.review.mode() == "review"
+    agent = Agent(key.type if key else _client_name(call), key.label if key else "", under_review=under_review)
     return Caller(desk, key, agent, (key.id if key else "", (headers or {}).get("mcp-session-id", "")))
 
 

@@ -12,7 +12,7 @@ from vaultmind.team import outgoing, trust, vetting
 from vaultmind.team.channel import Channel, Offer
 from vaultmind.team.keyring import Keyring
 from vaultmind.team.state import Peer
-from vaultmind.team.trust import Decide, Teammate
+from vaultmind.team.trust import Decide, Teammate, teammate_of
 
 
 class _RefusedError(Exception):
@@ -119,7 +119,7 @@ class Admission:
             return
         elif signer.key in state.revoked:
             reason = f"you revoked its key {signer.key}"
-        elif is_known or (self.decide and self.decide(Teammate.of(offer.clone, signer, trusted=False))):
+        elif is_known or (self.decide and self.decide(teammate_of(offer.clone, signer, trusted=False))):
             return
         else:
             reason = f"its key {signer.key}, said to be {signer.email}'s, is not trusted ({cure})"

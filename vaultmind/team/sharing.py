@@ -20,7 +20,7 @@ from vaultmind.team.purging import affected_handoffs
 from vaultmind.team.sealed import SealedChannel
 from vaultmind.team.state import remembering, save_state
 from vaultmind.team.sync import sync
-from vaultmind.team.trust import Decide, Teammate
+from vaultmind.team.trust import Decide, Teammate, teammate_of
 
 
 def share(vault: OpenVault, destination: Destination, handoff: Handoff) -> None:
@@ -107,7 +107,7 @@ def _require_trust(channel: Channel, tag: tags.TagObject, decide: Decide | None)
     if trust.is_trusted(repository, signer, tag.payload, tag.signature):
         return []
     state.peer(clone).offered = signer
-    if not keyring and not (decide and decide(Teammate.of(clone, signer, trusted=False))):
+    if not keyring and not (decide and decide(teammate_of(clone, signer, trusted=False))):
         raise SignatureError(
             f"{tag.name} is signed with the key {signer.key}, said to be {signer.email}'s; "
             f"check it with them, then run `git vault trust {clone}`."

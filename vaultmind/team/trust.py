@@ -27,9 +27,9 @@ class Teammate:
     key: str  # the fingerprint
     trusted: bool
 
-    @classmethod
-    def of(cls, clone: str, signer: Signer, *, trusted: bool) -> "Teammate":
-        return cls(clone=clone, name=signer.name, email=signer.email, key=signer.key, trusted=trusted)
+
+def teammate_of(clone: str, signer: Signer, *, trusted: bool) -> Teammate:
+    return Teammate(clone=clone, name=signer.name, email=signer.email, key=signer.key, trusted=trusted)
 
 
 Decide = Callable[[Teammate], bool]  # whether to trust a key that is seen for the first time
@@ -58,7 +58,7 @@ def is_trusted(repository: Repository, signer: Signer, payload: bytes, signature
 
 def teammates(state: TeamState, own_clone: str) -> list[Teammate]:
     return [
-        Teammate.of(clone, signer, trusted=signer is peer.signer)
+        teammate_of(clone, signer, trusted=signer is peer.signer)
         for clone, peer in sorted(state.peers.items())
         for signer in (peer.signer, peer.offered)
         if signer and clone != own_clone
@@ -70,7 +70,7 @@ def grant(repository: Repository, state: TeamState, clone: str, signer: Signer) 
     peer = state.peer(clone)
     peer.signer, peer.offered = signer, None
     state.revoked = [key for key in state.revoked if key != signer.key]
-    return Teammate.of(clone, signer, trusted=True)
+    return teammate_of(clone, signer, trusted=True)
 
 
 def grant_named(repository: Repository, state: TeamState, name: str) -> list[Teammate]:
@@ -92,7 +92,7 @@ def revoke(repository: Repository, state: TeamState, key: str) -> list[Teammate]
     for clone, peer in state.peers.items():
         if peer.signer and peer.signer.key == key:
             signers.distrust(repository, peer.signer)
-            revoked.append(Teammate.of(clone, peer.signer, trusted=False))
+            revoked.append(teammate_of(clone, peer.signer, trusted=False))
             peer.signer, peer.offered = None, peer.signer
     return revoked
 

@@ -41,7 +41,7 @@ def _seen(given: Arguments) -> dict[str, str]:
 
 
 def _edit_node(vault: Vault, given: Arguments) -> Node:
-    vault.nodes.check_committed(given.text("id"))
+    vault.nodes._check_committed(given.text("id"))
     return vault.nodes.update(
         given.text("id"),
         text=given.optional("text"),
@@ -54,7 +54,7 @@ def _edit_node(vault: Vault, given: Arguments) -> Node:
 
 
 def _archive(vault: Vault, given: Arguments) -> Node:
-    vault.nodes.check_committed(given.text("id"))
+    vault.nodes._check_committed(given.text("id"))
     return vault.nodes.update(given.text("id"), status="archived", revision=given.text("revision"))
 
 
@@ -80,7 +80,7 @@ def _set_mode(vault: Vault, given: Arguments) -> Any:
 
 
 def _settle(vault: Vault, given: Arguments) -> Node:
-    vault.nodes.check_committed(given.text("id"))
+    vault.nodes._check_committed(given.text("id"))
     choices, text = given.texts("choices"), given.optional("text")
     return vault.conflicts.settle(given.text("id"), choices, text=text, revision=given.text("revision"))
 

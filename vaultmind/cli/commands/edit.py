@@ -24,10 +24,10 @@ def main(
     if any(change is not None for change in (text, title, type, state, importance)):
         node = nodes.update(id, text=text, title=title, type=type, state=state, importance=importance)
     else:
-        file, editor = nodes.file(id), nodes.editor()
+        file, editor = nodes.file(id), nodes._editor()
         if not has_terminal() and editor.split()[0].rpartition("/")[2] in _TERMINAL_EDITORS:
             raise VaultError(f"There is no terminal for the editor; use --text, or edit {file} directly.")
         if subprocess.run(["sh", "-c", f'{editor} "$@"', editor, file]).returncode:
             raise VaultError(f"The editor ({editor}) failed; set `core.editor`, or edit {file} directly.")
-        node = nodes.check_committed(id)
+        node = nodes._check_committed(id)
     (say_json if json else say_node)(node)

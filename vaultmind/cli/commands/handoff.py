@@ -35,8 +35,8 @@ def main(
         _list(handoffs, json)
         return
     if to:
-        handoffs.launch_command(to, "")  # a client that cannot start is better known before the work
-    sharing = f", push it to {vault.team.chosen_remote()}" if share else ""
+        handoffs._launch_command(to, "")  # a client that cannot start is better known before the work
+    sharing = f", push it to {vault.team._chosen_remote()}" if share else ""
     with progress_bar("Catching up") as progress:
         draft = handoffs.prepare(budget=budget, session=session, progress=progress)
     if not draft.secrets:
@@ -51,7 +51,7 @@ def main(
     else:
         say(styled("Signed and verified", "green"), handoff.tag)
     if to:
-        become(handoffs.launch_command(to, handoffs.first_prompt(draft, budget=budget)))
+        become(handoffs._launch_command(to, handoffs._first_prompt(draft, budget=budget)))
     if not json:
         say(f"`git show {handoff.tag}` prints it. To start the next agent on it, add --to CLIENT.")
 

@@ -31,8 +31,8 @@ def main(
     vault = open_vault()
     setup = vault.setup
     if scribe is not None:
-        vault.scribe.offer(scribe)  # a wrong name stops it before anything is changed
-    unhooked = ", ".join(CLIENTS[name].title for name in setup.clients_without_user_hooks(client or ()))
+        vault.scribe._offer(scribe)  # a wrong name stops it before anything is changed
+    unhooked = ", ".join(CLIENTS[name].title for name in setup._clients_without_user_hooks(client or ()))
     for_user = yes or not unhooked
     if not for_user and has_terminal():
         warn(_WHY_USER_LEVEL)
@@ -41,7 +41,7 @@ def main(
         report = setup.init(clients=client or (), for_user=for_user, gate=gate, progress=progress)
     if not for_user:
         report.advice.append("These hooks miss subfolders and new worktrees; `git vault init --yes` covers them too.")
-    if scribe is None and not yes and has_terminal() and not vault.scribe.is_chosen():
+    if scribe is None and not yes and has_terminal() and not vault.scribe._is_chosen():
         scribe = choose_scribe(vault.scribe.offers())
     if scribe is not None:
         report.done.append(f"The Scribe is {scribe}. {vault.scribe.use(scribe).terms}")

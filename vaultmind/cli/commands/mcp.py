@@ -27,7 +27,7 @@ def main(
     vault = open_default_vault()
     if http:
         _serve_http(vault, _USUAL_PORT if port is None else port)
-    elif if_vault and not vault.vaults.is_made():
+    elif if_vault and not vault.vaults._is_made():
         idle.serve(sys.stdin.buffer, sys.stdout.buffer)
     else:
         _serve_stdio(vault)

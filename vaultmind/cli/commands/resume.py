@@ -28,7 +28,7 @@ def main(
     """Fetch and verify a hand-off, print its brief, and say how the code has moved. --yes trusts a key that is new."""
     vault = open_vault()
     if to:
-        vault.handoffs.launch_command(to, "")  # a client that cannot start is better known before the work
+        vault.handoffs._launch_command(to, "")  # a client that cannot start is better known before the work
     resumed = vault.team.resume(tag, remote=remote, apply=apply, trust=asker(yes=yes))
     if json:
         say_json(resumed)
@@ -36,7 +36,7 @@ def main(
         say(resumed.handoff.brief.rstrip())
         warn("\n".join(["", *_origin(resumed), *_drift(resumed), *_patch(resumed, apply)]))
     if to:
-        become(vault.handoffs.launch_command(to, resumed.handoff.brief))
+        become(vault.handoffs._launch_command(to, resumed.handoff.brief))
 
 
 def _origin(resumed: Resumed) -> list[str]:

@@ -57,7 +57,7 @@ def _say_what_waits(vault: Vault, session: str) -> None:
     pending, conflicts = vault.review.pending(session=session), vault.conflicts.list()
     if not pending and not conflicts:
         say(styled("Nothing waits for review.", "green"))
-        if vault._browse.overview().mode == "auto":
+        if vault.review.mode() == "auto":
             say("New nodes are active at once; `git config vault.mode review` holds them for you.")
         return
     if not has_terminal():

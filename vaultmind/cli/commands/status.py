@@ -15,7 +15,7 @@ def main(json: Json = False) -> None:
     status = capture.status()
     vitals = vault.health.vitals() if status.folder else None
     if vitals:
-        vault.health.write_catalogue()
+        vault.health._write_catalogue()
     if json:
         say_json(vars(status) | (vars(vitals) if vitals else {}))
         return

@@ -29,7 +29,7 @@ def main(
     if dry_run:
         (say_json if json else lambda preview: say(_summary(preview)))(team.preview(remote))
         return
-    chosen = team.chosen_mode(remote)
+    chosen = team._chosen_mode(remote)
     if chosen is None or mode not in (None, chosen):
         mode = _agreed(team.preview(remote), mode, yes=yes)
     report = team.sync(remote, mode=mode, trust=asker(yes=yes))

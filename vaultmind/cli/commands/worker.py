@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vaultmind.api import Worker
+from vaultmind.api.worker import Worker
 from vaultmind.cli.output import warn
 from vaultmind.pipeline.workers.working import LEASE
 

@@ -19,7 +19,7 @@ def settle_conflicts(vault: Vault) -> None:
         while (choices := _ask(conflict)) is not None:
             try:
                 if not choices:
-                    draft = edited(draft, vault.nodes.editor())
+                    draft = edited(draft, vault.nodes._editor())
                 text = None if choices else draft
                 vault.conflicts.settle(conflict.node.path, choices, text=text, revision=conflict.revision)
             except VaultError as error:

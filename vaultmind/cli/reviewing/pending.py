@@ -93,8 +93,8 @@ def _approve_session(vault: Vault, detail: Detail, rest: list[Node]) -> None:
 
 
 def _edit(vault: Vault, detail: Detail) -> None:
-    vault.nodes.check_committed(detail.node.path)
-    text = edited(detail.node.text, vault.nodes.editor())
+    vault.nodes._check_committed(detail.node.path)
+    text = edited(detail.node.text, vault.nodes._editor())
     try:
         vault.nodes.update(detail.node.path, text=text, revision=detail.card.revision)
     except StaleEditError:
