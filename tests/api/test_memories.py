@@ -7,7 +7,7 @@ CLAUDE, CODEX = Agent("claude"), Agent("codex")
 
 
 def write(vault, text, type="fact", agent=CLAUDE, **options):
-    return vault.memories.write(text, type, agent=agent, **options)
+    return vault.memories.write(type, text, agent=agent, **options)
 
 
 def active(vault):

@@ -25,10 +25,10 @@ def test_addressing(vault, to, reached):
 def test_each_reader_has_states_of_their_own(vault):
     sent = vault.messages.send("The schema changed.", agent=REVIEWER)
     assert vault.messages.inbox(agent=REVIEWER) == []
-    vault.messages.mark([sent.id], acknowledge=True, agent=CLAUDE)
+    vault.messages.mark(sent.id, acknowledge=True, agent=CLAUDE)
     assert [message.state for message in vault.messages.inbox()] == ["unread"]
-    assert vault.messages.mark([sent.id], agent=CLAUDE)[0].state == "acknowledged"
-    assert vault.messages.mark([sent.short_id])[0].state == "read"
+    assert vault.messages.mark(sent.id, agent=CLAUDE)[0].state == "acknowledged"
+    assert vault.messages.mark(sent.short_id)[0].state == "read"
     [seen] = vault.messages.sent(agent=REVIEWER)
     assert (seen.sender, seen.read_by, seen.acknowledged_by) == ("Dev/Reviewer", ("Dev", "Dev/claude"), ("Dev/claude",))
     assert vault.nodes.get(sent.id).edited_by == ""
@@ -48,9 +48,9 @@ def test_messages_tasks_and_notes_travel_and_merge_without_conflict(project, vau
     vault.notes.create("Schema: plan", "![[a.png]]", folder="db", images={"a.png": b"\x89PNG\r\n\0"})
     sync(project, theirs)
     with Vault(theirs.path) as ana:
-        vault.messages.mark([message.id], agent=CLAUDE)
+        vault.messages.mark(message.id, agent=CLAUDE)
         vault.tasks.update(task.id, state="blocked", progress="No window.", agent=CLAUDE)
-        ana.messages.mark([message.id], acknowledge=True)
+        ana.messages.mark(message.id, acknowledge=True)
         ana.tasks.update(task.id, assignee="Ana", priority="high")
         sync(project, theirs, project)
         for side in (vault, ana):

@@ -117,7 +117,7 @@ def test_nothing_under_review_reaches_an_agent(agent, project, vault):
     project.session(("Never send invoices through zebra.", "Understood, no zebra."))
     vault.capture.catch_up()
     waiting = [
-        vault.memories.write("Invoices wait for zebra.", "gotcha", agent=AGENT).node,
+        vault.memories.write("gotcha", "Invoices wait for zebra.", agent=AGENT).node,
         vault.memories.checkpoint("Invoices and zebra are half done.", agent=AGENT).node,
         vault.notes.create("Draft", "The zebra plan for [[Invoices]].", folder="zebra", agent=AGENT),
         vault.tasks.create("Invoices to zebra", agent=AGENT),

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from vaultmind.store.verifying import SignatureError
     from vaultmind.team.forgetting import Forgetting
     from vaultmind.team.members import Member
-    from vaultmind.team.preview import Preview
+    from vaultmind.team.preview import SyncPreview
     from vaultmind.team.provenance.reasons import Why
     from vaultmind.team.sync import SyncReport
     from vaultmind.team.trust import Teammate
@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from vaultmind.upkeep.health.overview import Vitals
     from vaultmind.upkeep.keys import Key, KeyRefusedError
     from vaultmind.upkeep.lessons.sync import LessonSync
-    from vaultmind.upkeep.schedule.job import ScheduleState
+    from vaultmind.upkeep.schedule.job import ScheduleStatus
     from vaultmind.upkeep.scribe_status import ScribeStatus
     from vaultmind.upkeep.setup.job import SetupReport
     from vaultmind.upkeep.status import Status
@@ -81,11 +81,11 @@ _HOMES = {
     "NewKey": "api.keys",
     "NoRepositoryError": "store.repository",
     "Point": "upkeep.asking.citing",
-    "Preview": "team.preview",
+    "SyncPreview": "team.preview",
     "RedoPlan": "api.scribe",
     "Refinement": "upkeep.evaluation.refine",
     "Resumed": "api.team",
-    "ScheduleState": "upkeep.schedule.job",
+    "ScheduleStatus": "upkeep.schedule.job",
     "ScribeOffer": "api.scribe",
     "ScribeReport": "api.scribe",
     "ScribeStatus": "upkeep.scribe_status",
@@ -137,11 +137,10 @@ __all__ = [
     "Node",
     "NotFoundError",
     "Point",
-    "Preview",
     "RedoPlan",
     "Refinement",
     "Resumed",
-    "ScheduleState",
+    "ScheduleStatus",
     "ScribeOffer",
     "ScribeReport",
     "ScribeStatus",
@@ -151,6 +150,7 @@ __all__ = [
     "StaleEditError",
     "Status",
     "Summary",
+    "SyncPreview",
     "SyncReport",
     "Task",
     "Teammate",

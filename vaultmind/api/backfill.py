@@ -42,7 +42,7 @@ class Backfill(Area):
         return _plan(backfill.every_project(problems), problems, full, rewrite_only, use_model, new_vaults=new_vaults)
 
     @staticmethod
-    def run(plan: BackfillPlan, progress: Progress | None = None) -> BackfillReport:
+    def run(plan: BackfillPlan, *, progress: Progress | None = None) -> BackfillReport:
         """After an interrupt, a new plan holds what is left."""
         return backfill.carry_out(plan, progress)
 

@@ -20,7 +20,7 @@ _TRANSCRIPT_NAME = re.compile(r".*\.jsonl|session-.*\.json", re.IGNORECASE)
 
 class Capture(Area):
     @operation
-    def catch_up(self, progress: Progress | None = None) -> CaptureReport:
+    def catch_up(self, *, progress: Progress | None = None) -> CaptureReport:
         """Read whatever is new in this repository's transcripts. With none to read, no vault is made."""
         repository = self._access.repository
         if not has_vault(repository) and not capture.discover(repository):
@@ -32,7 +32,7 @@ class Capture(Area):
 
     @operation
     def import_transcripts(
-        self, paths: Sequence[str | os.PathLike[str]], progress: Progress | None = None
+        self, paths: Sequence[str | os.PathLike[str]], *, progress: Progress | None = None
     ) -> CaptureReport:
         """Read these files, or the ones in these folders, from any project. Their turns count as this worktree's."""
         files = [file for path in paths for file in transcripts_at(Path(path).resolve())]

@@ -24,9 +24,7 @@ class Handoffs(Area):
     """A brief follows the worktree's latest session, unless `session` gives the start of another's id."""
 
     @operation
-    def brief(
-        self, *, budget: int = DEFAULT_BUDGET, session: str | None = None, progress: Progress | None = None
-    ) -> Brief:
+    def brief(self, *, budget: int = DEFAULT_BUDGET, session: str = "", progress: Progress | None = None) -> Brief:
         """What the next agent would be told, in at most `budget` bytes, after catching up. Not for sharing."""
         vault = self._caught_up(progress)
         sessions = followed_sessions(vault, vault.repository.worktree.name, session)
@@ -34,7 +32,7 @@ class Handoffs(Area):
 
     @operation
     def prepare(
-        self, *, budget: int = DEFAULT_BUDGET, session: str | None = None, progress: Progress | None = None
+        self, *, budget: int = DEFAULT_BUDGET, session: str = "", progress: Progress | None = None
     ) -> HandoffDraft:
         """Catch up, run the gate, and return what a hand-off would hold."""
         vault = self._caught_up(progress)
@@ -77,7 +75,7 @@ class Handoffs(Area):
         return chosen.launch_command(brief)
 
     def _caught_up(self, progress: Progress | None) -> OpenVault:
-        Capture(self._access).catch_up(progress)
+        Capture(self._access).catch_up(progress=progress)
         if vault := self._access.existing():
             return vault
         raise _nothing_captured()

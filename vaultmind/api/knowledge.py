@@ -44,8 +44,8 @@ class Knowledge(Area):
     @operation
     def sync_lessons(
         self,
-        clients: Sequence[str] = ("claude",),
         *,
+        clients: Sequence[str] = ("claude",),
         budget: int = DEFAULT_BUDGET,
         dry_run: bool = False,
         remove: bool = False,

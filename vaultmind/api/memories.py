@@ -1,7 +1,6 @@
 """The vault as an agent uses it."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from vaultmind.api.access import Area, operation
 from vaultmind.api.capture import Capture
@@ -28,8 +27,8 @@ class Memories(Area):
     @operation
     def write(
         self,
-        text: str,
         type: str,
+        text: str,
         *,
         agent: Agent,
         importance: int | None = None,
@@ -124,11 +123,13 @@ class Memories(Area):
         ).text
 
     @operation
-    def explore(self, /, id: str, **bounds: Any) -> Graph:
-        """`lookup.graph`, with its `hops`, `kinds` and `limit`."""
+    def explore(self, id: str, *, hops: int = 2, kinds: Sequence[str] = (), limit: int = 50) -> Graph:
+        """`lookup.graph`, as an agent is shown it."""
         index = self._access.required().index
         statuses = ("active", "superseded", "archived")
-        graph = Lookup(self._access).graph(_find(index, id).path, statuses=statuses, **bounds)
+        graph = Lookup(self._access).graph(
+            _find(index, id).path, hops=hops, kinds=kinds, limit=limit, statuses=statuses
+        )
         return graph._replace(nodes=[withholding.as_shown(index, node) for node in graph.nodes])
 
 

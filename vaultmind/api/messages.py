@@ -41,9 +41,7 @@ class Messages(Area):
         return [message for message in found if message.sender == sender.address]
 
     @operation
-    def mark(
-        self, ids: Sequence[str], *, acknowledge: bool = False, agent: Agent | None = None
-    ) -> "builtins.list[Message]":
+    def mark(self, *ids: str, acknowledge: bool = False, agent: Agent | None = None) -> "builtins.list[Message]":
         """Mark messages as read by the caller, and perhaps as acknowledged."""
         if not ids:
             return []

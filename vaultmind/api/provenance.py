@@ -36,11 +36,11 @@ class Provenance(Area):
         raise NotFoundError(f"{target!r} is neither a file of this checkout nor a commit; name PATH[:LINE] or COMMIT.")
 
     @operation
-    def commits(self, node_id: str) -> list[CodeCommit]:
+    def commits(self, id: str) -> list[CodeCommit]:
         """The code commits that a node lies behind, newest first."""
         vault = self._access.required()
         provenance.update(vault)
-        return provenance.commits_of(vault, find_node(vault.index, node_id))
+        return provenance.commits_of(vault, find_node(vault.index, id))
 
     @operation
     def update(self) -> None:

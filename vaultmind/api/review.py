@@ -13,11 +13,9 @@ from vaultmind.pipeline import authoring
 from vaultmind.pipeline.batch import Batch
 from vaultmind.upkeep.review import verdicts
 
-Revisions = Mapping[str, str] | None
-
 
 class Review(Area):
-    """`revisions` gives, by id, the revision that the person saw. If a node has changed since, nothing is done."""
+    """`revision`, or by id `revisions`, is what the person saw. If a node has changed since, nothing is done."""
 
     @operation
     def mode(self) -> str:
@@ -47,25 +45,25 @@ class Review(Area):
         return sorted(nodes, key=lambda node: (node.created, not node.turn, node.turn, place_in_turn(node)))
 
     @operation
-    def approve(self, *ids: str, revisions: Revisions = None) -> list[Node]:
+    def approve(self, *ids: str, revisions: Mapping[str, str] | None = None) -> list[Node]:
         """Make pending, rejected or archived nodes active. Only now does a reversal supersede what it reverses."""
         with self._deciding(ids, revisions) as (batch, nodes):
             verdicts.approve(batch, nodes)
             return _current(batch, nodes)
 
     @operation
-    def reject(self, *ids: str, revisions: Revisions = None) -> list[Node]:
+    def reject(self, *ids: str, revisions: Mapping[str, str] | None = None) -> list[Node]:
         """Withhold nodes, and their turn records, from every agent. What they superseded becomes active again."""
         with self._deciding(ids, revisions) as (batch, nodes):
             verdicts.reject(batch, nodes)
             return _current(batch, nodes)
 
     @operation
-    def supersede(self, id: str, *, text: str = "", by: str = "", revisions: Revisions = None) -> Node:
+    def supersede(self, id: str, *, text: str = "", by: str = "", revision: str | None = None) -> Node:
         """Replace a node with a new statement, or `by` an existing node. Returns the successor."""
         if bool(text.strip()) == bool(by):
             raise UsageError("Give either the new text or the node that takes its place.")
-        with self._deciding([id], revisions) as (batch, [old]):
+        with self._deciding([id], {id: revision}) as (batch, [old]):
             if by:
                 new = find_node(batch.index, by)
             else:
@@ -76,18 +74,18 @@ class Review(Area):
             return _current(batch, [new])[0]
 
     @operation
-    def keep_both(self, id: str, older: str, *, revisions: Revisions = None) -> Node:
+    def keep_both(self, id: str, older: str, *, revision: str | None = None) -> Node:
         """Say that a node does not reverse an older one after all, which becomes active again."""
-        with self._deciding([id], revisions) as (batch, [node]):
+        with self._deciding([id], {id: revision}) as (batch, [node]):
             verdicts.keep_both(batch, node, find_node(batch.index, older))
             return _current(batch, [node])[0]
 
     @operation
-    def place(self, id: str, placement: str, *, revisions: Revisions = None) -> Node:
+    def place(self, id: str, placement: str, *, revision: str | None = None) -> Node:
         """`pin` a node or turn to the brief, `drop` it from there, or with "" leave the choice to the brief."""
         if placement not in ("pin", "drop", ""):
             raise UsageError(f"{placement!r} is not a place in the brief; use pin, drop or nothing.")
-        with self._deciding([id], revisions) as (batch, [node]):
+        with self._deciding([id], {id: revision}) as (batch, [node]):
             verdicts.place(batch, node, placement)
             return _current(batch, [node])[0]
 
@@ -106,7 +104,9 @@ class Review(Area):
         return next(iter(vault.index.nodes(own, newest=1)), None) if vault else None
 
     @contextmanager
-    def _deciding(self, ids: Sequence[str], revisions: Revisions) -> Iterator[tuple[Batch, list[Node]]]:
+    def _deciding(
+        self, ids: Sequence[str], revisions: Mapping[str, str | None] | None
+    ) -> Iterator[tuple[Batch, list[Node]]]:
         vault = self._access.required()
         with self._access.writing() as batch:
             nodes = {name: find_node(batch.index, name) for name in ids}

@@ -2,12 +2,12 @@
 
 from vaultmind.api.access import Area, operation
 from vaultmind.upkeep.schedule import job
-from vaultmind.upkeep.schedule.job import ScheduleState
+from vaultmind.upkeep.schedule.job import ScheduleStatus
 
 
 class Schedule(Area):
     @operation
-    def install(self, scheduler: str = "", *, all_projects: bool = False, use_model: bool = False) -> ScheduleState:
+    def install(self, *, scheduler: str = "", all_projects: bool = False, use_model: bool = False) -> ScheduleStatus:
         """Replaces this vault's job, if it has one. `scheduler` is launchd, systemd or cron; by default, the usual."""
         repository = self._access.required().repository
         return job.install(repository, scheduler, all_projects=all_projects, use_model=use_model)
@@ -18,5 +18,5 @@ class Schedule(Area):
         return job.remove(self._access.repository)
 
     @operation
-    def status(self) -> ScheduleState:
+    def status(self) -> ScheduleStatus:
         return job.state_of(self._access.repository)

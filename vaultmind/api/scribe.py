@@ -140,7 +140,7 @@ class Scribe(Area):
         spend = expected_spend(settings, scribe_prompt(vault.repository), [shown_bytes(record) for record in records])
         return RedoPlan(len(records), spend, settings.cap("small") if settings else None)
 
-    def run(self, progress: Callable[[int, int], None] | None = None) -> ScribeReport:
+    def run(self, *, progress: Callable[[int, int], None] | None = None) -> ScribeReport:
         """Read every queued turn that is due. Other calls on this vault go on while the model is thinking."""
         report, total = ScribeReport(), self._waiting()
         if progress and total:

@@ -46,7 +46,7 @@ class Setup(Area):
         return examine(self._access.repository)
 
     @operation
-    def uninstall(self, progress: Progress | None = None) -> SetupReport:
+    def uninstall(self, *, progress: Progress | None = None) -> SetupReport:
         """Commit hand edits, then remove the hooks and the vault's folder. The branch and the hand-offs stay."""
         self._access.existing()
         self._access.close()
@@ -55,7 +55,7 @@ class Setup(Area):
             repository = self._access.repository = Repository.find(repository.main_path)
         return steps.uninstall(Job(repository=repository, progress=progress))
 
-    def watch(self, on_capture: Callable[[CaptureReport], None], on_failure: Callable[[str], None]) -> None:
+    def watch(self, *, on_capture: Callable[[CaptureReport], None], on_failure: Callable[[str], None]) -> None:
         """Capture turns as they finish, with or without hooks, until interrupted."""
         with self._access.lock:
             self._access.current()

@@ -18,7 +18,7 @@ from vaultmind.team.branches import Mode
 from vaultmind.team.forgetting import Forgetting
 from vaultmind.team.keyring import load_keyring
 from vaultmind.team.members import Member
-from vaultmind.team.preview import Preview, preview, preview_of_nothing
+from vaultmind.team.preview import SyncPreview, preview, preview_of_nothing
 from vaultmind.team.resuming import Drift
 from vaultmind.team.state import load_state, remembering
 from vaultmind.team.sync import SyncReport, sync
@@ -40,7 +40,7 @@ class Team(Area):
     """`trust`, where a call takes it, is asked about each key that is seen for the first time."""
 
     @operation
-    def preview(self, remote: str | None = None) -> Preview:
+    def preview(self, remote: str | None = None) -> SyncPreview:
         """What a sync would send. Nothing leaves."""
         named = branches.named_remote(self._access.repository, remote)
         vault = self._access.existing()

@@ -2,14 +2,17 @@
 
 import builtins
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vaultmind.api.access import Access, Area, operation
 from vaultmind.api.lookup import Lookup
+from vaultmind.index.search import Hit
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import NotFoundError, UsageError, VaultError
 from vaultmind.model.node import Node
@@ -76,10 +79,33 @@ class Vaults(Area):
 
     @operation
     def search(
-        self, /, query: str, *, names: Sequence[str] = (), limit: int = 10, **filters: Any
+        self,
+        query: str,
+        *,
+        names: Sequence[str] = (),
+        limit: int = 10,
+        types: Sequence[str] = (),
+        file: str = "",
+        author: str = "",
+        session: str = "",
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        statuses: Sequence[str] = ("active",),
     ) -> "builtins.list[VaultHit]":
-        """`lookup.search`, with its filters, over the named vaults or else all."""
-        found = [self._hits(named.checked_name(name), query, limit, filters) for name in names or self.names()]
+        """`lookup.search` over the named vaults, or else all."""
+        search = partial(
+            Lookup.search,
+            query=query,
+            limit=limit,
+            types=types,
+            file=file,
+            author=author,
+            session=session,
+            since=since,
+            until=until,
+            statuses=statuses,
+        )
+        found = [self._hits(named.checked_name(name), search) for name in names or self.names()]
         # Scores mean nothing outside their own index. Each vault keeps its order, and the next hit comes from
         # the one whose best holds most of the query's words.
         wanted = terms(query)
@@ -89,14 +115,14 @@ class Vaults(Area):
         )
         return [hit for _, hit in merged][:limit]
 
-    def _hits(self, name: str, query: str, limit: int, filters: dict[str, Any]) -> "builtins.list[VaultHit]":
+    def _hits(self, name: str, search: Callable[[Lookup], Sequence[Hit]]) -> "builtins.list[VaultHit]":
         if name == self._access.name:
-            hits = Lookup(self._access).search(query, limit=limit, **filters)
+            hits = search(Lookup(self._access))
         elif name == named.PERSONAL and not named.exists(name):
             hits = []
         else:
             with closing(Access(self._access.path, name)) as access:
-                hits = Lookup(access).search(query, limit=limit, **filters)
+                hits = search(Lookup(access))
         return [VaultHit(name, hit.node, hit.text) for hit in hits]
 
     def _entry(self, name: str) -> VaultEntry:

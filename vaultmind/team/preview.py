@@ -12,7 +12,7 @@ from vaultmind.team.branches import Mode, remembered_mode
 
 
 @dataclass(frozen=True, kw_only=True)
-class Preview:
+class SyncPreview:
     remote: str
     url: str
     mode: Mode | None  # None until it is chosen for this remote
@@ -24,11 +24,11 @@ class Preview:
     commits: int = 0
 
 
-def preview_of_nothing(repository: Repository, remote: Remote) -> Preview:
-    return Preview(remote=remote.shown, url=remote.url, mode=remembered_mode(repository, remote))
+def preview_of_nothing(repository: Repository, remote: Remote) -> SyncPreview:
+    return SyncPreview(remote=remote.shown, url=remote.url, mode=remembered_mode(repository, remote))
 
 
-def preview(vault: OpenVault, remote: Remote) -> Preview:
+def preview(vault: OpenVault, remote: Remote) -> SyncPreview:
     """It does not contact the remote."""
     git = vault.branch.git
     files = files_at(git, vault.tip)
@@ -36,7 +36,7 @@ def preview(vault: OpenVault, remote: Remote) -> Preview:
     nodes: Counter[str] = Counter()
     for tally in tallies:
         nodes[tally.type] += tally.nodes
-    return Preview(
+    return SyncPreview(
         remote=remote.shown,
         url=remote.url,
         mode=remembered_mode(vault.repository, remote),

@@ -44,7 +44,7 @@ def _budget(given: Arguments) -> int:
 
 
 def _prepared(vault: Vault, given: Arguments) -> HandoffDraft:
-    return vault.handoffs.prepare(budget=_budget(given), session=given.optional("session") or None)
+    return vault.handoffs.prepare(budget=_budget(given), session=given.optional("session") or "")
 
 
 def _fingerprint(draft: HandoffDraft) -> str:

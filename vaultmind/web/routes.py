@@ -35,11 +35,6 @@ def _list_nodes(vault: Vault, given: Arguments) -> Any:
     )
 
 
-def _seen(given: Arguments) -> dict[str, str]:
-    """A page always holds a copy, so it must always say which."""
-    return {given.text("id"): given.text("revision")}
-
-
 def _edit_node(vault: Vault, given: Arguments) -> Node:
     vault.nodes._check_committed(given.text("id"))
     return vault.nodes.update(
@@ -60,11 +55,11 @@ def _archive(vault: Vault, given: Arguments) -> Node:
 
 def _supersede(vault: Vault, given: Arguments) -> Node:
     replacement = {"text": given.text("text", ""), "by": given.text("by", "")}
-    return vault.review.supersede(given.text("id"), **replacement, revisions=_seen(given))
+    return vault.review.supersede(given.text("id"), **replacement, revision=given.text("revision"))
 
 
 def _keep_both(vault: Vault, given: Arguments) -> Node:
-    return vault.review.keep_both(given.text("id"), given.text("older"), revisions=_seen(given))
+    return vault.review.keep_both(given.text("id"), given.text("older"), revision=given.text("revision"))
 
 
 def _decide(vault: Vault, given: Arguments) -> list[Node]:

@@ -3,7 +3,7 @@ from vaultmind.cli.output import progress_bar, say, say_json
 from vaultmind.handoff.brief import DEFAULT_BUDGET
 
 
-def main(budget: Budget = DEFAULT_BUDGET, session: Session = None, json: Json = False) -> None:
+def main(budget: Budget = DEFAULT_BUDGET, session: Session = "", json: Json = False) -> None:
     """Catch up, and print what the next agent would be told."""
     with progress_bar("Catching up") as progress:
         brief = open_vault().handoffs.brief(budget=budget, session=session, progress=progress)

@@ -23,7 +23,7 @@ def main(
     tag: Annotated[bool, typer.Option("--tag", help="Put it under refs/tags/, which `push --tags` publishes.")] = False,
     share: Annotated[bool, typer.Option("--share", help="Push it to the vault's remote at once.")] = False,
     list_: Annotated[bool, typer.Option("--list", help="List the hand-offs, and make none.")] = False,
-    session: Session = None,
+    session: Session = "",
     budget: Budget = DEFAULT_BUDGET,
     yes: Yes = False,
     json: Json = False,

@@ -43,7 +43,7 @@ def main(
         return
     capture = vault.capture
     with progress_bar("Importing") as progress:
-        report = capture.import_transcripts(paths, progress) if paths else capture.catch_up(progress)
+        report = capture.import_transcripts(paths, progress=progress) if paths else capture.catch_up(progress=progress)
     vault.provenance.update()
     say_json(report) if json else _say_captured(report)
     _finish(report)
@@ -60,7 +60,7 @@ def _backfill(plan: "BackfillPlan", *, asks: bool, dry_run: bool, yes: bool, jso
         if not confirm("Go ahead?", yes=yes, default=False):
             raise typer.Exit(1)
     with progress_bar("Importing") as progress:
-        report = Vault.backfill.run(plan, progress)
+        report = Vault.backfill.run(plan, progress=progress)
     if json:
         say_json(report)
     else:

@@ -48,13 +48,13 @@ def list_(
 def read(json: Json = False) -> None:
     """Print your unread messages, and mark them as read."""
     messages = open_vault().messages
-    _show(messages.mark([message.id for message in messages.inbox()]), json)
+    _show(messages.mark(*(message.id for message in messages.inbox())), json)
 
 
 @app.command()
 def ack(ids: Annotated[list[str], typer.Argument(metavar="ID")], json: Json = False) -> None:
     """Acknowledge messages: say that you have acted on them."""
-    _show(open_vault().messages.mark(ids, acknowledge=True), json)
+    _show(open_vault().messages.mark(*ids, acknowledge=True), json)
 
 
 def _show(messages: list[Message], json: bool, *, sent: bool = False) -> None:

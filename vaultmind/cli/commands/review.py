@@ -23,7 +23,7 @@ def main(
         raise UsageError("--yes approves every pending node; leave out either it or --approve.")
     vault = open_vault()
     with progress_bar("Catching up") as progress:
-        vault.capture.catch_up(progress)
+        vault.capture.catch_up(progress=progress)
     if approve or reject or yes:
         _decide(vault, approve or [], reject or [], session=session if yes else None, json=json)
     elif json:

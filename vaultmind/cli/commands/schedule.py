@@ -7,7 +7,7 @@ from vaultmind.cli.output import say, say_json, warn
 from vaultmind.model.times import display_time
 
 if TYPE_CHECKING:
-    from vaultmind.api import ScheduleState
+    from vaultmind.api import ScheduleStatus
 
 app = subcommands("Import and distil every four hours, through launchd, a systemd user timer or cron.")
 
@@ -20,7 +20,7 @@ def install(
     json: Json = False,
 ) -> None:
     """Install this vault's job, or replace it."""
-    _show(open_vault().schedule.install(scheduler, all_projects=all_projects, use_model=model), json=json)
+    _show(open_vault().schedule.install(scheduler=scheduler, all_projects=all_projects, use_model=model), json=json)
 
 
 @app.command()
@@ -36,7 +36,7 @@ def status(json: Json = False) -> None:
     _show(open_vault().schedule.status(), json=json)
 
 
-def _show(state: "ScheduleState", *, json: bool) -> None:
+def _show(state: "ScheduleStatus", *, json: bool) -> None:
     if json:
         say_json(state)
     elif state.scheduler:

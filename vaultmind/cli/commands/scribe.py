@@ -92,7 +92,7 @@ def redo(
 
 def _drain(vault: "Vault", *, json: bool) -> None:
     with progress_bar("Reading turns") as progress:
-        report = vault.scribe.run(progress)
+        report = vault.scribe.run(progress=progress)
     left = vault.scribe.status()
     if json:
         say_json(report)

@@ -11,7 +11,7 @@ def main(json: Json = False) -> None:
     vault = open_vault()
     capture = vault.capture
     with progress_bar("Catching up") as progress:
-        capture.catch_up(progress)
+        capture.catch_up(progress=progress)
     status = capture.status()
     vitals = vault.health.vitals() if status.folder else None
     if vitals:

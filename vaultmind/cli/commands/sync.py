@@ -8,7 +8,7 @@ from vaultmind.cli.trusting import asker, described
 from vaultmind.model.errors import UsageError, VaultError
 from vaultmind.model.text import plural
 from vaultmind.team.branches import Mode
-from vaultmind.team.preview import Preview
+from vaultmind.team.preview import SyncPreview
 from vaultmind.team.sync import SyncReport
 
 
@@ -42,7 +42,7 @@ def main(
         raise typer.Exit(1)
 
 
-def _agreed(preview: Preview, mode: Mode | None, *, yes: bool) -> Mode | None:
+def _agreed(preview: SyncPreview, mode: Mode | None, *, yes: bool) -> Mode | None:
     warn(_summary(preview))
     if mode is None:
         if yes or not has_terminal():
@@ -55,7 +55,7 @@ def _agreed(preview: Preview, mode: Mode | None, *, yes: bool) -> Mode | None:
     raise VaultError("Nothing was sent; take out what must stay with `git vault forget`, then sync again.")
 
 
-def _summary(preview: Preview) -> str:
+def _summary(preview: SyncPreview) -> str:
     counts = {**preview.nodes, "attachment": preview.attachments}
     held = ", ".join(plural(count, kind) for kind, count in counts.items() if count) or "no nodes yet"
     where = preview.remote if preview.url == preview.remote else f"{preview.remote} ({preview.url})"

@@ -23,7 +23,7 @@ def main(
     if not remove:
         vault.capture.catch_up()
     clients = ["claude", *["codex"] * agents, *["gemini"] * gemini]
-    results = vault.knowledge.sync_lessons(clients, budget=budget, dry_run=dry_run, remove=remove)
+    results = vault.knowledge.sync_lessons(clients=clients, budget=budget, dry_run=dry_run, remove=remove)
     if json:
         say_json(results)
         return

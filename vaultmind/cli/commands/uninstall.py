@@ -10,5 +10,5 @@ def main(yes: Yes = False, json: Json = False) -> None:
     if not confirm("Remove the hooks and the vault's folder, and keep its branch?", yes=yes):
         raise VaultError("Nothing was removed.")
     with progress_bar("Catching up") as progress:
-        report = setup.uninstall(progress)
+        report = setup.uninstall(progress=progress)
     finish_with(report, json=json)

@@ -22,4 +22,4 @@ def main(json: Json = False) -> None:
 
     setup = open_vault().setup
     warn("Watching for turns; Ctrl-C stops.")
-    setup.watch(tell, warn)
+    setup.watch(on_capture=tell, on_failure=warn)

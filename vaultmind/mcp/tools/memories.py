@@ -36,8 +36,8 @@ def write_memory(
     caller = caller_of(call)
     opened = caller.vault(vault, scope_for(named_type(type, CLAIM_TYPES), writing=True))
     node, outcome = opened.memories.write(
-        content,
         type,
+        content,
         agent=caller.agent,
         importance=importance,
         confidence=confidence,

@@ -34,12 +34,12 @@ def read_messages(
     order, unless the developer is its sender."""
     caller = caller_of(call)
     messages, agent = caller.vault(vault, "message:read").messages, caller.agent
-    acknowledged = messages.mark(acknowledge, acknowledge=True, agent=agent)
+    acknowledged = messages.mark(*acknowledge, acknowledge=True, agent=agent)
     if show == "unread":
         found = messages.inbox(agent=agent)
     else:
         found = (messages.sent(agent=agent) if show == "sent" else messages.inbox(states=(), agent=agent))[::-1]
     cards = fitting(message_card(message, _LONGEST_TEXT) for message in found)
     if show != "sent":
-        messages.mark([card["id"] for card in cards if card["state"] == "unread"], agent=agent)
+        messages.mark(*(card["id"] for card in cards if card["state"] == "unread"), agent=agent)
     return result(messages=cards, **filled(left_out=len(found) - len(cards), acknowledged=len(acknowledged)))

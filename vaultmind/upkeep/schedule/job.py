@@ -24,7 +24,7 @@ _VARIABLES = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScheduleState:
+class ScheduleStatus:
     scheduler: str = ""  # empty if no job is installed
     command: str = ""
     last_run: datetime | None = None
@@ -33,7 +33,7 @@ class ScheduleState:
     problem: str = ""
 
 
-def install(repository: Repository, scheduler: str, *, all_projects: bool, use_model: bool) -> ScheduleState:
+def install(repository: Repository, scheduler: str, *, all_projects: bool, use_model: bool) -> ScheduleStatus:
     scheduler = scheduler or usual_scheduler()
     if scheduler not in SCHEDULERS:
         raise UsageError(f"{scheduler!r} is not a scheduler; use one of {', '.join(SCHEDULERS)}.")
@@ -69,10 +69,10 @@ def remove(repository: Repository) -> bool:
     return bool(folders)
 
 
-def state_of(repository: Repository) -> ScheduleState:
+def state_of(repository: Repository) -> ScheduleStatus:
     folder = _before_move(repository)
     if not _saved(folder):
-        return ScheduleState()
+        return ScheduleStatus()
     scheduler, command, python = _saved(folder)
     code = text_if_present(folder / "exit").strip()
     again = "run `git vault schedule install` again"
@@ -81,7 +81,7 @@ def state_of(repository: Repository) -> ScheduleState:
         f"{scheduler} no longer has the job; {again}.": not SCHEDULERS[scheduler].is_active(folder.name),
         f"The repository or VaultMind has moved; {again}.": folder != _folder(repository) or not os.path.exists(python),
     }
-    return ScheduleState(
+    return ScheduleStatus(
         scheduler=scheduler,
         command=f"git vault {command}",
         last_run=datetime.fromtimestamp((folder / "exit").stat().st_mtime, UTC) if code else None,
