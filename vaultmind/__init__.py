@@ -4,13 +4,17 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vaultmind.api import *  # noqa: F403
+else:
 
+    def __getattr__(name: str) -> object:
+        # `from vaultmind import clients` asks here too, and must not load the API.
+        if name[:1].isupper() or name in ("__all__", "scan_for_secrets"):
+            from importlib import import_module
 
-def __getattr__(name: str) -> object:
-    if name[:1].isupper():
-        from importlib import import_module
+            api = import_module("vaultmind.api")
+            if name == "__all__" or name in api.__all__:
+                return getattr(api, name)
+        raise AttributeError(f"module 'vaultmind' has no attribute {name!r}")
 
-        api = import_module("vaultmind.api")
-        if name in api.__all__:
-            return getattr(api, name)
-    raise AttributeError(f"module 'vaultmind' has no attribute {name!r}")
+    def __dir__() -> list[str]:
+        return [*globals(), *__getattr__("__all__")]

@@ -7,6 +7,7 @@ import typing
 from pathlib import Path
 
 import vaultmind
+from tests.support.tokens import github_token
 from vaultmind import api
 
 PAGE = (Path(__file__).parents[2] / "docs/api.md").read_text()
@@ -20,7 +21,8 @@ def calls_of(area):
 def own_types(hint):
     if parts := hint if isinstance(hint, list) else typing.get_args(hint):
         return {each for part in parts for each in own_types(part)}
-    return {hint} if isinstance(hint, type) and hint.__module__.startswith("vaultmind.") else set()
+    is_own = isinstance(hint, type) and hint.__module__.startswith("vaultmind.")
+    return {hint} if is_own and not issubclass(hint, str | bytes) else set()
 
 
 def test_the_example_prints_what_the_page_says(project, capsys):
@@ -34,13 +36,33 @@ def test_the_page_lists_every_call():
     assert rows == {name: set(calls_of(area)) for name, area in AREAS.items()}
 
 
-def test_every_type_in_a_signature_is_exported():
-    calls = (call for area in AREAS.values() for call in calls_of(area).values())
-    used = {each for call in calls for hint in typing.get_type_hints(call).values() for each in own_types(hint)}
-    assert used - {getattr(vaultmind, name) for name in api.__all__} == set()
+def test_the_page_names_every_export():
+    assert [name for name in vaultmind.__all__ if not re.search(rf"`{name}\b", PAGE)] == []
+
+
+def test_every_type_in_a_signature_or_a_field_is_exported():
+    exported = {getattr(vaultmind, name) for name in vaultmind.__all__}
+    holders = exported - {api.Vault} | {call for area in AREAS.values() for call in calls_of(area).values()}
+    hints = (item for holder in holders for item in typing.get_type_hints(holder).items())
+    used = {each for name, hint in hints if not name.startswith("_") for each in own_types(hint)}
+    assert used - exported == set()
+
+
+def test_the_scanner_needs_no_vault():
+    token = github_token()
+    text = f"Push with {token}, please."
+    [span] = vaultmind.scan_for_secrets(text)
+    assert isinstance(span, vaultmind.SecretSpan)
+    assert text[span.start : span.end] == token
 
 
 def test_importing_the_api_loads_no_area(project):
     code = "import sys; from vaultmind import Vault; print(*sys.modules)"
     loaded = set(project.run(sys.executable, "-c", code).stdout.split())
-    assert not loaded & {"mcp", "pygit2", "markdown_it", *(area.__module__ for area in AREAS.values())}
+    assert not loaded & {
+        "mcp",
+        "pygit2",
+        "vaultmind.secrets",
+        "markdown_it",
+        *(area.__module__ for area in AREAS.values()),
+    }

@@ -3,15 +3,17 @@
 `python -m tests.compatibility.test_surface` adds what is new.
 """
 
-import dataclasses
 import inspect
 from pathlib import Path
 
-from vaultmind import api
+import vaultmind
 from vaultmind.cli import table
 from vaultmind.cli.reference import page_of
+from vaultmind.mcp.tools import READING, WRITING
+from vaultmind.web.routes import ROUTES
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
+MADE_BY_CALLERS = ("Agent", "Vault")
 
 
 def command_line():
@@ -25,31 +27,50 @@ def command_line():
 
 
 def call(name, function):
-    parameters = [
-        parameter for parameter in inspect.signature(function).parameters.values() if parameter.name != "self"
-    ]
-    yield f"{name}({', '.join(p.name for p in parameters if p.default is p.empty)})"
+    """A line for what is required and one for each option, so that a new option changes no line."""
+    parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    required = [p.replace(annotation=p.empty) for p in parameters if p.default is p.empty]
+    yield f"{name}{inspect.Signature(required)}"
     for place, parameter in enumerate(parameters):
         if parameter.default is not parameter.empty:
             position = "by name" if parameter.kind is parameter.KEYWORD_ONLY else f"at {place}"
             yield f"{name}: {parameter.name}={parameter.default!r} {position}"
 
 
+def members(name, cls):
+    """Its own fields, properties and methods."""
+    for member in {*inspect.get_annotations(cls), *vars(cls)}:
+        value = getattr(cls, member, None)
+        if member.startswith("_"):
+            continue
+        if inspect.isfunction(value) or inspect.ismethod(value):
+            yield from call(f"{name}.{member}", value)
+        elif inspect.isclass(value):  # an area
+            yield from members(f"{name}.{member}", value)
+        else:
+            yield f"{name}.{member}"
+
+
 def python_api():
-    yield from call("Vault", api.Vault.__init__)
-    for area in (name for name in api.Vault.__annotations__ if not name.startswith("_")):
-        for name, function in inspect.getmembers(getattr(api.Vault, area), inspect.isfunction):
-            if not name.startswith("_"):
-                yield from call(f"Vault.{area}.{name}", function)
-    for name in api.__all__:
-        value = getattr(api, name)
-        fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
-        yield name
-        yield from (f"{name}.{field}" for field in getattr(value, "_fields", fields) if not field.startswith("_"))
+    for name in vaultmind.__all__:
+        value = getattr(vaultmind, name)
+        if inspect.isfunction(value) or name in MADE_BY_CALLERS:
+            yield from call(name, value)
+        if inspect.isclass(value):
+            yield name + "".join(f"({base.__name__})" for base in value.__bases__ if issubclass(base, Exception))
+            yield from members(name, value)
+
+
+def servers():
+    for tool in (*READING, *WRITING):
+        arguments = [p for p in inspect.signature(tool).parameters.values() if p.name != "call"]
+        yield f"mcp {tool.__name__}({', '.join(sorted(p.name for p in arguments if p.default is p.empty))})"
+        yield from (f"mcp {tool.__name__}: {p.name}" for p in arguments if p.default is not p.empty)
+    yield from (f"web {route}" for route in ROUTES)
 
 
 def surface():
-    return {*command_line(), *python_api()}
+    return {*command_line(), *python_api(), *servers()}
 
 
 def test_nothing_has_gone_and_nothing_is_public_by_accident():

@@ -1,171 +1,107 @@
-"""The public Python API, which every front door uses. Its submodules are private."""
+"""The public Python API, which every front door uses. Its submodules are private.
 
+The imports below are the one list of its names. Those under TYPE_CHECKING are carried out when the name is first
+asked for, so that commands start fast.
+"""
+
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from vaultmind.api.vault import Vault
-from vaultmind.model.errors import FormatError, NotFoundError, StaleEditError, UsageError, VaultError
-from vaultmind.model.node import Node
+from vaultmind.api.vault import Vault as Vault
+from vaultmind.model.errors import FormatError as FormatError
+from vaultmind.model.errors import NotFoundError as NotFoundError
+from vaultmind.model.errors import StaleEditError as StaleEditError
+from vaultmind.model.errors import UsageError as UsageError
+from vaultmind.model.errors import VaultError as VaultError
+from vaultmind.model.node import Node as Node
 
 if TYPE_CHECKING:
-    from vaultmind.api.conflicts import Conflict
-    from vaultmind.api.evaluation import EvalPlan
-    from vaultmind.api.keys import NewKey
-    from vaultmind.api.scribe import RedoPlan, ScribeOffer, ScribeReport
-    from vaultmind.api.team import Resumed
-    from vaultmind.api.vaults import VaultEntry, VaultHit
-    from vaultmind.handoff.brief.shapes import Brief
-    from vaultmind.handoff.package import HandoffDraft, SecretFoundError
-    from vaultmind.handoff.reading import Handoff, HandoffEntry
-    from vaultmind.index.graph import Edge, Graph
-    from vaultmind.index.search import Hit
-    from vaultmind.model.agent import Agent
-    from vaultmind.pipeline.capture import CaptureReport
-    from vaultmind.pipeline.memories import Written
-    from vaultmind.pipeline.messages import Message
-    from vaultmind.pipeline.tasks.task import Task
-    from vaultmind.store.code_history import CodeCommit
-    from vaultmind.store.repository import NoRepositoryError
-    from vaultmind.store.verifying import SignatureError
-    from vaultmind.team.forgetting import Forgetting
-    from vaultmind.team.members import Member
-    from vaultmind.team.preview import SyncPreview
-    from vaultmind.team.provenance.reasons import Why
-    from vaultmind.team.sync import SyncReport
-    from vaultmind.team.trust import Teammate
-    from vaultmind.upkeep.asking.answer import Answer
-    from vaultmind.upkeep.asking.citing import Point
-    from vaultmind.upkeep.asking.summary import Summary
-    from vaultmind.upkeep.backfill import BackfillPlan, BackfillReport
-    from vaultmind.upkeep.doctor.finding import Finding
-    from vaultmind.upkeep.evaluation.evaluate import EvalReport
-    from vaultmind.upkeep.evaluation.refine import Refinement
-    from vaultmind.upkeep.health.dedupe import Duplicates
-    from vaultmind.upkeep.health.lint import Flaw, LintReport
-    from vaultmind.upkeep.health.overview import Vitals
-    from vaultmind.upkeep.keys import Key, KeyRefusedError
-    from vaultmind.upkeep.lessons.sync import LessonSync
-    from vaultmind.upkeep.schedule.job import ScheduleStatus
-    from vaultmind.upkeep.scribe_status import ScribeStatus
-    from vaultmind.upkeep.setup.job import SetupReport
-    from vaultmind.upkeep.status import Status
+    from vaultmind.api.conflicts import Conflict as Conflict
+    from vaultmind.api.evaluation import EvalPlan as EvalPlan
+    from vaultmind.api.keys import NewKey as NewKey
+    from vaultmind.api.scribe import RedoPlan as RedoPlan
+    from vaultmind.api.scribe import ScribeOffer as ScribeOffer
+    from vaultmind.api.scribe import ScribeReport as ScribeReport
+    from vaultmind.api.team import Resumed as Resumed
+    from vaultmind.api.vaults import VaultEntry as VaultEntry
+    from vaultmind.api.vaults import VaultHit as VaultHit
+    from vaultmind.handoff.brief.shapes import Brief as Brief
+    from vaultmind.handoff.brief.shapes import BriefItem as BriefItem
+    from vaultmind.handoff.package import HandoffDraft as HandoffDraft
+    from vaultmind.handoff.package import SecretFoundError as SecretFoundError
+    from vaultmind.handoff.patch import Patch as Patch
+    from vaultmind.handoff.reading import Handoff as Handoff
+    from vaultmind.handoff.reading import HandoffEntry as HandoffEntry
+    from vaultmind.index.graph import Edge as Edge
+    from vaultmind.index.graph import Graph as Graph
+    from vaultmind.index.search import Hit as Hit
+    from vaultmind.model.agent import Agent as Agent
+    from vaultmind.model.merge_conflicts import Hunk as Hunk
+    from vaultmind.model.spend import Cap as Cap
+    from vaultmind.model.spend import Spend as Spend
+    from vaultmind.pipeline.capture import CaptureReport as CaptureReport
+    from vaultmind.pipeline.memories import Written as Written
+    from vaultmind.pipeline.messages import Message as Message
+    from vaultmind.pipeline.tasks.task import Task as Task
+    from vaultmind.secrets import SecretHit as SecretHit
+    from vaultmind.secrets import SecretSpan as SecretSpan
+    from vaultmind.secrets import scan_for_secrets as scan_for_secrets
+    from vaultmind.store.code_history import CodeCommit as CodeCommit
+    from vaultmind.store.repository import NoRepositoryError as NoRepositoryError
+    from vaultmind.store.repository import Worktree as Worktree
+    from vaultmind.store.verifying import SignatureError as SignatureError
+    from vaultmind.team.channel import Refusal as Refusal
+    from vaultmind.team.forgetting import Forgetting as Forgetting
+    from vaultmind.team.members import Member as Member
+    from vaultmind.team.news import News as News
+    from vaultmind.team.preview import SyncPreview as SyncPreview
+    from vaultmind.team.provenance.reasons import Prompt as Prompt
+    from vaultmind.team.provenance.reasons import Reason as Reason
+    from vaultmind.team.provenance.reasons import Why as Why
+    from vaultmind.team.resuming import Drift as Drift
+    from vaultmind.team.sync import SyncReport as SyncReport
+    from vaultmind.team.trust import Teammate as Teammate
+    from vaultmind.upkeep.asking.answer import Answer as Answer
+    from vaultmind.upkeep.asking.citing import Point as Point
+    from vaultmind.upkeep.asking.summary import Summary as Summary
+    from vaultmind.upkeep.backfill import BackfillPlan as BackfillPlan
+    from vaultmind.upkeep.backfill import BackfillReport as BackfillReport
+    from vaultmind.upkeep.backfill import Destination as Destination
+    from vaultmind.upkeep.doctor.finding import Finding as Finding
+    from vaultmind.upkeep.evaluation.evaluate import EvalReport as EvalReport
+    from vaultmind.upkeep.evaluation.evaluate import Score as Score
+    from vaultmind.upkeep.evaluation.refine import Refinement as Refinement
+    from vaultmind.upkeep.health.dedupe import Duplicates as Duplicates
+    from vaultmind.upkeep.health.dedupe import Merge as Merge
+    from vaultmind.upkeep.health.lint import Flaw as Flaw
+    from vaultmind.upkeep.health.lint import LintReport as LintReport
+    from vaultmind.upkeep.health.overview import Vitals as Vitals
+    from vaultmind.upkeep.health.overview import WatcherState as WatcherState
+    from vaultmind.upkeep.keys import Key as Key
+    from vaultmind.upkeep.keys import KeyRefusedError as KeyRefusedError
+    from vaultmind.upkeep.lessons.sync import LessonSync as LessonSync
+    from vaultmind.upkeep.schedule.job import ScheduleStatus as ScheduleStatus
+    from vaultmind.upkeep.scribe_status import ScribeStatus as ScribeStatus
+    from vaultmind.upkeep.setup.job import SetupReport as SetupReport
+    from vaultmind.upkeep.status import SessionSummary as SessionSummary
+    from vaultmind.upkeep.status import Status as Status
+    from vaultmind.upkeep.status import TurnCounts as TurnCounts
+else:  # hidden from type checkers, which would accept any name
 
-# Each of these is imported when it is first asked for, so that commands start fast.
-_HOMES = {
-    "Agent": "model.agent",
-    "Answer": "upkeep.asking.answer",
-    "BackfillPlan": "upkeep.backfill",
-    "BackfillReport": "upkeep.backfill",
-    "Brief": "handoff.brief.shapes",
-    "CaptureReport": "pipeline.capture",
-    "CodeCommit": "store.code_history",
-    "Conflict": "api.conflicts",
-    "Duplicates": "upkeep.health.dedupe",
-    "Edge": "index.graph",
-    "EvalPlan": "api.evaluation",
-    "EvalReport": "upkeep.evaluation.evaluate",
-    "Finding": "upkeep.doctor.finding",
-    "Flaw": "upkeep.health.lint",
-    "Forgetting": "team.forgetting",
-    "Graph": "index.graph",
-    "Handoff": "handoff.reading",
-    "HandoffDraft": "handoff.package",
-    "HandoffEntry": "handoff.reading",
-    "Hit": "index.search",
-    "Key": "upkeep.keys",
-    "KeyRefusedError": "upkeep.keys",
-    "LessonSync": "upkeep.lessons.sync",
-    "LintReport": "upkeep.health.lint",
-    "Member": "team.members",
-    "Message": "pipeline.messages",
-    "NewKey": "api.keys",
-    "NoRepositoryError": "store.repository",
-    "Point": "upkeep.asking.citing",
-    "SyncPreview": "team.preview",
-    "RedoPlan": "api.scribe",
-    "Refinement": "upkeep.evaluation.refine",
-    "Resumed": "api.team",
-    "ScheduleStatus": "upkeep.schedule.job",
-    "ScribeOffer": "api.scribe",
-    "ScribeReport": "api.scribe",
-    "ScribeStatus": "upkeep.scribe_status",
-    "SecretFoundError": "handoff.package",
-    "SetupReport": "upkeep.setup.job",
-    "SignatureError": "store.verifying",
-    "Status": "upkeep.status",
-    "Summary": "upkeep.asking.summary",
-    "SyncReport": "team.sync",
-    "Task": "pipeline.tasks.task",
-    "Teammate": "team.trust",
-    "VaultEntry": "api.vaults",
-    "VaultHit": "api.vaults",
-    "Vitals": "upkeep.health.overview",
-    "Why": "team.provenance.reasons",
-    "Written": "pipeline.memories",
-}
-
-__all__ = [
-    "Agent",
-    "Answer",
-    "BackfillPlan",
-    "BackfillReport",
-    "Brief",
-    "CaptureReport",
-    "CodeCommit",
-    "Conflict",
-    "Duplicates",
-    "Edge",
-    "EvalPlan",
-    "EvalReport",
-    "Finding",
-    "Flaw",
-    "Forgetting",
-    "FormatError",
-    "Graph",
-    "Handoff",
-    "HandoffDraft",
-    "HandoffEntry",
-    "Hit",
-    "Key",
-    "KeyRefusedError",
-    "LessonSync",
-    "LintReport",
-    "Member",
-    "Message",
-    "NewKey",
-    "NoRepositoryError",
-    "Node",
-    "NotFoundError",
-    "Point",
-    "RedoPlan",
-    "Refinement",
-    "Resumed",
-    "ScheduleStatus",
-    "ScribeOffer",
-    "ScribeReport",
-    "ScribeStatus",
-    "SecretFoundError",
-    "SetupReport",
-    "SignatureError",
-    "StaleEditError",
-    "Status",
-    "Summary",
-    "SyncPreview",
-    "SyncReport",
-    "Task",
-    "Teammate",
-    "UsageError",
-    "Vault",
-    "VaultEntry",
-    "VaultError",
-    "VaultHit",
-    "Vitals",
-    "Why",
-    "Written",
-]
+    def __getattr__(name: str) -> object:
+        if name == "__all__":
+            return sorted(_homes())
+        if name.startswith("_") or name not in _homes():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_homes()[name]), name)
 
 
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"vaultmind.{_HOMES[name]}"), name)
+@cache
+def _homes() -> dict[str, str]:
+    """The module of each name that this file imports as itself."""
+    import ast
+    from pathlib import Path
+
+    imports = (node for node in ast.walk(ast.parse(Path(__file__).read_bytes())) if isinstance(node, ast.ImportFrom))
+    return {alias.name: node.module for node in imports for alias in node.names if alias.asname and node.module}

@@ -31,6 +31,8 @@ _REF_SETTINGS = ("refs/handoff", "refs/tags")
 
 
 class SecretFoundError(VaultError):
+    hits: list[Hit]
+
     def __init__(self, hits: list[Hit]) -> None:
         self.hits = hits
         places = ", ".join(f"{hit.path}:{hit.line} ({hit.rule})" for hit in hits[:_PLACES_NAMED])

@@ -6,12 +6,18 @@ from vaultmind.secrets.scan import scan_for_secrets
 from vaultmind.secrets.scanner import Hit, Scanner
 from vaultmind.secrets.version import RULES_VERSION
 
+# Their public names, since a search has hits too, and the doctor findings.
+SecretHit = Hit
+SecretSpan = Finding
+
 __all__ = [
     "REDACTION_MARK",
     "RULES_VERSION",
     "Finding",
     "Hit",
     "Scanner",
+    "SecretHit",
+    "SecretSpan",
     "baseline_fingerprints",
     "fingerprint",
     "scan_for_secrets",
