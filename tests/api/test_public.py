@@ -6,6 +6,8 @@ import sys
 import typing
 from pathlib import Path
 
+import pytest
+
 import vaultmind
 from tests.support.tokens import github_token
 from vaultmind import api
@@ -57,7 +59,7 @@ def test_the_scanner_needs_no_vault():
 
 
 def test_importing_the_api_loads_no_area(project):
-    code = "import sys; from vaultmind import Vault; print(*sys.modules)"
+    code = "import sys; from vaultmind import Vault; Vault(); print(*sys.modules)"
     loaded = set(project.run(sys.executable, "-c", code).stdout.split())
     assert not loaded & {
         "mcp",
@@ -66,3 +68,10 @@ def test_importing_the_api_loads_no_area(project):
         "markdown_it",
         *(area.__module__ for area in AREAS.values()),
     }
+
+
+@pytest.mark.parametrize("start", ["import vaultmind; vaultmind.Vault()", "import vaultmind.__main__"])
+def test_windows_is_told_at_once_to_use_wsl(project, start):
+    as_windows = "import sys; sys.platform = 'win32'; sys.modules['fcntl'] = None"
+    done = project.run(sys.executable, "-c", f"{as_windows}; {start}", check=False)
+    assert (done.returncode, done.stderr.endswith("install it inside WSL.\n")) == (1, True)

@@ -1,11 +1,12 @@
 """The entry point of the API."""
 
 import os
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
-from vaultmind.api.access import Access
+from vaultmind.model.errors import VaultError
 
 if TYPE_CHECKING:
     from vaultmind.api.backfill import Backfill
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from vaultmind.api.team import Team
     from vaultmind.api.vaults import Vaults
 
+NEEDS_WSL = "VaultMind runs on Linux and macOS; on Windows, install it inside WSL."
 _Area = TypeVar("_Area")
 
 
@@ -78,6 +80,10 @@ class Vault:
     _redis: "_Lazy[Redis]" = _Lazy()
 
     def __init__(self, path: str | os.PathLike[str] = ".", *, name: str = "project") -> None:
+        if sys.platform == "win32":
+            raise VaultError(NEEDS_WSL)
+        from vaultmind.api.access import Access  # only now: it needs fcntl
+
         self._access = Access(Path(path).absolute(), name)
 
     @property

@@ -8,7 +8,9 @@ _OBJECTS_PER_COLLECTION = 50_000  # at the usual 700, imports alone set off doze
 
 def main() -> int:
     if sys.platform == "win32":
-        print("VaultMind runs on Linux and macOS; on Windows, install it inside WSL.", file=sys.stderr)
+        from vaultmind.api.vault import NEEDS_WSL
+
+        print(NEEDS_WSL, file=sys.stderr)
         return 1
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     from vaultmind.cli.dispatch import run
