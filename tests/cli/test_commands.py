@@ -51,6 +51,11 @@ def test_scan_names_the_place_and_never_the_secret(project):
     ("arguments", "code", "cure"),
     [
         (["serach"], 2, "try `git vault search`"),
+        (["add"], 2, "; see `git vault add -h`."),
+        (["list", "--jsno"], 2, "--json"),
+        (["search", "x", "--limit", "few"], 2, "; see `git vault search -h`."),
+        (["task", "add"], 2, "; see `git vault task add -h`."),
+        (["task", "lst"], 2, "try 'list'."),
         (["add", "idea", "x"], 2, "use one of goal"),
         (["add", "fact", " "], 2, "is empty"),
         (["show", "abc"], 1, "git vault init"),

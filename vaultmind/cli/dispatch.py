@@ -49,10 +49,6 @@ def _dispatch(arguments: list[str]) -> int:
         raise UsageError(f"{name!r} is not a command; {cure or 'see `git vault -h`'}.")
     if name == "search" and quick.search(rest):
         return 0
-    from vaultmind.cli.reference import command_for
+    from vaultmind.cli.parsing import run_command
 
-    try:
-        command_for(name).main(rest, prog_name=f"git vault {name}")
-    except SystemExit as ended:
-        return ended.code if isinstance(ended.code, int) else int(bool(ended.code))
-    return 0
+    return run_command(name, rest)
