@@ -3,6 +3,7 @@ import os
 import pytest
 
 from vaultmind import NotFoundError, UsageError, Vault, VaultError
+from vaultmind.cli.dispatch import run
 
 LIKING = "I prefer okapi-sized commits."
 
@@ -42,6 +43,31 @@ def test_only_the_personal_vault_is_made_on_first_use(vault):
             vault.vaults.remove(name)
     vault.vaults.remove("research")
     assert vault.vaults.names() == ["project", "personal"]
+
+
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [
+        *((command, 0) for command in ("list", "search okapi", "search okapi --file a --all-vaults", "status")),
+        *((command, 0) for command in ("task", "message", "message list --sent", "review", "handoff --list")),
+        *((command, 0) for command in ("vaults", "key", "trust", "members", "scribe status", "schedule status")),
+        ("import --dry-run", 0),
+        *((command, 1) for command in ("show a", "graph a", "brief", "verify", "ask why", "summarize", "lint")),
+        *((command, 1) for command in ("dedupe", "eval", "sync-claude --dry-run")),
+    ],
+)
+def test_reading_the_personal_vault_makes_nothing(project, home, command, code):
+    assert run([*command.split(), "--vault", "personal"]) == code
+    assert not (home / ".local/share/vaultmind/vaults").exists()
+
+
+def test_an_unmade_personal_vault_takes_a_setting_and_sees_another_writer(project):
+    with Vault(name="personal") as early:
+        assert (early.nodes.list(), early.review.mode()) == ([], "auto")
+        with Vault(name="personal") as other:
+            other.review.set_mode("review")
+            other.nodes.add("preference", LIKING)
+        assert ([node.text for node in early.nodes.list()], early.review.mode()) == ([LIKING], "review")
 
 
 def test_search_across_vaults_puts_the_fuller_match_first(project, vault, personal):

@@ -4,7 +4,7 @@ import errno
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import wraps
+from functools import cached_property, wraps
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
@@ -19,8 +19,9 @@ from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import named
 from vaultmind.store.branch import has_vault
 from vaultmind.store.changes import tip_stamp
+from vaultmind.store.config import Config
 from vaultmind.store.files import is_nearly_full
-from vaultmind.store.git import GitError
+from vaultmind.store.git import Git, GitError
 from vaultmind.store.repository import Repository
 from vaultmind.team import PURGE_MARKER
 
@@ -35,16 +36,35 @@ _A_MOMENT = 0.5  # seconds
 class Access:
     def __init__(self, path: Path, name: str = named.PROJECT) -> None:
         self.path, self.name = path, named.checked_name(name)
-        self.repository = Repository.find(path) if self.name == named.PROJECT else named.repository_of(self.name)
+        if self.name != named.PERSONAL:
+            self.repository = Repository.find(path) if self.name == named.PROJECT else named.repository_of(self.name)
         self.lock = threading.RLock()
         self.in_operation = False
         self._has_begun = False
         self._last_look = "", 0.0
         self._open: OpenVault | None = None
 
+    @cached_property
+    def repository(self) -> Repository:
+        """The personal vault's is made by asking for it, so a call that only reads looks at `has_repository` first."""
+        return named.repository_of(self.name)
+
+    @property
+    def has_repository(self) -> bool:
+        return self.name != named.PERSONAL or named.exists(self.name)
+
+    @property
+    def has_vault(self) -> bool:
+        return self.has_repository and has_vault(self.repository)
+
+    @property
+    def config(self) -> Config:
+        """For reading. Until there is a repository, it holds the user's global settings."""
+        return self.repository.config if self.has_repository else Config(Git(Path("/")))
+
     def existing(self) -> OpenVault | None:
         """The vault, up to date with hand edits; None if there is none yet."""
-        return self.current() if has_vault(self.repository) else None
+        return self.current() if self.has_vault else None
 
     def recent(self) -> OpenVault | None:
         """`existing`, unless that was asked a moment ago and nothing was committed since."""
@@ -53,7 +73,7 @@ class Access:
         return self._open if is_fresh else self.existing()
 
     def stamp(self) -> str:
-        return tip_stamp(self.repository, self.repository.config.text("vault.branch"))
+        return tip_stamp(self.repository, self.config.text("vault.branch")) if self.has_repository else ""
 
     def current(self) -> OpenVault:
         """The vault, up to date with hand edits; made if there is none."""
@@ -114,9 +134,9 @@ class Access:
 
     def in_code(self, file: str) -> str:
         """A file as nodes name it: from the top of the worktree."""
-        top = self.repository.worktree.path
         path = Path(printable(file))
-        if path.is_absolute() and path.resolve().is_relative_to(top):
+        top = self.repository.worktree.path if self.has_repository else None
+        if top and path.is_absolute() and path.resolve().is_relative_to(top):
             path = path.resolve().relative_to(top)
         return path.as_posix() if path.parts else ""
 
@@ -126,7 +146,7 @@ class Access:
 
     def begin(self) -> None:
         """A server keeps its vault open for days, while settings change and clones are copied."""
-        if self._has_begun:  # even with no vault open: another process may have made one
+        if self._has_begun and self.has_repository:  # even with no vault open: another process may have made one
             self.repository.config.reload()
         self._has_begun = True
         if self._open and self.repository.config.text("vault.branch") != self._open.branch.name:
@@ -162,7 +182,7 @@ def operation(
                 return method(self, *args, **kwargs)
             access.in_operation = True
             try:
-                with in_words(access.repository):
+                with in_words(access):
                     access.begin()
                     try:
                         return method(self, *args, **kwargs)
@@ -178,16 +198,16 @@ def operation(
 
 
 @contextmanager
-def in_words(repository: Repository) -> Iterator[None]:
+def in_words(access: Access) -> Iterator[None]:
     full = "The disk is full; free some space and run the command again."
     try:
         yield
     except GitError as error:  # git and SQLite often say only that a write failed
-        if is_nearly_full(repository.common_dir):
+        if is_nearly_full(access.repository.common_dir):
             raise VaultError(full) from error
         raise
     except database.DatabaseError as error:
-        if database.is_out_of_room(error) or is_nearly_full(repository.common_dir):
+        if database.is_out_of_room(error) or is_nearly_full(access.repository.common_dir):
             raise VaultError(full) from error
         if database.is_unavailable(error):
             raise VaultError(

@@ -25,8 +25,11 @@ class Backfill(Area):
         use_model: bool = True,
     ) -> BackfillPlan:
         """What `run` would do for this vault: with these transcripts, or else its own. It makes and spends nothing."""
+        files = [file for path in paths for file in transcripts_at(Path(path).resolve())]
+        if not self._access.has_repository:
+            return _plan({None: dict.fromkeys(files)}, [], full, rewrite_only, use_model, new_vaults=bool(files))
         repository = self._access.repository
-        filed: Filed = {file: repository.worktree for path in paths for file in transcripts_at(Path(path).resolve())}
+        filed: Filed = dict.fromkeys(files, repository.worktree)
         if not paths:
             vault = self._access.existing()
             filed = {path: None for path in bookmarks.load(vault.index) if path.exists()} if vault else {}

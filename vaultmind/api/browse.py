@@ -21,10 +21,11 @@ class Browse(Area):
 
     @operation
     def overview(self) -> Overview:
-        project = printable(self._access.repository.worktree.path.name)
-        if vault := self._access.recent():
+        access = self._access
+        project = printable(access.repository.worktree.path.name) if access.has_repository else access.name
+        if vault := access.recent():
             return listing.overview_of(vault, project)
-        return Overview(project=project, mode=self._access.repository.config.choice("vault.mode", "auto", "review"))
+        return Overview(project=project, mode=access.config.choice("vault.mode", "auto", "review"))
 
     @operation
     def listing(
@@ -85,7 +86,7 @@ class Browse(Area):
     def version(self) -> str:
         """Differs after any change to the vault, a hand edit included. It costs a `git status` of the vault."""
         vault = self._access.existing()
-        return listing.version_of(vault) if vault else self._access.repository.config.text("vault.mode")
+        return listing.version_of(vault) if vault else self._access.config.text("vault.mode")
 
     def stamp(self) -> str:
         """Differs after a commit or a new setting, but not after a hand edit. It waits for no other call."""

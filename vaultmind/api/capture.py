@@ -12,7 +12,6 @@ from vaultmind.index.nodes import Index
 from vaultmind.model.errors import FormatError, NotFoundError
 from vaultmind.pipeline import capture
 from vaultmind.pipeline.capture import CaptureReport, Progress, Source
-from vaultmind.store.branch import has_vault
 from vaultmind.upkeep.status import Status, status_of
 
 _TRANSCRIPT_NAME = re.compile(r".*\.jsonl|session-.*\.json", re.IGNORECASE)
@@ -22,8 +21,8 @@ class Capture(Area):
     @operation
     def catch_up(self, *, progress: Progress | None = None) -> CaptureReport:
         """Read whatever is new in this repository's transcripts. With none to read, no vault is made."""
-        repository = self._access.repository
-        if not has_vault(repository) and not capture.discover(repository):
+        access = self._access
+        if not access.has_vault and not (access.has_repository and capture.discover(access.repository)):
             return CaptureReport()
         vault = self._access.current()
         report = capture.catch_up(vault, progress)

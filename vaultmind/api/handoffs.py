@@ -16,7 +16,6 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import NotFoundError, UsageError, VaultError
 from vaultmind.pipeline.capture import Progress
 from vaultmind.pipeline.vault import OpenVault
-from vaultmind.store.branch import has_vault
 from vaultmind.upkeep.spool import handed
 
 
@@ -48,12 +47,14 @@ class Handoffs(Area):
     @operation
     def verify(self, tag: str | None = None) -> Handoff:
         """Check the signature, the tagger and the name of a hand-off, by default the latest, and open it."""
+        if not self._access.has_repository:
+            raise NotFoundError(reading.NONE_YET)
         return reading.verify(self._access.repository, tag)
 
     @operation
     def list(self) -> "builtins.list[HandoffEntry]":
         """Oldest first."""
-        return reading.list_handoffs(self._access.repository)
+        return reading.list_handoffs(self._access.repository) if self._access.has_repository else []
 
     @operation
     def _first_prompt(self, draft: HandoffDraft, *, budget: int = DEFAULT_BUDGET) -> str:
@@ -70,7 +71,7 @@ class Handoffs(Area):
         chosen = launchable[client.lower()]
         if not shutil.which(chosen.program):
             raise VaultError(f"`{chosen.program}` is not on PATH; install {chosen.title}, or leave out --to.")
-        if brief and has_vault(self._access.repository):
+        if brief and self._access.has_vault:
             handed.announce(str(self._access.repository.state_dir), chosen.name)
         return chosen.launch_command(brief)
 

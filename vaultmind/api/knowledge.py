@@ -59,7 +59,7 @@ class Knowledge(Area):
 
     @operation
     def _model(self, is_wanted: bool) -> Model | None:
-        return model_of(self._access.repository) if is_wanted else None
+        return model_of(self._access.required().repository) if is_wanted else None
 
     @operation
     def _hits(self, question: str) -> list[Hit]:
@@ -76,7 +76,7 @@ class Knowledge(Area):
         if project in named.names():
             return Access(self._access.path, project)
         paths = [path for path in known_projects() if path.name == project]
-        if project == self._access.repository.main_path.name:
+        if self._access.has_repository and project == self._access.repository.main_path.name:
             return Access(self._access.path, self._access.name)
         if len(paths) > 1:
             raise UsageError(f"Several projects are called {project!r}; give a path, such as {paths[0]}.")

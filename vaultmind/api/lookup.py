@@ -14,7 +14,6 @@ from vaultmind.model.text import printable
 from vaultmind.model.times import now, parse_time
 from vaultmind.pipeline import semantic
 from vaultmind.pipeline.vault import OpenVault
-from vaultmind.store.branch import has_vault
 from vaultmind.store.files import locked
 
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
@@ -55,7 +54,7 @@ class Lookup(Area):
             since=_moment(since),
             until=_moment(until, end_of_day=True),
         )
-        if not has_vault(self._access.repository):
+        if not self._access.has_vault:
             return []
         return self._access.read(lambda vault: _search(vault, printable(query), wanted, printable(session), limit))
 
@@ -86,7 +85,7 @@ class Lookup(Area):
 
     def semantic_problem(self) -> str:
         """Why search by meaning, though switched on, cannot run; searches then go by words alone. Else ""."""
-        return semantic.problem(self._access.repository.config)
+        return semantic.problem(self._access.config)
 
     @operation
     def enable_semantic(self, *, progress: Callable[[int, int], None] | None = None) -> None:

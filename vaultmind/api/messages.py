@@ -25,18 +25,20 @@ class Messages(Area):
         """The caller's messages, oldest first, without marking any. No `states` means every one."""
         if not set(states) <= set(messages.STATES):
             raise UsageError(f"That is not a message's state; use one of {', '.join(messages.STATES)}.")
-        reader = self._party(agent)
         vault = self._access.existing()
-        nodes = vault.index.nodes(NodeFilter(types=("message",))) if vault else []
+        if vault is None:
+            return []
+        reader, nodes = self._party(agent), vault.index.nodes(NodeFilter(types=("message",)))
         found = (messages.message_of(node, reader) for node in nodes if messages.is_for(node, reader))
         return [message for message in found if not states or message.state in states]
 
     @operation
     def sent(self, *, agent: Agent | None = None) -> "builtins.list[Message]":
         """What the caller sent, oldest first, each with who has read and acknowledged it."""
-        sender = self._party(agent)
         vault = self._access.existing()
-        nodes = vault.index.nodes(NodeFilter(types=("message",))) if vault else []
+        if vault is None:
+            return []
+        sender, nodes = self._party(agent), vault.index.nodes(NodeFilter(types=("message",)))
         found = (messages.message_of(node, sender) for node in nodes)
         return [message for message in found if message.sender == sender.address]
 
@@ -45,8 +47,8 @@ class Messages(Area):
         """Mark messages as read by the caller, and perhaps as acknowledged."""
         if not ids:
             return []
-        reader = self._party(agent)
         self._access.required()
+        reader = self._party(agent)
         with self._access.writing() as batch:
             nodes = (withholding.find(batch.index, id, for_agent=bool(agent), node_type="message") for id in ids)
             marked = [messages.receive(batch, node, reader, acknowledge=acknowledge) for node in nodes]

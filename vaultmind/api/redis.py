@@ -9,7 +9,7 @@ from vaultmind.pipeline import relaying
 class Redis(Area):
     @operation
     def is_set(self) -> bool:
-        return relaying.has_redis(self._access.repository.config)
+        return relaying.has_redis(self._access.config)
 
     async def changes(self) -> AsyncIterator[None]:
         """Yields once it listens, then whenever a process announces a commit. A lost connection is a `VaultError`."""

@@ -20,7 +20,7 @@ class Review(Area):
     @operation
     def mode(self) -> str:
         """`auto` or `review`."""
-        return self._access.repository.config.choice("vault.mode", "auto", "review")
+        return self._access.config.choice("vault.mode", "auto", "review")
 
     @operation
     def set_mode(self, mode: str) -> None:
@@ -100,8 +100,10 @@ class Review(Area):
     def current_intent(self) -> Node | None:
         """This person's latest intent. One that is flagged `ai-detected` is in no brief until they state it."""
         vault = self._access.existing()
-        own = NodeFilter(types=("intent",), author=self._access.repository.author)
-        return next(iter(vault.index.nodes(own, newest=1)), None) if vault else None
+        if vault is None:
+            return None
+        own = NodeFilter(types=("intent",), author=vault.repository.author)
+        return next(iter(vault.index.nodes(own, newest=1)), None)
 
     @contextmanager
     def _deciding(

@@ -15,8 +15,8 @@ class Schedule(Area):
     @operation
     def remove(self) -> bool:
         """Returns whether there was a job."""
-        return job.remove(self._access.repository)
+        return self._access.has_repository and job.remove(self._access.repository)
 
     @operation
     def status(self) -> ScheduleStatus:
-        return job.state_of(self._access.repository)
+        return job.state_of(self._access.repository) if self._access.has_repository else ScheduleStatus()

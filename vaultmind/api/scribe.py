@@ -114,7 +114,7 @@ class Scribe(Area):
 
     @operation
     def status(self) -> ScribeStatus:
-        return scribe_status(self._access.repository)
+        return scribe_status(self._access.repository) if self._access.has_repository else ScribeStatus()
 
     @operation
     def retry(self) -> None:
@@ -168,7 +168,7 @@ class Scribe(Area):
 
     def _read_by_workers(self) -> Iterator[draining.Settled]:
         """On a connection to the vault of its own, so that no other call waits for Redis."""
-        with in_words(self._access.repository), closing(OpenVault(self._own_repository())) as vault:
+        with in_words(self._access), closing(OpenVault(self._own_repository())) as vault:
             for settled in dispatching.drain(vault):
                 self._access.refresh_views(vault)
                 yield from settled
@@ -179,7 +179,7 @@ class Scribe(Area):
 
     def _settings(self) -> ModelSettings | None:
         """None where workers call the model."""
-        if is_on(config := self._access.repository.config):
+        if is_on(config := self._access.config):
             return read_settings(config)
         raise VaultError("No model Scribe is on; choose one with `git vault scribe use`.")
 

@@ -122,7 +122,7 @@ class Team(Area):
     @operation
     def teammates(self) -> list[Teammate]:
         """The keys that this clone has met, trusted or waiting."""
-        return trust.teammates(load_state(self._access.repository), self._clone)
+        return trust.teammates(load_state(self._access.repository), self._clone) if self._access.has_repository else []
 
     @operation
     def trust(self, name: str) -> list[Teammate]:
@@ -147,7 +147,7 @@ class Team(Area):
 
     @operation
     def members(self) -> list[Member]:
-        return members.members_of(load_keyring(self._access.repository))
+        return members.members_of(load_keyring(self._access.repository)) if self._access.has_repository else []
 
     @operation
     def add_member(self, key: str, name: str) -> list[Member]:

@@ -18,7 +18,6 @@ from vaultmind.model.errors import NotFoundError, UsageError, VaultError
 from vaultmind.model.node import Node
 from vaultmind.pipeline.scribe.words import share, terms
 from vaultmind.store import named
-from vaultmind.store.branch import has_vault
 from vaultmind.store.repository import NoRepositoryError, Repository
 from vaultmind.upkeep.ready_briefs import drop_ready_briefs
 
@@ -49,7 +48,7 @@ class Vaults(Area):
     @operation
     def _is_made(self) -> bool:
         """Whether this `Vault` has been written to, or set up by `init`."""
-        return has_vault(self._access.repository)
+        return self._access.has_vault
 
     @operation
     def list(self) -> "builtins.list[VaultEntry]":
@@ -118,16 +117,12 @@ class Vaults(Area):
     def _hits(self, name: str, search: Callable[[Lookup], Sequence[Hit]]) -> "builtins.list[VaultHit]":
         if name == self._access.name:
             hits = search(Lookup(self._access))
-        elif name == named.PERSONAL and not named.exists(name):
-            hits = []
         else:
             with closing(Access(self._access.path, name)) as access:
                 hits = search(Lookup(access))
         return [VaultHit(name, hit.node, hit.text) for hit in hits]
 
     def _entry(self, name: str) -> VaultEntry:
-        if name != named.PROJECT and not named.exists(name):
-            return VaultEntry(name, None, 0)
         with closing(Access(self._access.path, name)) as access:
             vault = access.existing()
             return (

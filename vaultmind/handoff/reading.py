@@ -14,6 +14,7 @@ from vaultmind.store.repository import Repository
 from vaultmind.store.signing import point_git_at_signers
 from vaultmind.store.verifying import SignatureError, verify_signature
 
+NONE_YET = "There is no hand-off yet; make one with `git vault handoff`."
 MANIFEST_FILE = "manifest.json"
 PATCH_FILE = "uncommitted.patch"
 
@@ -59,7 +60,7 @@ def verify(repository: Repository, name: str | None = None) -> Handoff:
     """The named hand-off, or the latest."""
     refs = tags.handoff_refs(repository.git)
     if not refs:
-        raise NotFoundError("There is no hand-off yet; make one with `git vault handoff`.")
+        raise NotFoundError(NONE_YET)
     wanted = tags.PREFIX + name.rpartition(tags.PREFIX)[2] if name else list(refs)[-1]
     if wanted not in refs:
         raise NotFoundError(f"There is no hand-off {name}; `git vault handoff --list` shows them.")
