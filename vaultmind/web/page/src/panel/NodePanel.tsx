@@ -3,7 +3,7 @@ import { call, decide, nodePath, place } from "../api";
 import { fullTime } from "../format";
 import { goToRow, rowBeside, useKeys } from "../keys";
 import { useAction, useResource } from "../live";
-import { Button, Callout, Marks, Segments, TypeLabel, Words } from "../parts/bits";
+import { Button, Callout, FactList, Marks, Segments, TypeLabel, Words } from "../parts/bits";
 import { isRetired } from "../parts/NodeRow";
 import { select, show, useRoute } from "../route";
 import type { Detail, Overview } from "../types";
@@ -151,16 +151,7 @@ function Facts({ detail: { node, card } }: { detail: Detail }) {
   };
   return (
     <section>
-      <dl className="facts">
-        {Object.entries(facts)
-          .filter(([, value]) => value)
-          .map(([label, value]) => (
-            <div key={label}>
-              <dt>{label}</dt>
-              <dd>{value}</dd>
-            </div>
-          ))}
-      </dl>
+      <FactList facts={facts} />
     </section>
   );
 }

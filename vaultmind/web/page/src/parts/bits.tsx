@@ -151,3 +151,19 @@ export function Form({ onSave, ...rest }: { onSave(): void } & ComponentProps<"f
     />
   );
 }
+
+/** Those that are empty are left out. */
+export function FactList({ facts, className = "" }: { facts: Record<string, string>; className?: string }) {
+  return (
+    <dl className={`facts ${className}`}>
+      {Object.entries(facts)
+        .filter(([, value]) => value)
+        .map(([label, value]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}

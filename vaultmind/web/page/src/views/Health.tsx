@@ -1,6 +1,6 @@
 import { dollars, fullTime, number, plural } from "../format";
 import { useLive, useResource } from "../live";
-import { Button, Callout } from "../parts/bits";
+import { Button, Callout, FactList } from "../parts/bits";
 import type { Overview, Spend, Status } from "../types";
 
 function spent({ calls, input_tokens, output_tokens, dollars: cost }: Spend): string {
@@ -87,16 +87,7 @@ function Spending({ scribe }: { scribe: Status["scribe"] }) {
         <h3>Model and spend</h3>
         {cap && <meter aria-label="Share of today's cap" value={used} high={0.9} optimum={0} />}
       </header>
-      <dl className="facts padded">
-        {Object.entries(facts)
-          .filter(([, value]) => value)
-          .map(([label, value]) => (
-            <div key={label}>
-              <dt>{label}</dt>
-              <dd>{value}</dd>
-            </div>
-          ))}
-      </dl>
+      <FactList facts={facts} className="padded" />
     </section>
   );
 }
