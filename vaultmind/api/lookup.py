@@ -51,8 +51,8 @@ class Lookup(Area):
             types=[named_type(name) for name in types],
             file=self._access.in_code(file),
             author=printable(author),
-            since=_moment(since),
-            until=_moment(until, end_of_day=True),
+            since=moment_of(since),
+            until=moment_of(until, end_of_day=True),
         )
         if not self._access.has_vault:
             return []
@@ -142,7 +142,7 @@ def _at_least(least: int, **values: int) -> None:
             raise UsageError(f"The {name} cannot be {value}; give {least} or more.")
 
 
-def _moment(value: datetime | str | None, *, end_of_day: bool = False) -> datetime | None:
+def moment_of(value: datetime | str | None, *, end_of_day: bool = False) -> datetime | None:
     if not value:
         return None
     text = value.isoformat() if isinstance(value, datetime) else value.strip().lower()

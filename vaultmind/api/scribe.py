@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vaultmind.api.access import Area, in_words, operation
+from vaultmind.api.lookup import moment_of
 from vaultmind.llm import (
     BACKENDS,
     BUILTIN,
@@ -22,7 +23,6 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import NotFoundError, UsageError, VaultError
 from vaultmind.model.jobs import Job
 from vaultmind.model.spend import Cap, Spend
-from vaultmind.model.times import parse_time
 from vaultmind.pipeline import capture, relaying
 from vaultmind.pipeline.model_scribe import draining
 from vaultmind.pipeline.model_scribe.messages import ScribeResult
@@ -131,10 +131,7 @@ class Scribe(Area):
         sessions = vault.index.sessions(session) if session else []
         if session and len(sessions) != 1:
             raise NotFoundError(f"{session!r} names no single session; `git vault status` lists the latest.")
-        moment = parse_time(str(since)) if since else None
-        if since and moment is None:
-            raise UsageError(f"{since!r} is not a time; give a date such as 2026-01-31.")
-        records = unread_turns(vault, NodeFilter(sessions=sessions, since=moment), again=again)
+        records = unread_turns(vault, NodeFilter(sessions=sessions, since=moment_of(since)), again=again)
         if not dry_run:
             queue_of(vault.repository).add(records, due=0)
         spend = expected_spend(settings, scribe_prompt(vault.repository), [shown_bytes(record) for record in records])

@@ -190,6 +190,7 @@ def test_history_is_read_only_on_request(project, server, vault):
 
     assert project.json("scribe", "redo", "--dry-run")["estimate"]["calls"] == 2
     assert vault.scribe.redo(since=now() - timedelta(days=2), dry_run=True).turns == 1
+    assert vault.scribe.redo(since="2d", dry_run=True).turns == 1
     assert project.cli("scribe", "redo", check=False).returncode == 1
     assert not server.calls
     assert project.json("scribe", "redo", "--yes")["turns"] == 2

@@ -65,7 +65,9 @@ def retry(json: Json = False) -> None:
 @app.command()
 def redo(
     session: Annotated[str, typer.Option(metavar="ID", help="Only this session.", show_default=False)] = "",
-    since: Annotated[str, typer.Option(metavar="DATE", help="Only from this day on.", show_default=False)] = "",
+    since: Annotated[
+        str, typer.Option(metavar="DATE", help="Only from this day on, or an age such as 3d.", show_default=False)
+    ] = "",
     again: Annotated[bool, typer.Option("--again", help="Also the turns that a model has read.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would use.")] = False,
     yes: Yes = False,
