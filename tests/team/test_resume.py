@@ -23,7 +23,7 @@ def tag(team):
 
 
 def test_a_fresh_clone_trusts_the_key_first_and_changes_no_code_unasked(team, tag):
-    bob = team.clone("bob")
+    bob = team.clone("bob", "--single-branch")
     assert "git vault trust" in bob.cli("resume", check=False).stderr
     assert not bob.holds("every setting")
     bob.cli("trust", "ann@example.com")
@@ -31,7 +31,6 @@ def test_a_fresh_clone_trusts_the_key_first_and_changes_no_code_unasked(team, ta
     assert "every setting" in told.stdout
     assert f"Verified {tag}" in told.stderr
     assert bob.git("status", "--porcelain") == ""
-    assert not bob.vault_dir.exists()
 
 
 def test_apply_restores_the_work_but_never_over_local_changes(team, tag):
@@ -111,3 +110,67 @@ def test_a_patch_on_a_commit_that_was_never_pushed_says_so(team):
     tag = ann.json("handoff", "--yes", "--share")["tag"]
     with pytest.raises(VaultError, match="is missing here, so fetch that or have it pushed"):
         bob.team.resume(tag, apply=True, trust=lambda _: True)
+
+
+@pytest.mark.parametrize("mode", ["plain", "sealed"])
+def test_the_memory_travels_with_a_hand_off_and_nothing_leaves(home, mode):
+    team = Team(home, mode)
+    ann, bob = team.join("ann"), team.clone("bob")
+    if mode == "sealed":
+        ann.team.add_member(bob.team.public_key(), "bob")
+    ann.session(("Never use eval in the importer.", "Understood."))
+    ann.cli("handoff", "--yes", "--share")
+    before = team.refs()
+
+    assert bob.json("resume", "--yes")["problems"] == []
+
+    bob.session(("Add a test for the exporter.", "Added."))
+    assert "Never use eval" in bob.cli("brief").stdout
+    assert team.refs() == before
+    assert "No remote is chosen" in bob.cli("sync", check=False).stderr
+    bob.sync(remote="origin", mode=mode)
+    team.people.append(bob)
+    team.settle()
+
+
+def test_resume_says_when_the_branch_is_not_there(team, tag):
+    team.origin.git("branch", "-D", team.people[0].branch)
+    [problem] = team.clone("bob").json("resume", "--yes")["problems"]
+    assert "lacks 1 of its nodes" in problem
+
+
+def test_nodes_from_one_remote_are_not_merged_into_a_vault_that_goes_to_another(team, tag, home):
+    bob = team.clone("bob")
+    bob.git("init", "-q", "--bare", home / "public.git")
+    bob.sync(remote=str(home / "public.git"), mode="plain")
+    assert "were not merged" in bob.cli("resume", "--from", "origin", "--yes").stderr
+    assert bob.texts() == []
+
+
+def test_work_is_restored_only_on_its_own_branch(team):
+    ann = team.join("ann")
+    ann.add("The README lists every setting.")
+    ann.git("switch", "-qc", "feature")
+    ann.commit("later.py", "pass\n", "Add more")
+    ann.git("push", "-q", "origin", "feature")
+    (ann.path / "app.py").write_text(WORK)
+    ann.cli("handoff", "--yes", "--share")
+    bob = team.clone("bob")
+    assert "the work is on feature" in bob.cli("resume", "--apply", "--yes", check=False).stderr
+    assert bob.git("status", "--porcelain") == ""
+    bob.git("switch", "-q", "feature")
+    assert bob.team.resume(apply=True).applied == ["app.py"]
+
+
+def test_sync_forget_and_a_fruitless_search_read_new_turns_first(team):
+    ann = team.clone("ann")
+    ann.session(("Never use eval in the importer.", "Understood."))
+    assert "Never use eval" in ann.cli("search", "importer").stdout
+    ann.session(("Always lint the zeppelin module.", "Understood."))
+    ann.cli("sync", "origin", "--plain", "--yes")
+    assert "zeppelin" in team.history()
+    ann.session(("Quillfeather pays late.", "Noted."))
+    assert "Would rewrite" in ann.cli("forget", "--text", "Quillfeather", "--dry-run").stdout
+    mistyped = ann.cli("forget", "--text", "Quilfeather", "--yes").stdout
+    assert "check the spelling" in mistyped
+    assert "Forgotten" not in mistyped

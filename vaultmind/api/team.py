@@ -1,18 +1,20 @@
 """Sharing the vault through a git remote, and taking things out of it for good."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from vaultmind.api.access import Area, find_node, operation
 from vaultmind.handoff import reading
 from vaultmind.handoff.reading import Handoff
-from vaultmind.model.errors import NotFoundError, UsageError
+from vaultmind.model.errors import NotFoundError, UsageError, VaultError
 from vaultmind.pipeline import relaying, tombstones
+from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import tags
 from vaultmind.store.clone import BRANCH_SETTING
 from vaultmind.store.named import PERSONAL
 from vaultmind.store.quarantine import quarantined
-from vaultmind.store.transport import RemoteError
+from vaultmind.store.transport import Remote, RemoteError
 from vaultmind.team import branches, forgetting, members, resuming, sharing, trust
 from vaultmind.team.branches import Mode
 from vaultmind.team.forgetting import Forgetting
@@ -21,7 +23,7 @@ from vaultmind.team.members import Member
 from vaultmind.team.preview import SyncPreview, preview, preview_of_nothing
 from vaultmind.team.resuming import Drift
 from vaultmind.team.state import load_state, remembering
-from vaultmind.team.sync import SyncReport, sync
+from vaultmind.team.sync import SyncReport, pull, sync
 from vaultmind.team.trust import Decide, Teammate
 from vaultmind.upkeep.lessons.copies import copies_of
 from vaultmind.upkeep.ready_briefs import drop_ready_briefs
@@ -50,15 +52,8 @@ class Team(Area):
     def sync(self, remote: str | None = None, *, mode: Mode | None = None, trust: Decide | None = None) -> SyncReport:
         """Merge the other clones' branches and push this one. The remote and the mode are remembered."""
         destination = branches.destination(self._access.repository, remote, mode)
-        vault = self._access.current()
-        forgotten = tombstones.stamp(vault.index)
-        try:
+        with self._merging() as vault:
             return sync(vault, destination, trust)
-        finally:
-            self._access.refresh_views(vault)
-            if tombstones.stamp(vault.index) != forgotten:  # a teammate's `forget`
-                self._drop_personal_copies()
-                relaying.purge_after_forget(vault, dry_run=False)
 
     @operation
     def _chosen_mode(self, remote: str | None = None) -> Mode | None:
@@ -73,19 +68,18 @@ class Team(Area):
 
     @operation
     def share(self, tag: str | None = None) -> Handoff:
-        """Push a hand-off, by default the latest, to the chosen remote."""
+        """Push a hand-off, by default the latest, to the chosen remote, and sync."""
         destination = branches.destination(self._access.repository, None, None)
-        vault = self._access.required()
-        handoff = reading.verify(vault.repository, tag)
-        sharing.share(vault, destination, handoff)
-        self._access.refresh_views(vault)
+        handoff = reading.verify(self._access.required().repository, tag)
+        with self._merging() as vault:
+            sharing.share(vault, destination, handoff)
         return handoff
 
     @operation
     def resume(
         self, tag: str | None = None, *, remote: str | None = None, apply: bool = False, trust: Decide | None = None
     ) -> Resumed:
-        """Fetch and verify a hand-off, by default the latest. Only `apply` changes the code."""
+        """Fetch and verify a hand-off, by default the latest, and merge its nodes. Only `apply` changes the code."""
         repository, config = self._access.repository, self._access.repository.config
         name = tags.PREFIX + tag.rpartition(tags.PREFIX)[2] if tag else None
         local = tags.handoff_refs(repository.git)
@@ -102,6 +96,8 @@ class Team(Area):
         handoff = reading.verify(repository, name)
         drift = resuming.drift_of(repository, handoff)
         applied = resuming.apply_patch(repository, handoff, drift) if apply else []
+        if remote and not problems and not handoff.tag.endswith(f"-{self._clone.rpartition('-')[2]}"):
+            problems += filter(None, [self._merge_nodes_of(handoff, branches.named_remote(repository, remote))])
         return Resumed(handoff=handoff, drift=drift, applied=applied, trusted=trusted, problems=problems)
 
     @operation
@@ -166,6 +162,31 @@ class Team(Area):
     @property
     def _clone(self) -> str:
         return branches.clone_of(self._access.repository.config.text(BRANCH_SETTING))
+
+    @contextmanager
+    def _merging(self) -> Iterator[OpenVault]:
+        vault = self._access.current()
+        forgotten = tombstones.stamp(vault.index)
+        try:
+            yield vault
+        finally:
+            self._access.refresh_views(vault)
+            if tombstones.stamp(vault.index) != forgotten:  # a teammate's `forget`
+                self._drop_personal_copies()
+                relaying.purge_after_forget(vault, dry_run=False)
+
+    def _merge_nodes_of(self, handoff: Handoff, source: Remote) -> str:
+        """Returns what kept any of them out of the vault."""
+        if self._access.config.text(branches.REMOTE_SETTING, source.name) != source.name:
+            return "Its nodes were not merged, since this vault syncs with another remote, which would get them too."
+        try:
+            with self._merging() as vault:
+                pull(vault, source)
+        except VaultError as error:
+            return f"Its nodes were not merged. {error}"
+        if lacking := resuming.nodes_lacking(vault, handoff):
+            return f"This vault lacks {lacking:,} of its nodes; if not deleted since, they come once both clones sync."
+        return ""
 
     def _drop_personal_copies(self) -> None:
         if self._access.name == PERSONAL:

@@ -3,6 +3,7 @@
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
+from vaultmind.cli.output import progress_bar
 from vaultmind.model.errors import UsageError
 
 if TYPE_CHECKING:
@@ -35,6 +36,13 @@ def open_vault() -> "Vault":
     from vaultmind.api import Vault
 
     return Vault(name=NAME.get() or "project")
+
+
+def caught_up(vault: "Vault") -> "Vault":
+    """With the turns that no hook has told of."""
+    with progress_bar("Catching up") as progress:
+        vault.capture.catch_up(progress=progress)
+    return vault
 
 
 def open_default_vault() -> "Vault":

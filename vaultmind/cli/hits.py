@@ -3,7 +3,7 @@
 from typing import Any
 
 from vaultmind.api.plain import plain
-from vaultmind.cli.chosen import open_default_vault, open_vault
+from vaultmind.cli.chosen import caught_up, open_default_vault, open_vault
 from vaultmind.cli.output import say, say_json, styled, warn
 from vaultmind.model.text import one_line
 from vaultmind.model.times import EPOCH
@@ -16,7 +16,9 @@ def search_and_say(words: list[str], *, json: bool, all_vaults: bool = False, **
     if all_vaults:
         hits = [(hit.vault, hit.node, hit.text) for hit in vault.vaults.search(query, **options)]
     else:
-        hits = [("", hit.node, hit.text) for hit in vault.lookup.search(query, **options)]
+        # Catching up takes longer than searching, and with hooks installed it finds nothing.
+        found = vault.lookup.search(query, **options) or caught_up(vault).lookup.search(query, **options)
+        hits = [("", hit.node, hit.text) for hit in found]
     if json:
         say_json([plain(node) | {"text": text} | ({"vault": name} if name else {}) for name, node, text in hits])
         return

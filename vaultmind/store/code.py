@@ -42,6 +42,10 @@ class CodeWorktree:
             self._merged[branch, into] = answer.returncode != 1
         return self._merged[branch, into]
 
+    def has_branch(self, name: str) -> bool:
+        """Here, or fetched from a remote."""
+        return bool(self._git.text("for-each-ref", "--count=1", f"refs/heads/{name}", f"refs/remotes/*/{name}"))
+
     def files(self) -> list[str]:
         """Tracked files, and untracked ones that are not ignored."""
         return sorted(set(self._git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")))

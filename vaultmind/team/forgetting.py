@@ -103,7 +103,7 @@ def _paths_named(name: str, known: set[str]) -> list[str]:
     if len(paths) > 1 and len({frozenset(hashes_for(path)) for path in paths}) > 1:
         raise NotFoundError(f"{name!r} fits several files; name one, such as {', '.join(sorted(paths)[:4])}.")
     if not paths or any(path in ROOT_FILES or is_record_path(path) for path in paths):
-        raise NotFoundError(f"No node is or was called {name!r}; find its id with `git vault list --all`.")
+        raise NotFoundError(f"No node is called {name!r}; find its id with `git vault list --all`, or use --text.")
     return paths
 
 

@@ -9,9 +9,10 @@ from vaultmind.model.errors import FormatError, VaultError
 from vaultmind.model.kinds import CLAIM_TYPES
 from vaultmind.model.layout import is_node_path
 from vaultmind.model.node import Node
+from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import restoring
 from vaultmind.store.code import CodeWorktree
-from vaultmind.store.history import describe
+from vaultmind.store.history import describe, files_at
 from vaultmind.store.objects import differences, read_object, read_objects
 from vaultmind.store.repository import Repository
 
@@ -42,15 +43,24 @@ def drift_of(repository: Repository, handoff: Handoff) -> Drift:
     )
 
 
+def nodes_lacking(vault: OpenVault, handoff: Handoff) -> int:
+    held = set(filter(is_node_path, files_at(vault.branch.git, handoff.commit)))
+    return len(held.difference(vault.index.paths()))
+
+
 def apply_patch(repository: Repository, handoff: Handoff, drift: Drift) -> list[str]:
     """All of it or none. Returns the files that changed."""
     git = repository.git
     patch = read_object(git, f"{handoff.commit}:{PATCH_FILE}")
     if not patch or restoring.is_applied(git, patch):
         return []
+    code, branch = CodeWorktree(repository.worktree.path), handoff.code_branch
+    # Restored here, the work would also block the switch.
+    if drift.commits_missing and branch not in ("", code.branch) and code.has_branch(branch):
+        raise VaultError(f"Nothing was applied, because the work is on {branch}; switch to that branch and try again.")
     # The patch itself says what it touches, whatever the manifest lists.
     files = restoring.files_in(git, patch)
-    if ours := sorted(set(files) & set(CodeWorktree(repository.worktree.path).uncommitted_files())):
+    if ours := sorted(set(files) & set(code.uncommitted_files())):
         raise VaultError(
             f"Nothing was applied, because you have changes in {', '.join(ours[:_FILES_NAMED])}; "
             "commit or stash them first."

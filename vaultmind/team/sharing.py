@@ -1,5 +1,7 @@
 """Sending a hand-off to the team's remote, and fetching one from it."""
 
+from contextlib import suppress
+
 from vaultmind.handoff import reading
 from vaultmind.handoff.reading import Handoff
 from vaultmind.model.errors import NotFoundError, VaultError
@@ -24,6 +26,7 @@ from vaultmind.team.trust import Decide, Teammate, teammate_of
 
 
 def share(vault: OpenVault, destination: Destination, handoff: Handoff) -> None:
+    """The branch goes too, so that whoever resumes gets the nodes and not only the brief."""
     repository, git = vault.repository, vault.branch.git
     tag = git.resolve(tags.handoff_refs(git)[handoff.tag])
     if not handoff.tag.endswith(f"-{vault.branch.clone_id}"):
@@ -38,6 +41,8 @@ def share(vault: OpenVault, destination: Destination, handoff: Handoff) -> None:
         state.shared = sorted({*state.shared, handoff.tag})
         save_state(repository, state)
         destination.remote.push({tags.PRIVATE_ROOT + handoff.tag: tag}, listed)
+    with suppress(VaultError):  # the hand-off stands without the branch, and `resume` says what it lacks
+        sync(vault, destination, None)
 
 
 def fetch(

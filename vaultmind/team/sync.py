@@ -15,6 +15,7 @@ from vaultmind.store.objects import differences, read_object
 from vaultmind.store.quarantine import Quarantine, quarantined
 from vaultmind.store.rewriting import Draft, people_line, write_drafts
 from vaultmind.store.signed_tips import read_tip, sign_tip
+from vaultmind.store.transport import Remote
 from vaultmind.team import members, outgoing, provenance, purging, trust, vetting
 from vaultmind.team.admission import Admission
 from vaultmind.team.branches import HEADS, Destination, clone_of, vault_branches
@@ -45,7 +46,15 @@ class SyncReport:
     unpurged: list[str]  # branches that hold something forgotten until their owners sync
 
 
-def sync(vault: OpenVault, destination: Destination, decide: Decide | None, *, share: str = "") -> SyncReport:
+def pull(vault: OpenVault, remote: Remote) -> SyncReport:
+    """Merge the branches of the keys that are trusted already. Nothing leaves, and no remote counts as chosen."""
+    is_sealed = vault_branches(remote.refs(), vault.branch.name, "sealed")
+    return sync(vault, Destination(remote, "sealed" if is_sealed else "plain"), None, pushes=False)
+
+
+def sync(
+    vault: OpenVault, destination: Destination, decide: Decide | None, *, share: str = "", pushes: bool = True
+) -> SyncReport:
     """Each step leaves a state that the next sync goes on from, so an interruption loses nothing."""
     repository = vault.repository
     refuse_while_pending(vault)
@@ -56,21 +65,14 @@ def sync(vault: OpenVault, destination: Destination, decide: Decide | None, *, s
         admission = Admission(vault, channel, write_root(repository), decide, before)
         accepted = admission.admit(offers)
         keyring = members.adopt(channel, admission.keyring) if isinstance(channel, SealedChannel) else None
-        destination.remember(repository)
+        if pushes:
+            destination.remember(repository)
         with vault.branch.lock():
             vault.settle()
             refuse_while_pending(vault)
             merged, purged, news = _take_in(vault, channel, accepted)
         provenance.update(vault)
-        with vault.branch.lock():
-            vault.settle()
-            refuse_while_pending(vault)
-            _gate(vault, state, admission.root, accepted)
-            tip = _signed(vault, quarantine, state, keyring)
-        state.shared += [share] if share and share not in state.shared else []
-        save_state(repository, state)
-        pushed = channel.publish(tip, keyring)
-        state.pushed = tip
+        pushed = pushes and _push(vault, channel, admission.root, accepted, keyring, share)
         added, removed = members.changes(before, keyring)
         return SyncReport(
             remote=destination.remote.shown,
@@ -91,7 +93,7 @@ def sync(vault: OpenVault, destination: Destination, decide: Decide | None, *, s
 def refuse_while_pending(vault: OpenVault) -> None:
     if not vault.branch.is_writable():
         raise VaultError("This vault has a newer format and is read-only here; upgrade VaultMind to sync it.")
-    is_reviewed = vault.config.choice("vault.mode", "auto", "review") == "review"
+    is_reviewed = vault.config.mode == "review"
     if is_reviewed and (pending := vault.index.count(NodeFilter(statuses=("pending",)))):
         raise VaultError(f"Nothing leaves with {plural(pending, 'node')} pending; run `git vault review` first.")
 
@@ -148,6 +150,22 @@ def _take_in(vault: OpenVault, channel: Channel, offers: Sequence[Offer]) -> tup
     state.seen |= {offer.ref: channel.listed[offer.ref] for offer in offers}
     state.merged_into = tip
     return merged, must_purge, news_of(vault.index, changes)
+
+
+def _push(
+    vault: OpenVault, channel: Channel, root: str, vetted: Sequence[Offer], keyring: Keyring | None, share: str
+) -> bool:
+    state = channel.state
+    with vault.branch.lock():
+        vault.settle()
+        refuse_while_pending(vault)
+        _gate(vault, state, root, vetted)
+        tip = _signed(vault, channel.quarantine, state, keyring)
+    state.shared += [share] if share and share not in state.shared else []
+    save_state(vault.repository, state)
+    pushed = channel.publish(tip, keyring)
+    state.pushed = tip
+    return pushed
 
 
 def _was_fetched_back(vault: OpenVault, state: TeamState) -> bool:

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from vaultmind.cli.chosen import caught_up
 from vaultmind.cli.options import Json, Yes, open_vault
 from vaultmind.cli.output import confirm, say, say_json, styled, warn
 from vaultmind.model.errors import VaultError
@@ -17,7 +18,7 @@ def main(
     json: Json = False,
 ) -> None:
     """Purge a node or some words from the vault, its history and its hand-offs, here and in each clone that syncs."""
-    team = open_vault().team
+    team = caught_up(open_vault()).team
     if not dry_run and not yes:
         warn("\n".join(_lines(team.forget(*ids or (), text=text, dry_run=True))))
         if not confirm("Forget this? It cannot be undone.", yes=False, default=False):
@@ -28,15 +29,18 @@ def main(
         return
     if dry_run or yes:
         say("\n".join(_lines(result)))
-    if not dry_run:
+    if not dry_run and result.commits:
         say(styled("Forgotten.", "green"), "The same thing in other words stays; `git vault search` finds it.")
 
 
 def _lines(result: Forgetting) -> list[str]:
     lists = {"remove": result.removed, "blank ": result.changed, "delete": result.handoffs}
+    outcome = f"{'Would rewrite' if result.dry_run else 'Rewrote'} {plural(result.commits, 'commit')} of the vault."
+    if not result.commits:
+        outcome = "Nothing in the vault holds that, so check the spelling. Forgetting it only keeps it out in future."
     return [
         *(f"{verb} {name}" for verb, names in lists.items() for name in names),
-        f"{'Would rewrite' if result.dry_run else 'Rewrote'} {plural(result.commits, 'commit')} of the vault.",
+        outcome,
         *(f"{path} has the same words and keeps them; forget it by name if it must go." for path in result.still_in),
         *result.out_of_reach,
     ]

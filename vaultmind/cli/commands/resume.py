@@ -25,7 +25,10 @@ def main(
     yes: Yes = False,
     json: Json = False,
 ) -> None:
-    """Fetch and verify a hand-off, print its brief, and say how the code has moved. --yes trusts a key that is new."""
+    """Fetch and verify a hand-off, print its brief, merge its nodes, and say how the code has moved.
+
+    --yes trusts a key that is new.
+    """
     vault = open_vault()
     if to:
         vault.handoffs._launch_command(to, "")  # a client that cannot start is better known before the work
@@ -50,13 +53,13 @@ def _origin(resumed: Resumed) -> list[str]:
 
 def _drift(resumed: Resumed) -> list[str]:
     drift, handoff = resumed.drift, resumed.handoff
+    where = f" on {handoff.code_branch}" if handoff.code_branch else ""
     if not drift.is_commit_known:
-        where = f" on {handoff.code_branch}" if handoff.code_branch else ""
         return [f"Its code commit {handoff.code_commit[:12]}{where} is missing here; fetch it, or have it pushed."]
     stale = [f"{node.short_id} {node.type}: {shorten(node.text, 100)}" for node in drift.stale_nodes]
     return [
         *_listed("Commits since", drift.commits_since),
-        *_listed("Commits that it had, missing from this checkout", drift.commits_missing),
+        *_listed(f"Commits that it had{where}, missing from this checkout", drift.commits_missing),
         *_listed("Nodes whose files have changed", stale),
     ] or ["The code is at the commit that was handed off."]
 

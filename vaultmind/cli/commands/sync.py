@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from vaultmind.cli.chosen import caught_up
 from vaultmind.cli.options import Json, Yes, open_vault
 from vaultmind.cli.output import ask, confirm, has_terminal, say, say_json, say_node, styled, warn
 from vaultmind.cli.trusting import asker, described
@@ -24,7 +25,7 @@ def main(
     """Merge your teammates' vault branches and push yours. --yes also trusts keys that are new, and lists them."""
     if plain and sealed:
         raise UsageError("Choose either --plain or --sealed.")
-    team = open_vault().team
+    team = caught_up(open_vault()).team
     mode: Mode | None = "plain" if plain else "sealed" if sealed else None
     if dry_run:
         (say_json if json else lambda preview: say(_summary(preview)))(team.preview(remote))
