@@ -107,4 +107,4 @@ def test_without_the_extra_search_goes_by_words(vault, project, monkeypatch):
     project.git("config", "vault.semantic", "true")
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert texts(vault, "card") == [CLAIM]
-    assert "git-vaultmind[semantic]" in vault.lookup.semantic_problem()
+    assert "--force '.[semantic]'" in vault.lookup.semantic_problem()

@@ -45,6 +45,7 @@ def test_each_shell_completes_commands_subcommands_and_options(shell, home, caps
     for typed, wanted in {
         "hand": "handoff",
         "handoff --ta": "--tag",
+        "handoff --to gem": "gemini",
         "task do": "done",
         "task add --pr": "--priority",
     }.items():

@@ -70,3 +70,17 @@ def test_an_edit_of_a_stale_copy_is_refused(vault, node):
     with pytest.raises(StaleEditError):
         vault.nodes.update(node.id, text="Exports run weekly.", revision=vault.nodes.revision(node))
     assert vault.nodes.get(node.short_id).title == "Exports run hourly."
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ('"Exports run nightly."', "Exports run hourly."),
+        ("Exports run\n  nightly.", "Exports run hourly."),
+        ("Jobs", "Jobs"),
+    ],
+)
+def test_a_title_follows_the_text_unless_it_was_chosen(vault, node, file, title, expected):
+    head, _, body = file.read_text().rpartition("---")
+    file.write_text(head.replace('"Exports run nightly."', title) + "---" + body.replace("nightly", "hourly"))
+    assert vault.nodes.get(node.id).title == expected

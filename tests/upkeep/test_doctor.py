@@ -30,6 +30,12 @@ def test_a_missing_identity_is_said_once(hooks, project, vault):
     assert sum("user.email ADDRESS" in message for message in found(vault)) == 1
 
 
+def test_a_mistyped_mode_is_found(hooks, project, vault):
+    project.git("config", "vault.mode", "reveiw")
+    [fault] = found(vault)
+    assert "vault.mode must be one of" in fault
+
+
 def test_a_key_that_cannot_sign(hooks, project, vault):
     project.git("config", "gpg.format", "ssh")
     project.git("config", "user.signingKey", "/nowhere/key")

@@ -32,6 +32,7 @@ def test_lint_passes_a_sound_vault_and_finds_each_kind_of_flaw(project, cli, vau
     project.clock = datetime.now(UTC) - timedelta(days=2)
     project.session(*REFUNDS)
     cli("import", "--distil")
+    cli("add", "constraint", "Stay on Python 3.9")
     assert "No flaws" in cli("lint", "--contradictions").out
 
     linked = {"related": f'"[[{node_saying(vault, RULE).id}]]"'}

@@ -25,7 +25,7 @@ class Browse(Area):
         project = printable(access.repository.worktree.path.name) if access.has_repository else access.name
         if vault := access.recent():
             return listing.overview_of(vault, project)
-        return Overview(project=project, mode=access.config.choice("vault.mode", "auto", "review"))
+        return Overview(project=project, mode=access.config.mode)
 
     @operation
     def listing(

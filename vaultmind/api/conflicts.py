@@ -8,12 +8,10 @@ from vaultmind.api.access import Area, find_node, operation
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import StaleEditError, UsageError
 from vaultmind.model.kinds import CONFLICTED
-from vaultmind.model.markdown import TITLE_LENGTH
 from vaultmind.model.merge import with_conflict_flag
 from vaultmind.model.merge_conflicts import Hunk, hunks_of, settled
 from vaultmind.model.merge_text import has_conflict
 from vaultmind.model.node import Node
-from vaultmind.model.text import shorten
 from vaultmind.pipeline import authoring
 
 
@@ -57,18 +55,10 @@ class Conflicts(Area):
             if has_conflict(text):
                 raise UsageError("The text still holds conflict markers; remove them, and keep the lines you want.")
             flags = with_conflict_flag(replace(node, text=text)).flags
-            title = shorten(batch.scanner.scrub(text), TITLE_LENGTH) if _is_titled_by_text(node) else node.title
-            return authoring.edit(batch, node, verb="Settle", text=text, title=title, flags=flags)
+            return authoring.edit(batch, node, verb="Settle", text=text, flags=flags)
 
 
 def _conflict(node: Node, reader: str) -> Conflict:
     if CONFLICTED not in node.flags:
         raise StaleEditError(f"{node.id} has no conflict to settle; `git vault review` lists those that do.")
     return Conflict(node, authoring.revision_of(node), hunks_of(node.text, reader))
-
-
-def _is_titled_by_text(node: Node) -> bool:
-    names = (hunk.theirs_by for hunk in hunks_of(node.text, ""))
-    readers = {"", *(name for listed in names for name in listed.split(", "))}
-    readings = (settled(node.text, reader, [choice]) for reader in readers for choice in ("ours", "theirs"))
-    return any(node.title == shorten(reading, TITLE_LENGTH) for reading in readings)

@@ -20,7 +20,7 @@ class Review(Area):
     @operation
     def mode(self) -> str:
         """`auto` or `review`."""
-        return self._access.config.choice("vault.mode", "auto", "review")
+        return self._access.config.mode
 
     @operation
     def set_mode(self, mode: str) -> None:

@@ -3,6 +3,7 @@
 import gc
 import sys
 
+_INTERRUPTED = 130
 _OBJECTS_PER_COLLECTION = 50_000  # at the usual 700, imports alone set off dozens that find nothing
 
 
@@ -13,9 +14,12 @@ def main() -> int:
         print(NEEDS_WSL, file=sys.stderr)
         return 1
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    from vaultmind.cli.dispatch import run
+    try:
+        from vaultmind.cli.dispatch import run
 
-    code = run(sys.argv[1:])
+        code = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        return _INTERRUPTED
     gc.collect()  # closes what is still open
     gc.freeze()  # and spares the further collections at exit
     return code

@@ -7,7 +7,7 @@ from vaultmind.cli import chosen, quick, table
 from vaultmind.cli.output import say, warn
 from vaultmind.model.errors import UsageError, VaultError
 
-REFUSED, BAD_USAGE, OUR_BUG, INTERRUPTED = 1, 2, 3, 130
+REFUSED, BAD_USAGE, OUR_BUG = 1, 2, 3
 
 
 def run(arguments: list[str]) -> int:
@@ -17,8 +17,6 @@ def run(arguments: list[str]) -> int:
     except VaultError as error:
         warn(str(error))
         return BAD_USAGE if isinstance(error, UsageError) else REFUSED
-    except KeyboardInterrupt:
-        return INTERRUPTED
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

@@ -45,6 +45,7 @@ def say_json(value: Any) -> None:
 def say_node(node: "Node", text: str | None = None) -> None:
     """One node on one line."""
     marks = [mark for mark in (node.status, node.state) if mark not in ("", "active")]
+    marks += [flag for flag in node.flags if flag == "conflicted"]
     label = f"[{', '.join(marks)}] " if marks else ""
     room = max(40, shutil.get_terminal_size().columns - 20) if sys.stdout.isatty() else 400
     words = node.title if node.type in ("turn", "note") else node.text

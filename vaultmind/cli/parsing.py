@@ -25,4 +25,6 @@ def run_command(name: str, arguments: list[str]) -> int:
 def _with_cure(complaint: str, command: str) -> str:
     fault, _, guess = " ".join(complaint.split()).partition(" Did you mean ")
     cure = f"try {guess.rstrip('?')}" if guess else f"see `{command} -h`"
+    if fault.startswith("No such option") and "Possible options" not in fault:
+        cure += ", and put `--` before text that holds such a word"
     return f"{fault.rstrip('.')}; {cure}."

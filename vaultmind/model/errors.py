@@ -21,6 +21,11 @@ class FormatError(VaultError):
     """A file that cannot be read as what it should be."""
 
 
+def installing_extra(name: str) -> str:
+    """The cure for a missing extra. It names no package, since the project is on no index."""
+    return f"run `pipx install --force '.[{name}]'` in VaultMind's clone, or in a venv `pip install '.[{name}]'`"
+
+
 def describe_bug(error: BaseException) -> str:
     """Its kind and place, without its message, which may quote text that has not been scanned."""
     place = error.__traceback__

@@ -12,6 +12,7 @@ from vaultmind.model.merge import with_conflict_flag
 from vaultmind.model.node import Node
 from vaultmind.model.text import shorten
 from vaultmind.model.times import format_time, now
+from vaultmind.model.titles import title_for
 from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.linking import link_nodes
 from vaultmind.pipeline.scrubbing import scrub_node
@@ -63,8 +64,8 @@ def _change(batch: Batch, node: Node, verb: str, edited_by: str, changes: dict[s
     scrubbed = scrub_node(batch.scanner, replace(node, **changes))
     # What a person typed into the other fields, such as an address, stays as they wrote it.
     changed = replace(node, **{name: getattr(scrubbed, name) for name in (*changes, "flags")})
-    if "text" in changes and "title" not in changes and node.title == shorten(node.text, markdown.TITLE_LENGTH):
-        changed = replace(changed, title=shorten(changed.text, markdown.TITLE_LENGTH))
+    if "text" in changes and "title" not in changes:
+        changed = replace(changed, title=title_for(node, changed.text))
     if changed.type != node.type and "state" not in changes:
         changed = replace(changed, state=NODE_TYPES[changed.type].first_state)
     if changed.is_live and not node.is_live:

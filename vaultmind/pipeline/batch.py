@@ -33,7 +33,7 @@ class Batch:
 
     @property
     def in_review_mode(self) -> bool:
-        return self.repository.config.choice("vault.mode", "auto", "review") == "review"
+        return self.repository.config.mode == "review"
 
     @property
     def forgotten(self) -> Forgotten:

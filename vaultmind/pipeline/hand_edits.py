@@ -15,6 +15,7 @@ from vaultmind.model.merge_text import has_conflict
 from vaultmind.model.node import Node
 from vaultmind.model.text import ScannedBytes, Scrubbed, plural
 from vaultmind.model.times import format_time, now
+from vaultmind.model.titles import title_for
 from vaultmind.pipeline.batch import Batch
 from vaultmind.secrets import Hit
 from vaultmind.store.checkout import Checkout
@@ -23,7 +24,6 @@ from vaultmind.store.history import last_author
 from vaultmind.store.objects import read_objects
 
 _FRONT_MATTER = re.compile(r"\A\s*---+[ \t]*\n(.*?)^---+[ \t]*$", re.DOTALL | re.MULTILINE)
-_STAMP_LINES = re.compile(r"^(?:updated|edited_by):.*\n", re.MULTILINE | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _changed_in_the_index_alone(checkout: Checkout, paths: list[str]) -> list[st
 def _why_refused(checkout: Checkout, path: str) -> str:
     if path in ROOT_FILES or is_record_path(path):
         return f"{path} is not edited by hand; undo the change, which `git -C {checkout.folder} status` shows."
-    return f"{path} is not a file that a vault holds; move it into notes/ as Markdown (.md) or an image."
+    return f"{path} is not stored; move it into notes/, which holds your own Markdown (.md) and images."
 
 
 def _secrets_in(batch: Batch, path: str, content: bytes) -> tuple[Hit, ...]:
@@ -105,8 +105,10 @@ def _accept(
     if CONFLICTED in node.flags and not has_conflict(node.text):
         text = markdown.render(with_conflict_flag(node))
     # Only saved anew, as when an editor changes line ends or quotes, is not an edit of the node.
-    if node.type != "note" and committed is not None and node != batch.index.at(path):
-        text = _stamped(text, batch.author)
+    if node.type != "note" and committed is not None and node != (old := batch.index.at(path)):
+        title = title_for(old, node.text) if old and old.title == node.title else node.title
+        stamp = {"title": title} if title != node.title else {}
+        text = _stamped(text, stamp | {"updated": Bare(format_time(now())), "edited_by": batch.author})
     if committed is not None and checkout.was_overtaken(path):
         started_from = checkout.started_from(path)
         base = None if started_from is None else markdown.decode(started_from, path)
@@ -118,11 +120,13 @@ def _accept(
     return scanned, node
 
 
-def _stamped(text: str, editor: str) -> str:
+def _stamped(text: str, fields: dict[str, str]) -> str:
     """Say who edited it, so that no automatic step replaces it. Every other line stays as they wrote it."""
     block = _FRONT_MATTER.match(text)
-    stamp = frontmatter.dump({"updated": Bare(format_time(now())), "edited_by": editor}, "")
+    stamp = frontmatter.dump(fields, "")
     if not block:
         return f"{stamp}\n{text}"
     lines = stamp.removeprefix("---\n").removesuffix("---\n")
-    return text[: block.start(1)] + _STAMP_LINES.sub("", block[1]) + lines + text[block.end(1) :]
+    # An editor may fold a long value onto indented lines.
+    others = re.sub(rf"(?im)^(?:{'|'.join(fields)}):.*\n(?:[ \t]+\S.*\n)*", "", block[1])
+    return text[: block.start(1)] + others + lines + text[block.end(1) :]

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
-from vaultmind.model.errors import VaultError
+from vaultmind.model.errors import VaultError, installing_extra
 from vaultmind.model.text import printable
 from vaultmind.relay import SETTING
 
@@ -86,9 +86,7 @@ class Server:
         try:
             from redis import exceptions
         except ImportError:
-            raise RedisError(
-                f"Redis at {self.address} needs an extra; run `pip install 'git-vaultmind[redis]'`."
-            ) from None
+            raise RedisError(f"Redis at {self.address} needs an extra; {installing_extra('redis')}.") from None
         troubles = {
             exceptions.AuthenticationError: f"refuses the login; check the user and the password in {SETTING}",
             exceptions.NoPermissionError: "denies a command; let the user run all commands on `vaultmind:*`",

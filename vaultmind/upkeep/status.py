@@ -65,7 +65,7 @@ def status_of(vault: OpenVault | None) -> Status:
     return Status(
         folder=vault.folder,
         branch=vault.branch.name,
-        mode=vault.config.choice("vault.mode", "auto", "review"),
+        mode=vault.config.mode,
         read_only=not vault.branch.is_writable(),
         turns=TurnCounts(captured, len(unread_sources(vault)) + scribe.waiting, unreadable + scribe.parked),
         nodes=dict(by_type.most_common(len(+by_type))),

@@ -26,4 +26,4 @@ def main(
     )
     (say_json if json else say_node)(node)
     if SECRET_REDACTED in node.flags:
-        warn("A secret in the text was redacted.")
+        warn("A secret or an e-mail address in the text was redacted.")

@@ -6,6 +6,7 @@ from vaultmind.cli import table
 from vaultmind.cli.completion import SCRIPTS
 from vaultmind.cli.output import say
 from vaultmind.cli.reference import page_of
+from vaultmind.clients.registry import CLIENTS
 from vaultmind.model.errors import UsageError
 from vaultmind.model.kinds import CLAIM_TYPES
 
@@ -20,4 +21,5 @@ def main(shell: Annotated[str, typer.Argument(help="bash, zsh or fish.")]) -> No
             flags = [flag for parameter in page.parameters for flag in parameter.flags if flag.startswith("--")]
             words[page.name] = [*(below.name.rpartition(" ")[2] for below in page.subcommands), *flags]
     words["add"] += CLAIM_TYPES
+    words |= {typed: list(CLIENTS) for typed in ("handoff --to", "resume --to", "init --client")}
     say(SCRIPTS[shell](words).rstrip())

@@ -12,7 +12,7 @@ _HEADINGS = {
     "broken-link": "Broken links: mend them with `git vault edit ID`",
     "contradiction": "Possible contradictions: if so, archive one of the pair",
     "stale": "Stale: edit or archive them",
-    "orphan": "Orphans: linked to nothing",
+    "orphan": "Orphans: linked to nothing; add a [[link]], or archive them",
 }
 
 

@@ -133,7 +133,7 @@ ENGLISH = {
     Cue.LATER: """^{todo|to do|task} :, remind me to, {we|you} {still|also still|will still} {need|have} to,
         later we {need to|should|must}, {we'll|we will} need to""",
     Cue.UNDECIDED: """^open question :, {we|i} {|still} {need|have} to decide, yet to decide,
-        {haven't|have not} decided, still {undecided|open},
+        {haven't|have not} decided, still undecided, {question|decision} is still open, ^still open,
         to be decided, tbd""",
     Cue.TEMPORARY: """yet, for now, right now, this time, for the moment, today,
         {don't|do not} {do|change|write|edit|code|implement|touch} {anything|any}""",

@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from vaultmind.model.errors import installing_extra
 from vaultmind.model.spend import Spend
 from vaultmind.store.files import locked, text_if_present
 from vaultmind.store.repository import Repository
@@ -71,7 +72,7 @@ def state_of(repository: Repository) -> str:
     if not repository.config.text(URL_SETTING):
         return ""
     if not (find_spec("opentelemetry") and find_spec("opentelemetry.sdk")):
-        return "on, but its libraries are missing; install git-vaultmind[tracing]"
+        return f"on, but its libraries are missing; {installing_extra('tracing')}"
     folder = folder_of(repository)
     unsent = sum(text_if_present(folder / name).count("\n") for name in (WAITING, SENDING))
     return ", ".join(filter(None, [f"on, {unsent:,} spans to send", text_if_present(folder / FAILURE)]))

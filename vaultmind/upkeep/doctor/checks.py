@@ -26,6 +26,10 @@ def _identity(patient: Patient) -> Iterator[Verdict]:
     yield "ok", f"Commits are made as {patient.repository.identity().name}."
 
 
+def _settings(patient: Patient) -> Iterator[Verdict]:
+    yield "ok", f"The mode is {patient.repository.config.mode}."
+
+
 def _signing(patient: Patient) -> Iterator[Verdict]:
     """Only a real signature tells: git can succeed without signing. No ref names the trial tag."""
     if patient.vault:
@@ -71,6 +75,7 @@ def _scribe(patient: Patient) -> Iterator[Verdict]:
 
 CHECKS: list[tuple[str, Check]] = [
     ("identity", _identity),
+    ("settings", _settings),
     ("signing", _signing),
     ("client-hooks", clients.hook_settings),
     ("client-hooks", clients.hook_program),

@@ -22,6 +22,7 @@ from vaultmind.upkeep.health.pairs import Pair, close_pairs, judged
 
 _STALE_AFTER = timedelta(days=90)
 _GENERATED = {folded(name) for name in GENERATED_FILES}
+_STAND_ALONE = ("constraint", "preference", "goal", "task", "question")  # the brief shows these without a link
 _GIST = 70
 _ON_ONE_SUBJECT = 0.3
 
@@ -83,7 +84,7 @@ def broken_links(index: Index, nodes: Sequence[Node]) -> Iterator[Flaw]:
 
 
 def _orphans(index: Index, nodes: Sequence[Node]) -> Iterator[Flaw]:
-    for node in nodes:
+    for node in (node for node in nodes if node.type not in _STAND_ALONE):
         if not (node.turn or node.links or index.backlinks(node.id) or pages.mentioned_by(index.connection, node)):
             yield flaw("orphan", node, shorten(node.title, _GIST))
 

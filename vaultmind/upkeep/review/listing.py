@@ -81,7 +81,7 @@ def overview_of(vault: OpenVault, project: str) -> Overview:
         project=project,
         version=version_of(vault),
         commit=vault.tip,
-        mode=vault.config.choice("vault.mode", "auto", "review"),
+        mode=vault.config.mode,
         read_only=not vault.branch.is_writable(),
         types=dict(types),
         pending=sum(tally.nodes for tally in tallies if tally.status == "pending"),
