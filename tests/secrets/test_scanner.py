@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import tokens
 from vaultmind.model.text import ScannedBytes, Scrubbed
-from vaultmind.secrets import Hit, Scanner, fingerprint
+from vaultmind.secrets import Scanner, SecretHit, fingerprint
 from vaultmind.secrets.personal import without_personal_details
 
 TOKEN = tokens.github_token()
@@ -13,7 +13,7 @@ TOKEN = tokens.github_token()
 
 def test_a_hit_gives_the_place_and_not_the_secret():
     hits = Scanner().locate(f"one\r\né {TOKEN} {TOKEN}\n\n{TOKEN}", "a.txt")
-    assert hits[0] == Hit("a.txt", 2, 3, "github-token", fingerprint(TOKEN))
+    assert hits[0] == SecretHit("a.txt", 2, 3, "github-token", fingerprint(TOKEN))
     assert [(hit.line, hit.column) for hit in hits] == [(2, 3), (2, 44), (4, 1)]
     assert TOKEN not in repr(hits)
 
@@ -21,7 +21,7 @@ def test_a_hit_gives_the_place_and_not_the_secret():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_a_file_is_read_in_any_encoding(encoding):
     content = f"first line\nkey {TOKEN}\ncafé\n".encode(encoding)
-    assert Scanner().locate(content, "f") == [Hit("f", 2, 5, "github-token", fingerprint(TOKEN))]
+    assert Scanner().locate(content, "f") == [SecretHit("f", 2, 5, "github-token", fingerprint(TOKEN))]
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "utf-16-le"])

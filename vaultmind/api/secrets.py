@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vaultmind.model.errors import NotFoundError, VaultError
 from vaultmind.pipeline.vault import ALLOW_SETTING
-from vaultmind.secrets import Hit, Scanner, baseline_fingerprints
+from vaultmind.secrets import Scanner, SecretHit, baseline_fingerprints
 from vaultmind.store.branch import has_vault
 from vaultmind.store.clone import vault_folder
 from vaultmind.store.code import CodeWorktree
@@ -24,7 +24,7 @@ class Secrets:
         except NoRepositoryError:
             self._repository = None
 
-    def scan(self, paths: Sequence[str | os.PathLike[str]] = ()) -> list[Hit]:
+    def scan(self, paths: Sequence[str | os.PathLike[str]] = ()) -> list[SecretHit]:
         """The secrets in these files and folders; by default, in the checkout's files and the vault's."""
         roots = [self._folder / path for path in paths]
         if not roots:
@@ -32,17 +32,17 @@ class Secrets:
             roots = [root for root in usual if root and root.is_dir()]
         return self._hits((file, _read(file)) for root in roots for file in _files_at(root))
 
-    def scan_staged(self) -> list[Hit]:
+    def scan_staged(self) -> list[SecretHit]:
         """The secrets in what the coming commit would hold."""
         top = self._required().top
         return self._hits((top / path, content) for path, content in CodeWorktree(top).staged_files())
 
-    def allow(self, hits: Sequence[Hit]) -> None:
+    def allow(self, hits: Sequence[SecretHit]) -> None:
         """Treat these as false alarms in this clone. Only their fingerprints are kept."""
         for hit in hits:
             self._required().config.add(ALLOW_SETTING, hit.fingerprint)
 
-    def _hits(self, files: Iterable[tuple[Path, bytes]]) -> list[Hit]:
+    def _hits(self, files: Iterable[tuple[Path, bytes]]) -> list[SecretHit]:
         repository = self._repository
         scanner = Scanner(frozenset(repository.config.values(ALLOW_SETTING) if repository else ()))
         top = repository.top if repository else self._folder

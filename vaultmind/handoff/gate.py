@@ -2,13 +2,13 @@
 
 from vaultmind.model.identity import digest
 from vaultmind.pipeline.vault import OpenVault
-from vaultmind.secrets import RULES_VERSION, Hit
+from vaultmind.secrets import RULES_VERSION, SecretHit
 from vaultmind.store.objects import differences, read_objects
 
 _LAST_CLEAN = "gate"
 
 
-def find_secrets(vault: OpenVault) -> list[Hit]:
+def find_secrets(vault: OpenVault) -> list[SecretHit]:
     """Every secret in the vault's files, committed or not. A file is scanned once for each version of the rules."""
     git, scanner, tip = vault.branch.git, vault.scanner, vault.tip
     rules = digest(RULES_VERSION, *sorted(vault.scanner.allowed))

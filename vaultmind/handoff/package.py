@@ -20,7 +20,7 @@ from vaultmind.model.times import now
 from vaultmind.pipeline.capture import problems_of
 from vaultmind.pipeline.notes.writing import images_of
 from vaultmind.pipeline.vault import OpenVault
-from vaultmind.secrets import Hit
+from vaultmind.secrets import SecretHit
 from vaultmind.store import tags
 from vaultmind.store.code import CodeWorktree
 from vaultmind.store.commits import Commit, write_commits
@@ -31,9 +31,9 @@ _REF_SETTINGS = ("refs/handoff", "refs/tags")
 
 
 class SecretFoundError(VaultError):
-    hits: list[Hit]
+    hits: list[SecretHit]
 
-    def __init__(self, hits: list[Hit]) -> None:
+    def __init__(self, hits: list[SecretHit]) -> None:
         self.hits = hits
         places = ", ".join(f"{hit.path}:{hit.line} ({hit.rule})" for hit in hits[:_PLACES_NAMED])
         more = f" and {len(hits) - _PLACES_NAMED} more" if len(hits) > _PLACES_NAMED else ""
@@ -48,7 +48,7 @@ class HandoffDraft:
     """Exactly what a hand-off would hold, for review before it is signed."""
 
     brief: Brief
-    secrets: list[Hit]  # any of these blocks it
+    secrets: list[SecretHit]  # any of these blocks it
     patch: Patch
     pending: int  # nodes left out until they are approved
     conflicted: int  # nodes left out until they are settled

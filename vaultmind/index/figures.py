@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from vaultmind.index import rows
 from vaultmind.model.catalogue import NodeFilter
-from vaultmind.model.kinds import CLAIM_TYPES
+from vaultmind.model.kinds import STATED_TYPES
 
-_CLAIMS = NodeFilter(types=tuple(name for name in CLAIM_TYPES if name != "episodic"))
+_CLAIMS = NodeFilter(types=STATED_TYPES)
 
 
 class Entry(NamedTuple):

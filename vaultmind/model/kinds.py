@@ -37,6 +37,7 @@ NODE_TYPES = {
     )
 }
 CLAIM_TYPES = tuple(name for name, node_type in NODE_TYPES.items() if node_type.is_claim)
+STATED_TYPES = tuple(name for name in CLAIM_TYPES if name != "episodic")  # an episode only retells the others
 STANDING_TYPES = tuple(name for name, node_type in NODE_TYPES.items() if node_type.standing)
 TYPE_OF_FOLDER = {node_type.folder: name for name, node_type in NODE_TYPES.items()}
 
@@ -44,7 +45,8 @@ STATUSES = ("active", "pending", "superseded", "rejected", "archived")
 WITHHELD_STATUSES = ("pending", "rejected")  # never shown to an agent, not even by way of the turn record
 TASK_STATES = ("backlog", "todo", "in-progress", "blocked", "done")
 QUESTION_STATES = ("open", "answered")
-CLOSED_STATES = ("done", "answered")
+CLOSED_STATE_OF = {"task": "done", "question": "answered"}
+CLOSED_STATES = tuple(CLOSED_STATE_OF.values())
 LINK_KINDS = ("derived_from", "refines", "supports", "contradicts", "supersedes", "related")
 
 POST_COMPACTION = "post-compaction"

@@ -17,7 +17,7 @@ from vaultmind.model.text import ScannedBytes, Scrubbed, plural
 from vaultmind.model.times import format_time, now
 from vaultmind.model.titles import title_for
 from vaultmind.pipeline.batch import Batch
-from vaultmind.secrets import Hit
+from vaultmind.secrets import SecretHit
 from vaultmind.store.checkout import Checkout
 from vaultmind.store.commits import as_bytes
 from vaultmind.store.history import last_author
@@ -32,7 +32,7 @@ class HeldEdit:
 
     path: str
     reason: str
-    secrets: tuple[Hit, ...] = ()
+    secrets: tuple[SecretHit, ...] = ()
 
 
 def pick_up(batch: Batch, checkout: Checkout, changed: list[str]) -> tuple[list[Node], list[HeldEdit]]:
@@ -85,7 +85,7 @@ def _why_refused(checkout: Checkout, path: str) -> str:
     return f"{path} is not stored; move it into notes/, which holds your own Markdown (.md) and images."
 
 
-def _secrets_in(batch: Batch, path: str, content: bytes) -> tuple[Hit, ...]:
+def _secrets_in(batch: Batch, path: str, content: bytes) -> tuple[SecretHit, ...]:
     return tuple(batch.scanner.locate(content, path) or batch.scanner.locate(path, batch.scanner.redact(path)))
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from vaultmind.secrets import values
-from vaultmind.secrets.finding import Finding
+from vaultmind.secrets.finding import SecretSpan
 from vaultmind.secrets.names import Holds, what_it_holds
 from vaultmind.secrets.view import View, compiled
 
@@ -50,7 +50,7 @@ _STEMS = (
 )
 
 
-def assignment_findings(view: View) -> Iterator[Finding]:
+def assignment_findings(view: View) -> Iterator[SecretSpan]:
     folded = view.folded
     for stem, rest in _STEMS:
         if stem not in folded:
@@ -62,7 +62,7 @@ def assignment_findings(view: View) -> Iterator[Finding]:
                 yield finding
 
 
-def _judged(view: View, match: re.Match[str]) -> Finding | None:
+def _judged(view: View, match: re.Match[str]) -> SecretSpan | None:
     way = str(match.lastgroup)
     name, word_before = _name_ending_at(view.text, match.end(1))
     holds = what_it_holds(name, word_before)
@@ -83,10 +83,10 @@ def _judged(view: View, match: re.Match[str]) -> Finding | None:
     if not (quoted or tight) and _reads_on(view.text, start, end):
         return None
     if holds is Holds.MAYBE and name == "key" and ":" in match[way] and value.islower():
-        return Finding(start, end, holds.value) if _is_hex_key(view.text, start, end) else None
+        return SecretSpan(start, end, holds.value) if _is_hex_key(view.text, start, end) else None
     if not _is_secret(value, holds, name, way, quoted=quoted, tight=tight):
         return None
-    return Finding(start, end if quoted else whole_end(view, start, end), holds.value)
+    return SecretSpan(start, end if quoted else whole_end(view, start, end), holds.value)
 
 
 def _reads_on(text: str, start: int, end: int) -> bool:

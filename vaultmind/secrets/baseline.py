@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 
 from vaultmind.model.errors import FormatError
-from vaultmind.secrets.finding import Finding
+from vaultmind.secrets.finding import SecretSpan
 from vaultmind.secrets.plugins import as_detect_secrets_reports
 
 
@@ -25,7 +25,7 @@ def baseline_fingerprints(baseline_text: str) -> Mapping[str, frozenset[str]]:
         ) from error
 
 
-def is_listed(listed: frozenset[str], text: str, finding: Finding, path: str) -> bool:
+def is_listed(listed: frozenset[str], text: str, finding: SecretSpan, path: str) -> bool:
     """Whether a file's entries in a baseline name this secret, whole or in the part that detect-secrets hashes."""
     if fingerprint(text[finding.start : finding.end]) in listed:
         return True

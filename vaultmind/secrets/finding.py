@@ -6,7 +6,7 @@ REDACTION_MARK = "[REDACTED:"
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class SecretSpan:
     """`content[start:end]` is a whole secret."""
 
     start: int

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vaultmind.secrets.finding import Finding
+from vaultmind.secrets.finding import SecretSpan
 from vaultmind.secrets.view import View, compiled
 
 _LABEL = r"(?:[A-Z0-9]{1,12}\s++){0,3}PRIVATE\s++KEY(?:\s++BLOCK)?"
@@ -24,25 +24,25 @@ _LAST_LINE = r"\s++[A-Za-z0-9+/]{1,15}+={1,2}"
 _MAC = r"(?:\s++[A-Za-z0-9+/=]{1,15}+(?=\s))?\s++Private-MAC:\s++[0-9a-f]++"
 
 
-def key_block_findings(view: View) -> Iterator[Finding]:
+def key_block_findings(view: View) -> Iterator[SecretSpan]:
     text = view.text
     if "PRIVATE" in text:
         yield from _blocks(text)
     if "PuTTY-User-Key-File-" in text:
         for match in compiled(rf"{_PUTTY}(?:{_LINE})++(?:{_MAC})?").finditer(text):
-            yield Finding(*match.span(), "private-key")
+            yield SecretSpan(*match.span(), "private-key")
 
 
-def _blocks(text: str) -> Iterator[Finding]:
+def _blocks(text: str) -> Iterator[SecretSpan]:
     """A header alone is no secret: code and prose name it often."""
     position = 0
     for match in compiled(rf"{_BEGIN}({_BODY})(?:{_CLOSE}|{_LAST_LINE})?").finditer(text):
         if compiled(r"[a-z][A-Z0-9]|[A-Z]{2}[a-z0-9]").search(match[1]):
             dashes = text[max(match.start() - 6, position) : match.start()]
             lead = compiled(r"-{1,5} ?$").search(dashes)
-            yield Finding(match.start() - (len(lead[0]) if lead else 0), match.end(), "private-key")
+            yield SecretSpan(match.start() - (len(lead[0]) if lead else 0), match.end(), "private-key")
             position = match.end()
     # The end of a key whose beginning was cut off.
     for match in compiled(rf"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{{60,76}}+\s++)++(?P<end>{_CLOSE})?").finditer(text):
         if match["end"]:
-            yield Finding(*match.span(), "private-key")
+            yield SecretSpan(*match.span(), "private-key")

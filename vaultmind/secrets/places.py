@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vaultmind.secrets import values
 from vaultmind.secrets.assignments import QUOTE, value_at, whole_end
-from vaultmind.secrets.finding import Finding
+from vaultmind.secrets.finding import SecretSpan
 from vaultmind.secrets.view import View, compiled
 
 
@@ -126,7 +126,7 @@ _PLACES = {
 _COOKIES = rf"(?:{QUOTE})?(?:\s*+[:=]\s*+|\s++)(?:{QUOTE})?((?:[\w.$-]{{1,80}}+=[^\s;\"'`\\]*+(?:;\s*+)?)++)"
 
 
-def place_findings(view: View) -> Iterator[Finding]:
+def place_findings(view: View) -> Iterator[SecretSpan]:
     folded = view.folded
     for literal, places in _PLACES.items():
         if literal in folded:
@@ -138,26 +138,26 @@ def place_findings(view: View) -> Iterator[Finding]:
         yield from _logins_without_scheme(view)
 
 
-def _found_at(place: Place, view: View) -> Iterator[Finding]:
+def _found_at(place: Place, view: View) -> Iterator[SecretSpan]:
     covered = 0
     for match in view.matches(place.trigger, place.rest):
         start, end = match.span(1) if match.lastindex else value_at(view, match.end())[:2]
         if start >= covered and place.accepts(values.unescaped(view.text[start:end][:200])):
             covered = end if match.lastindex else whole_end(view, start, end)
-            yield Finding(start, covered, place.rule)
+            yield SecretSpan(start, covered, place.rule)
 
 
-def _cookies(view: View) -> Iterator[Finding]:
+def _cookies(view: View) -> Iterator[SecretSpan]:
     for header in view.matches("cookie", _COOKIES):
         for pair in compiled(r"=([^\s;]{16,})").finditer(view.text, *header.span(1)):
             value = pair[1].rstrip(".,)")
             if values.is_random(value[:200]) and not values.is_code(value[:200]):
-                yield Finding(pair.start(1), pair.start(1) + len(value), "cookie")
+                yield SecretSpan(pair.start(1), pair.start(1) + len(value), "cookie")
 
 
-def _logins_without_scheme(view: View) -> Iterator[Finding]:
+def _logins_without_scheme(view: View) -> Iterator[SecretSpan]:
     """A user and a password before an IP address, or before Go's `tcp(host)`."""
     for host in view.matches("@", r"(?:tcp\(|\d{1,3}(?:\.\d{1,3}){3}\b|localhost\b)"):
         login = compiled(r"([^\s:/\"'`]++):\w").match(view.text[max(host.start() - 100, 0) : host.start()][::-1])
         if login and values.is_unusual(login[1][::-1]):
-            yield Finding(host.start() - login.end(1), host.start(), "url-password")
+            yield SecretSpan(host.start() - login.end(1), host.start(), "url-password")

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from vaultmind.secrets.finding import Finding
+from vaultmind.secrets.finding import SecretSpan
 from vaultmind.secrets.values import is_random, is_uuid
 from vaultmind.secrets.view import compiled
 
@@ -53,7 +53,7 @@ def _plugin(module: str, name: str) -> Any:
     return getattr(import_module(f"detect_secrets.plugins.{module}"), name)()
 
 
-def plugin_findings(text: str, start: int, end: int) -> list[Finding]:
+def plugin_findings(text: str, start: int, end: int) -> list[SecretSpan]:
     """What the plugins make of the run of key characters `text[start:end]`."""
     run = text[start:end]
     if not _SHORTEST <= len(run) <= _LONGEST or "+" in (text[start - 1 : start], text[end : end + 1]):
@@ -71,17 +71,17 @@ def plugin_findings(text: str, start: int, end: int) -> list[Finding]:
     ]
 
 
-def _whole(match: re.Match[str], rule: str) -> Finding:
+def _whole(match: re.Match[str], rule: str) -> SecretSpan:
     """A plugin's group may be the key or only its prefix, and its match may take in a quote or stop short."""
     start, end = match.span(1) if match.lastindex and len(match[1] or "") >= _SHORTEST else match.span()
     found = match.string[start:end]
     start += len(found) - len(found.lstrip(' \t\r\n=:"'))
     end -= len(found) - len(found.rstrip(' \t\r\n"'))
     rest = compiled(r"[A-Za-z0-9]+").match(match.string, end, end + _LONGEST)
-    return Finding(start, rest.end() if rest else end, rule)
+    return SecretSpan(start, rest.end() if rest else end, rule)
 
 
-def as_detect_secrets_reports(text: str, finding: Finding, path: str) -> Iterator[str]:
+def as_detect_secrets_reports(text: str, finding: SecretSpan, path: str) -> Iterator[str]:
     """The strings that detect-secrets would hash for this secret: often a part of it, or the key name with it."""
     earliest = max(finding.start - _LONGEST_LINE // 4, 0)
     line_start = max(text.rfind("\n", earliest, finding.start) + 1, earliest)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from vaultmind.model.text import ScannedBytes, Scrubbed, printable
 from vaultmind.secrets.baseline import fingerprint, is_listed
 from vaultmind.secrets.decoding import as_text
-from vaultmind.secrets.finding import REDACTION_MARK, Finding
+from vaultmind.secrets.finding import REDACTION_MARK, SecretSpan
 from vaultmind.secrets.personal import without_personal_details
 from vaultmind.secrets.scan import scan_for_secrets
 
@@ -17,7 +17,7 @@ _NEXT_LINE_PRAGMA = re.compile(r"[ \t]*+(?:<!)?" + _COMMENT + r"allowlist[ -]nex
 
 
 @dataclass(frozen=True, slots=True)
-class Hit:
+class SecretHit:
     """A secret's place in a file, counted from 1. Safe to print: it does not hold the secret."""
 
     path: str
@@ -40,7 +40,7 @@ class Scanner:
         *,
         code: bool = False,
         baseline: Mapping[str, frozenset[str]] | None = None,
-    ) -> list[Hit]:
+    ) -> list[SecretHit]:
         """The secrets in a file. Pragmas count only in `code`; `baseline` comes from `baseline_fingerprints`."""
         text = content if isinstance(content, str) else as_text(content)
         findings = self._findings(text)
@@ -52,7 +52,7 @@ class Scanner:
         excused = _excused_lines(text) if code else set()
         return [hit for hit in _hits(text, self.redact(path), findings) if hit.line not in excused]
 
-    def locate_in_name(self, path: str) -> list[Hit]:
+    def locate_in_name(self, path: str) -> list[SecretHit]:
         return self.locate(path, path)
 
     def redact(self, text: str) -> Scrubbed:
@@ -78,14 +78,14 @@ class Scanner:
     def certify_bytes(self, content: bytes) -> ScannedBytes | None:
         return None if self._findings(as_text(content)) else ScannedBytes(content)
 
-    def _findings(self, text: str) -> list[Finding]:
+    def _findings(self, text: str) -> list[SecretSpan]:
         findings = scan_for_secrets(text)
         if not self.allowed:
             return findings
         return [finding for finding in findings if fingerprint(text[finding.start : finding.end]) not in self.allowed]
 
 
-def _marked(text: str, findings: list[Finding]) -> str:
+def _marked(text: str, findings: list[SecretSpan]) -> str:
     pieces = []
     position = 0
     for finding in findings:
@@ -94,7 +94,7 @@ def _marked(text: str, findings: list[Finding]) -> str:
     return "".join(pieces) + text[position:]
 
 
-def _hits(text: str, path: str, findings: list[Finding]) -> list[Hit]:
+def _hits(text: str, path: str, findings: list[SecretSpan]) -> list[SecretHit]:
     hits = []
     line, line_start, position = 1, 0, 0
     for finding in findings:
@@ -103,7 +103,7 @@ def _hits(text: str, path: str, findings: list[Finding]) -> list[Hit]:
             line_start = text.rindex("\n", position, finding.start) + 1
         position = finding.start
         secret = text[finding.start : finding.end]
-        hits.append(Hit(path, line, finding.start - line_start + 1, finding.rule, fingerprint(secret)))
+        hits.append(SecretHit(path, line, finding.start - line_start + 1, finding.rule, fingerprint(secret)))
     return hits
 
 

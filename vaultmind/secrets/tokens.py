@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterator
 from functools import cache
 
-from vaultmind.secrets.finding import Finding
+from vaultmind.secrets.finding import SecretSpan
 from vaultmind.secrets.plugins import plugin_findings
 from vaultmind.secrets.values import is_filler, is_slug, is_wordy
 from vaultmind.secrets.vendors import MARKED_INSIDE, VENDORS
@@ -23,7 +23,7 @@ _BASE64_REACH = 200
 _DISTINCTIVE = 7
 
 
-def token_findings(view: View) -> Iterator[Finding]:
+def token_findings(view: View) -> Iterator[SecretSpan]:
     text = view.text
     covered = searched = 0
     outline = view.folded.encode().translate(_KEY_OR_NOT) + b" "
@@ -57,7 +57,7 @@ def _prefixes() -> tuple[re.Pattern[str], dict[str, list[tuple[str, str, str]]]]
     return re.compile("|".join(branches)), by_start
 
 
-def _prefixed(text: str, position: int, end: int) -> Iterator[Finding]:
+def _prefixed(text: str, position: int, end: int) -> Iterator[SecretSpan]:
     any_prefix, by_start = _prefixes()
     while candidate := any_prefix.search(text, position, end):
         start = candidate.start()
@@ -70,7 +70,7 @@ def _prefixed(text: str, position: int, end: int) -> Iterator[Finding]:
             if _is_stand_in(text, body):
                 break
             if match := compiled(rest).match(text, body):
-                yield Finding(start, match.end(), rule)
+                yield SecretSpan(start, match.end(), rule)
                 position = match.end()
                 break
 
@@ -93,10 +93,10 @@ def _starts_word(text: str, start: int) -> bool:
     return compiled(r"(?:%[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|\[[0-9;]{1,5}m)$").search(text, start - 7, start) is not None
 
 
-def _marked_inside(text: str, start: int, end: int) -> list[Finding]:
+def _marked_inside(text: str, start: int, end: int) -> list[SecretSpan]:
     around = text[max(start - 10, 0) : end]
     return [
-        Finding(*match.span(), rule)
+        SecretSpan(*match.span(), rule)
         for rule, mark, whole in MARKED_INSIDE
         if mark in around
         for match in compiled(whole).finditer(text, max(start - _PREFIX_REACH, 0), end + 36)
@@ -104,7 +104,7 @@ def _marked_inside(text: str, start: int, end: int) -> list[Finding]:
     ]
 
 
-def _inside_base64(text: str, finding: Finding) -> bool:
+def _inside_base64(text: str, finding: SecretSpan) -> bool:
     """Encoded data, such as an image or a public key, holds any short prefix by chance."""
     if not text[finding.start : finding.end].isalnum():
         return False

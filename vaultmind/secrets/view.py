@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from vaultmind.secrets.finding import REDACTION_MARK, Finding
+from vaultmind.secrets.finding import REDACTION_MARK, SecretSpan
 
 # Stands for each character of a redaction mark. No rule takes it for part of a secret.
 MASK = "\x01"
@@ -52,13 +52,13 @@ class View:
         first = self.folded.find(trigger)
         return _led_by(trigger, rest).finditer(self.folded, first) if first >= 0 else iter(())
 
-    def in_content(self, finding: Finding) -> Finding:
+    def in_content(self, finding: SecretSpan) -> SecretSpan:
         """A finding in the view as one in the content that the view was made from."""
         start, end = finding.start, finding.end
         for shortening in reversed(self._shortenings):
             start += shortening.lost[bisect_right(shortening.after, start)]
             end += shortening.lost[bisect_right(shortening.at, end - 1)]
-        return Finding(start, end, finding.rule)
+        return SecretSpan(start, end, finding.rule)
 
     def _shortened(self, content: str, pattern: str) -> str:
         """Drop each match, or put in its place the character whose code is its group."""

@@ -1,12 +1,13 @@
 """Reading git objects in bulk."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from vaultmind.store.git import Git
 
-REGULAR_FILE = "100644"
+OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _BLOBS_PER_CALL = 2000
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vaultmind.model.errors import VaultError
-from vaultmind.secrets import Hit, Scanner
+from vaultmind.secrets import Scanner, SecretHit
 from vaultmind.store.git import Git
 from vaultmind.store.history import Revision, describe, revisions, versions
 from vaultmind.store.objects import read_objects
@@ -11,7 +11,7 @@ from vaultmind.store.objects import read_objects
 _PLACES_NAMED = 5
 
 
-def find_secrets(git: Git, scanner: Scanner, tips: Sequence[str], already_there: Sequence[str] = ()) -> list[Hit]:
+def find_secrets(git: Git, scanner: Scanner, tips: Sequence[str], already_there: Sequence[str] = ()) -> list[SecretHit]:
     """The secrets in every file version, file name, commit message and tag that `tips` hold and the remote lacks.
 
     `tips` are commits or tags. Those of `already_there` that this clone does not have are passed over.
@@ -22,7 +22,7 @@ def find_secrets(git: Git, scanner: Scanner, tips: Sequence[str], already_there:
     return hits + secrets_in(git, scanner, revisions(git, tips, known))
 
 
-def secrets_in(git: Git, scanner: Scanner, history: Sequence[Revision]) -> list[Hit]:
+def secrets_in(git: Git, scanner: Scanner, history: Sequence[Revision]) -> list[SecretHit]:
     files = versions(history)
     paths = list(dict.fromkeys(path for path, _ in files))
     hits = scanner.locate("\n\n".join(paths), "a file's name")
@@ -33,16 +33,16 @@ def secrets_in(git: Git, scanner: Scanner, history: Sequence[Revision]) -> list[
     return list(dict.fromkeys(hits))
 
 
-def places(hits: Sequence[Hit]) -> str:
+def places(hits: Sequence[SecretHit]) -> str:
     more = f" and {len(hits) - _PLACES_NAMED} more" if len(hits) > _PLACES_NAMED else ""
     return ", ".join(f"{hit.path}:{hit.line} ({hit.rule})" for hit in hits[:_PLACES_NAMED]) + more
 
 
-def allowing(hits: Sequence[Hit]) -> str:
+def allowing(hits: Sequence[SecretHit]) -> str:
     return f"clear a false alarm with `git config --add vault.allow {hits[0].fingerprint}`"
 
 
-def refuse_secrets(hits: Sequence[Hit]) -> None:
+def refuse_secrets(hits: Sequence[SecretHit]) -> None:
     if hits:
         raise VaultError(
             f"Nothing was pushed, because the vault's history holds a secret at {places(hits)}; purge it with "

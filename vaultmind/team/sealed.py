@@ -12,7 +12,7 @@ from vaultmind.store import tags
 from vaultmind.store.commits import ROOT_AUTHOR, ROOT_TIME
 from vaultmind.store.git import GitError
 from vaultmind.store.history import describe, is_ancestor
-from vaultmind.store.objects import read_object
+from vaultmind.store.objects import OBJECT_ID, read_object
 from vaultmind.store.rewriting import Draft, people_line, write_drafts
 from vaultmind.team.branches import HEADS, SEALED_COPIES, SEALED_MESSAGE, clone_of, remote_ref, vault_branches
 from vaultmind.team.channel import Channel, Offer
@@ -20,7 +20,6 @@ from vaultmind.team.keyring import Keyring, TamperedError, WrongKeyError, own_id
 
 _KEYRING, _MANIFEST = "keyring.age", "manifest.age"
 _MAX_FILE_BYTES = 1_000_000_000
-_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _NAME = re.compile(r"[\w./-]{1,200}", re.ASCII)
 
 
@@ -139,7 +138,7 @@ class SealedChannel(Channel):
             manifest = Manifest(fields["clone"], dict(fields["packs"]), handoffs)
             entries = [*manifest.packs.items(), *handoffs.values()]
             names = [manifest.clone, manifest.tip, *handoffs, *(file for _, file in entries)]
-            if all(map(_NAME.fullmatch, names)) and all(_OBJECT_ID.fullmatch(oid) for oid, _ in entries):
+            if all(map(_NAME.fullmatch, names)) and all(OBJECT_ID.fullmatch(oid) for oid, _ in entries):
                 return _Opened(commit, keyring, manifest)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             pass

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vaultmind.model.catalogue import Catalogue, NodeFilter
 from vaultmind.model.identity import turn_id
-from vaultmind.model.kinds import CLAIM_TYPES, LINK_KINDS
+from vaultmind.model.kinds import CLOSED_STATE_OF, LINK_KINDS, STATED_TYPES
 from vaultmind.model.node import Node
 from vaultmind.model.proposal import Extraction
 from vaultmind.model.turn import Turn
@@ -15,8 +15,6 @@ from vaultmind.pipeline.connector.retracting import retracted_by_turn
 from vaultmind.pipeline.connector.reversals import reversals
 
 _NEIGHBOURS = 16
-_CLOSED_STATE = {"task": "done", "question": "answered"}
-_LINKED_TYPES = tuple(name for name in CLAIM_TYPES if name != "episodic")
 
 
 def connect(
@@ -38,7 +36,7 @@ def connect(
             continue
         for kind, targets in suggested.get(node.quote, {}).items():
             changes.link(node, ((kind, old) for old in changes.existing(targets) if kind in LINK_KINDS))
-        if node.type in _LINKED_TYPES:
+        if node.type in STATED_TYPES:
             _infer(node, {later.id for later in new[index:]}, catalogue, changes)
         changes.carry_out(node)
     # A turn with a node under review is withheld as a whole, so it settles nothing yet.
@@ -54,7 +52,7 @@ def connect(
 
 def _infer(node: Node, not_older: set[str], catalogue: Catalogue, changes: "_Changes") -> None:
     # Superseded nodes stay in the query, so that a second run meets the same neighbours as the first.
-    wanted = NodeFilter(types=_LINKED_TYPES, statuses=("active", "superseded"), until=node.created)
+    wanted = NodeFilter(types=STATED_TYPES, statuses=("active", "superseded"), until=node.created)
     neighbours = [old for old in catalogue.similar(node.text, wanted, limit=_NEIGHBOURS) if old.id not in not_older]
 
     def unlinked() -> list[Node]:
@@ -108,8 +106,8 @@ class _Changes:
 
     def close(self, node: Node, *, by: str) -> None:
         node = self.current(node)
-        if node.type in _CLOSED_STATE and node.is_live and self._may_replace(node):
-            self._changed[node.id] = replace(node, state=_CLOSED_STATE[node.type], superseded_by=by)
+        if node.type in CLOSED_STATE_OF and node.is_live and self._may_replace(node):
+            self._changed[node.id] = replace(node, state=CLOSED_STATE_OF[node.type], superseded_by=by)
 
     def made(self) -> list[Node]:
         return [node for identifier, node in self._changed.items() if node != self._stored[identifier]]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.kinds import CLOSED_STATE_OF
 from vaultmind.model.node import Node
 from vaultmind.model.record import turn_of
 from vaultmind.pipeline.batch import Batch
@@ -14,14 +15,13 @@ from vaultmind.pipeline.model_scribe.request import spoken_before
 
 _LATER_CLAIMS = 16
 _LATER_TURNS = 100
-_CLOSED_STATE = {"task": "done", "question": "answered"}
 
 
 def catch_up_with_later_turns(batch: Batch, record: Node, nodes: Sequence[Node]) -> None:
     for node in nodes:
         if (current := batch.index.get(node.id)) and current.is_live:
             _meet_later_claims(batch, current)
-    if waiting := {node.id for node in nodes if node.type in _CLOSED_STATE and node.is_live}:
+    if waiting := {node.id for node in nodes if node.type in CLOSED_STATE_OF and node.is_live}:
         _meet_later_turns(batch, record, waiting)
 
 
@@ -49,7 +49,7 @@ def _meet_later_turns(batch: Batch, record: Node, waiting: set[str]) -> None:
         if waiting and spoken_before(batch.index, record, later):
             settled = {node.id: node for node in settled_by_turn(turn_of(later), batch.index) if node.id in waiting}
             closed = [
-                replace(node, state=_CLOSED_STATE[node.type], superseded_by=later.id) for node in settled.values()
+                replace(node, state=CLOSED_STATE_OF[node.type], superseded_by=later.id) for node in settled.values()
             ]
             batch.commit(f"Close what the later turn {later.short_id} settled", closed)
             waiting -= settled.keys()

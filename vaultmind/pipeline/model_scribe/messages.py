@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from vaultmind.llm.task import object_schema
 from vaultmind.model.errors import FormatError
-from vaultmind.model.kinds import CLAIM_TYPES, LINK_KINDS
+from vaultmind.model.kinds import LINK_KINDS, STATED_TYPES
 
 _TEXT = {"type": "string"}
 _TEXTS = {"type": "array", "items": _TEXT}
@@ -16,7 +16,7 @@ _LINK = object_schema(kind={"type": "string", "enum": list(LINK_KINDS)}, target=
 _CLAIM = object_schema(
     speaker={"type": "string", "enum": ["user", "agent"]},
     quote=_TEXT,
-    type={"type": "string", "enum": [name for name in CLAIM_TYPES if name != "episodic"]},
+    type={"type": "string", "enum": list(STATED_TYPES)},
     rejected={"type": "boolean"},
     text=_TEXT,
     title=_TEXT,

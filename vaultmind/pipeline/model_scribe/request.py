@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from vaultmind.llm import Prompt
 from vaultmind.model.catalogue import Catalogue, NodeFilter
 from vaultmind.model.identity import digest
-from vaultmind.model.kinds import CLAIM_TYPES
+from vaultmind.model.kinds import STATED_TYPES
 from vaultmind.model.node import Node
 from vaultmind.model.record import turn_of
 from vaultmind.model.text import shorten
@@ -20,7 +20,6 @@ _KNOWN_TEXT = 300
 _FILES = 30
 _MOST_KNOWN = 32
 _OF_EACH_KIND = 10
-_SHOWN_TYPES = tuple(name for name in CLAIM_TYPES if name != "episodic")
 _OPEN_STATES = ("backlog", "todo", "in-progress", "blocked", "open")
 
 
@@ -98,8 +97,8 @@ def _candidates(catalogue: Catalogue, record: Node, turn: Turn) -> Iterator[Node
     until, session = record.created, (record.session,)
     yield from catalogue.nodes(NodeFilter(types=("intent", "goal"), sessions=session, until=until), newest=2)
     if previous := record_before(catalogue, record):
-        yield from catalogue.nodes(NodeFilter(types=_SHOWN_TYPES, turn=previous.id), newest=_OF_EACH_KIND // 2)
-    claims = NodeFilter(types=_SHOWN_TYPES, until=until)
+        yield from catalogue.nodes(NodeFilter(types=STATED_TYPES, turn=previous.id), newest=_OF_EACH_KIND // 2)
+    claims = NodeFilter(types=STATED_TYPES, until=until)
     yield from catalogue.similar(turn.said_by("user"), claims, limit=_OF_EACH_KIND)
     waiting = NodeFilter(types=("task", "question"), states=_OPEN_STATES, until=until)
     yield from catalogue.nodes(waiting, newest=_OF_EACH_KIND)

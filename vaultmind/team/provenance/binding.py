@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 from vaultmind.model.identity import digest
 from vaultmind.store.code_history import Header
+from vaultmind.store.objects import OBJECT_ID
 
 FOLDER = "bindings/"
 _HEX = re.compile(r"[0-9a-f]{12,64}")
-_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +45,7 @@ def parse_binding(content: bytes) -> Binding | None:
         turns, branch_turns = (tuple(values.get(key, ())) for key in ("turns", "branch_turns"))
         binding = Binding(commit=values["commit"], time=values["time"], turns=turns, branch_turns=branch_turns, **ids)
         is_sound = (
-            _OBJECT_ID.fullmatch(binding.commit)
+            OBJECT_ID.fullmatch(binding.commit)
             and type(binding.time) is int
             and binding.time > 0
             and all(map(_HEX.fullmatch, (*turns, *branch_turns, *(value for value in ids.values() if value != ""))))

@@ -9,7 +9,7 @@ from vaultmind.index.bindings import Marks
 from vaultmind.index.nodes import Index
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.identity import hash_of
-from vaultmind.model.kinds import CLAIM_TYPES, WITHHELD_STATUSES
+from vaultmind.model.kinds import CLAIM_TYPES, STATED_TYPES, WITHHELD_STATUSES
 from vaultmind.model.node import Node
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.blame import Hunk, blame
@@ -17,7 +17,6 @@ from vaultmind.store.code_history import CodeCommit, History
 from vaultmind.team.provenance.ledger import progress_of
 
 _SHOWN_STATUSES = ("active", "superseded")
-_RELATED_TYPES = tuple(name for name in CLAIM_TYPES if name != "episodic")
 _RELATED_LIMIT = 10
 _UNREACHABLE_LIMIT = 1000
 
@@ -73,9 +72,7 @@ def why_file(vault: OpenVault, path: str, lines: tuple[int, int] | None) -> Why:
         of_file = [record for record in records if not names.isdisjoint(record.files)]
         reasons.append(_reason(index, header.summary(), hunks[header.id], of_file))
     told = {node.id for reason in reasons for node in reason.nodes}
-    naming = (
-        [] if lines else index.nodes(NodeFilter(types=_RELATED_TYPES, file=path), newest=_RELATED_LIMIT + len(told))
-    )
+    naming = [] if lines else index.nodes(NodeFilter(types=STATED_TYPES, file=path), newest=_RELATED_LIMIT + len(told))
     return Why(path, reasons, [node for node in naming if node.id not in told][-_RELATED_LIMIT:])
 
 

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 from vaultmind.model.catalogue import Catalogue, NodeFilter
 from vaultmind.model.identity import digest
-from vaultmind.model.kinds import CLAIM_TYPES
+from vaultmind.model.kinds import STATED_TYPES
 from vaultmind.model.node import Node
 from vaultmind.upkeep.asking.citing import may_be_told
-
-_STATED_TYPES = tuple(name for name in CLAIM_TYPES if name != "episodic")
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Session:
 
 def read_session(catalogue: Catalogue, session: str) -> Session:
     records = catalogue.nodes(NodeFilter(types=("turn",), sessions=(session,), for_agent=True))
-    claims = catalogue.nodes(NodeFilter(types=_STATED_TYPES, sessions=(session,), statuses=()))
+    claims = catalogue.nodes(NodeFilter(types=STATED_TYPES, sessions=(session,), statuses=()))
     return Session(
         session,
         records=list(filter(may_be_told, records)),

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from vaultmind.index.nodes import Index
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.forgotten import MARK
-from vaultmind.model.kinds import CLAIM_TYPES
+from vaultmind.model.kinds import STATED_TYPES
 from vaultmind.model.node import Node
 from vaultmind.model.record import turn_of
 from vaultmind.model.text import shorten
@@ -21,7 +21,7 @@ _LEAST_TERMS = 3
 
 
 def is_extracted(node: Node) -> bool:
-    return bool(node.scribe) and node.type in (*CLAIM_TYPES, "intent") and node.type != "episodic"
+    return bool(node.scribe) and node.type in (*STATED_TYPES, "intent")
 
 
 def quote_faults(index: Index, nodes: Sequence[Node]) -> Iterator[Flaw]:

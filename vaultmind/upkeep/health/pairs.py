@@ -7,14 +7,14 @@ from typing import NamedTuple
 from vaultmind.index.nodes import Index
 from vaultmind.llm import BadReplyError, Model, Task, object_schema, packaged_prompt
 from vaultmind.model.catalogue import NodeFilter
-from vaultmind.model.kinds import CLAIM_TYPES, CONFLICTED
+from vaultmind.model.kinds import CONFLICTED, STATED_TYPES
 from vaultmind.model.node import Node
 from vaultmind.model.text import shorten
 from vaultmind.pipeline.scribe.words import likeness, terms
 from vaultmind.secrets import Scanner
 from vaultmind.upkeep.asking.citing import TEXT, enclosed, list_of
 
-_CLAIMS = NodeFilter(types=tuple(name for name in CLAIM_TYPES if name != "episodic"))
+_CLAIMS = NodeFilter(types=STATED_TYPES)
 _NEIGHBOURS = 5
 _RAREST_TERMS = 8
 _HOLDERS_READ = 200
