@@ -1,8 +1,8 @@
 """How much a successor needs a statement. Every weight is a factor on a plain sentence of the agent's, which is 1."""
 
 import re
-from collections.abc import Mapping, Sequence
-from math import prod
+from collections.abc import Sequence, Set
+from typing import NamedTuple
 
 from vaultmind.handoff.brief.gather import SHORT_SESSION
 from vaultmind.model.turn import Turn
@@ -13,61 +13,39 @@ from vaultmind.pipeline.scribe.statements import Statement
 from vaultmind.secrets.finding import REDACTION_MARK
 
 PERSON = 3.5
-_PERSONS_CUES = {
-    Cue.LASTING_RULE: 1.5,
-    Cue.RULE: 2.0,
-    Cue.OBJECTION: 1.5,
-    Cue.CONDITION: 1.3,
-    Cue.OPINION: 1.3,
-    Cue.REQUEST: 1.2,
-    Cue.NEGATION: 1.3,
-    Cue.CONTRAST: 1.3,
-    Cue.DENIAL: 1.3,
-    Cue.REVERSAL: 1.5,
-    Cue.FINDING: 1.3,
-    Cue.CHOICE: 1.3,
-    Cue.CORRECTION: 1.5,
-    Cue.HEDGE: 0.6,
-    Cue.POINTER: 0.6,
-    Cue.CHORE: 0.3,
-    Cue.ROLE: 0.1,
-}
-_AGENTS_CUES = {
-    Cue.DECIDED: 2.0,
-    Cue.RECOMMENDS: 1.6,
-    Cue.ROOT_CAUSE: 2.0,
-    Cue.FINDING: 1.5,
-    Cue.CAVEAT: 1.8,
-    Cue.UNDONE: 1.2,
-    Cue.NEXT_STEP: 1.5,
-    Cue.CHANGED: 1.2,
-    Cue.NEW_STATE: 1.4,
-    Cue.REVERSAL: 1.5,
-    Cue.REASON: 1.2,
-    Cue.CONTRAST: 1.2,
-    Cue.DENIAL: 1.2,
-    Cue.NEGATION: 1.2,
-    Cue.HEDGE: 0.7,
-    Cue.SUPPOSING: 0.6,
-    Cue.DELIVERED: 0.6,  # the latest such report has its place at the stopping point
-    Cue.POINTER: 0.4,
-    Cue.CHORE: 0.4,
-    Cue.CHEER: 0.3,
-    Cue.OFFER: 0.2,
-    Cue.NARRATION: 0.1,
-}
-_UNDER_HEADING = {
-    Cue.RECAP: 1.4,
-    Cue.CAVEAT: 1.5,
-    Cue.ALTERNATIVES: 0.5,
-    Cue.SUPPOSING: 0.6,
-    Cue.CHEER: 0.4,
-    Cue.CHORE: 0.6,
-}
+_LIFT, _MOST_LIFT = 1.4, 2.5
+_WEAK, _ASIDE = 0.6, 0.3
+
+
+class _Cues(NamedTuple):
+    """Three grades. Finer weights fit the sessions that they were set on, and no others."""
+
+    telling: Set[Cue]
+    weak: Set[Cue]
+    aside: Set[Cue]
+
+    def factor(self, cues: frozenset[Cue]) -> float:
+        lift = 1.0 if Cue.CHORE in cues else min(_LIFT ** len(cues & self.telling), _MOST_LIFT)
+        return lift * _WEAK ** len(cues & self.weak) * _ASIDE ** len(cues & self.aside)
+
+
+_TAKES_A_SIDE = {Cue.NEGATION, Cue.CONTRAST, Cue.DENIAL, Cue.REVERSAL, Cue.FINDING}
+_DIRECTS = {Cue.LASTING_RULE, Cue.RULE, Cue.CONDITION, Cue.REQUEST, Cue.CHOICE}
+_CONCLUDES = {Cue.DECIDED, Cue.RECOMMENDS, Cue.ROOT_CAUSE, Cue.REASON}
+_REPORTS = {Cue.CHANGED, Cue.NEW_STATE, Cue.CAVEAT, Cue.NEXT_STEP}
+_PERSONS = _Cues(
+    telling=_TAKES_A_SIDE | _DIRECTS | {Cue.OBJECTION, Cue.CORRECTION, Cue.OPINION},
+    weak={Cue.HEDGE, Cue.POINTER},
+    aside={Cue.CHORE, Cue.ROLE},
+)
+_AGENTS = _Cues(
+    telling=_TAKES_A_SIDE | _CONCLUDES | _REPORTS,
+    weak={Cue.HEDGE, Cue.SUPPOSING, Cue.DELIVERED},  # the latest delivery has its place at the stopping point
+    aside={Cue.POINTER, Cue.CHORE, Cue.CHEER, Cue.OFFER, Cue.NARRATION},
+)
+_HEADINGS = _Cues(telling={Cue.RECAP, Cue.CAVEAT}, weak={Cue.ALTERNATIVES, Cue.SUPPOSING, Cue.CHORE}, aside={Cue.CHEER})
 _BY_POSITION = (2.5, 1.6, 1.3)  # a reply opens with its answer
-_MOST_FROM_CUES = 3.0
 _AFTER_EDITS = 1.4
-_AFTER_PASTE = 1.1
 _AFTER_A_NUDGE = 0.6
 _HABIT = 2
 _MERE_QUESTION = 0.5
@@ -95,8 +73,8 @@ def of_earlier_session(own_turns: int) -> float:
 
 
 def of_reply(turn: Turn, prompt: Sequence[Statement]) -> float:
-    """A report of work done or a diagnosis counts for more than talk."""
-    worth = _AFTER_EDITS if turn.files else _AFTER_PASTE if turn.said_by("pasted") else 1.0
+    """A report of work done counts for more than talk."""
+    worth = _AFTER_EDITS if turn.files else 1.0
     asks = (each for each in prompt if each.substance or is_short_answer(each.quote))
     is_nudge = turn.said_by("user") and not turn.said_by("pasted") and all(each.has(Cue.CHORE) for each in asks)
     return worth * (_AFTER_A_NUDGE if is_nudge else 1)
@@ -116,7 +94,7 @@ def of_narration(statement: Statement) -> float:
 def of_person(statement: Statement, position: int, turn: Turn) -> float:
     if not sounds_typed(statement, turn):
         return 0.0
-    worth = PERSON * _from_cues(statement.cues, _PERSONS_CUES) * _from_form(statement)
+    worth = PERSON * _PERSONS.factor(statement.cues) * _from_form(statement)
     takes_a_side = statement.has(Cue.OPINION, Cue.CONDITION)
     if (statement.is_question or statement.has(Cue.REQUEST)) and not (turn.files or takes_a_side):
         worth *= _MERE_QUESTION
@@ -126,7 +104,7 @@ def of_person(statement: Statement, position: int, turn: Turn) -> float:
 def of_agent(statement: Statement, position: int) -> float:
     """`position` counts the statements before it that say something."""
     worth = _BY_POSITION[position] if position < len(_BY_POSITION) else 1 / (1 + position / 60)
-    worth *= _from_cues(statement.cues, _AGENTS_CUES) * _from_cues(statement.setting, _UNDER_HEADING)
+    worth *= _AGENTS.factor(statement.cues) * _HEADINGS.factor(statement.setting)
     if "**" in statement.quote:
         worth *= 1.3
     elif statement.line.number and statement.line.kind == "item":
@@ -136,12 +114,6 @@ def of_agent(statement: Statement, position: int) -> float:
     if statement.is_question or statement.text.endswith("!"):
         worth *= 0.3
     return worth * _from_form(statement)
-
-
-def _from_cues(cues: frozenset[Cue], factors: Mapping[Cue, float]) -> float:
-    present = [factor for cue, factor in factors.items() if cue in cues]
-    lift = 1.0 if Cue.CHORE in cues else min(prod(f for f in present if f > 1), _MOST_FROM_CUES)
-    return lift * prod(f for f in present if f < 1)
 
 
 def _from_form(statement: Statement) -> float:
