@@ -48,6 +48,25 @@ def test_the_goal_is_the_request_that_the_work_turned_to(talk, turns):
     assert talk.brief().text.count(turns[3][0]) == 1
 
 
+def test_a_change_of_subject_that_builds_nothing_is_not_the_current_work(talk):
+    play(talk, [turn[:2] for turn in EXPORT])
+    assert "current work" not in talk.brief().text
+    assert section(talk.brief(), "Goal") == "(how it began) User: Why is the loss NaN?"
+
+
+def test_a_report_with_no_request_beside_it_is_only_recent_work(talk):
+    play(talk, [*EXPORT[:3], ("yes", *EXPORT[3][1:]), *EXPORT[4:]])
+    assert section(talk.brief(), "Goal").startswith(f"(recent work) Agent: {EXPORT[3][1]}")
+
+
+def test_the_request_is_the_one_that_the_reply_took_up_and_the_rest_of_it_stays_beside_it(talk):
+    request, reply, file = EXPORT[3]
+    whole = f"Let's ignore the office printer today. {request} Billing runs Java eleven on small machines."
+    play(talk, [*EXPORT[:3], (whole, reply, file), *EXPORT[4:]])
+    assert f"{request} Billing runs Java eleven" in section(talk.brief(), "Goal")
+    assert request in section(talk.brief(budget=1000), "Goal")
+
+
 def test_the_goal_names_the_latest_step_and_a_telling_branch(talk):
     play(talk, EXPORT, branch="export-churn-to-onnx")
     goal = section(talk.brief(), "Goal")

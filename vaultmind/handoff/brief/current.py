@@ -16,17 +16,18 @@ from vaultmind.pipeline.scribe.statements import Statement
 from vaultmind.pipeline.scribe.words import share
 
 LONG_SESSION = 8  # turns; a shorter one is about what it began with
+OPENING_TURNS = 3  # what begins in these is the opening request, not a turn away from it
 _A_TURNING = 0.8  # the least strength of one
-_TELLING = 2.0  # the least worth of a reply that is said to describe the work
 _NOT_ASKED = 0.6
-_NOTHING_BUILT = 0.7
 _WHOLE = 3  # terms
 _IN_PLAY = 0.5  # of a statement's terms
 _ITEMS = 3
+_ONE_REQUEST = 8  # statements; a longer prompt speaks of several things
 _SOLUTION = re.compile(r"\b(?:solution|proposal|approach|design)\b", re.IGNORECASE)
 _TELLING_BRANCH = re.compile(r"[a-z]+[-_][a-z]+[-_][a-z]", re.IGNORECASE)
 _LONGEST_BRANCH = 80
-_LABELS = ("", "current plan", "current work", "background", "latest step", "how it began")
+TURNED_TO = ("current plan", "current work", "recent work")
+_LABELS = ("", *TURNED_TO, "background", "latest step", "how it began")
 _LAST = datetime.max.replace(tzinfo=UTC)  # these lines end the section, in the order of their labels
 
 
@@ -39,12 +40,26 @@ def current_work(exchanges: Sequence[Exchange]) -> list[Piece]:
     stretch = _turning_point(found)
     start = exchanges.index(stretch.exchange) if stretch else 0
     pieces = moved(_plan(exchanges[start:]), "current plan")
-    if stretch and not pieces and (start or stretch.exchange.turn.ordinal):
-        pieces = moved(_request_and_reply(stretch), "current work")
+    if stretch and not pieces and not _is_early(stretch):
+        pieces = _request_and_reply(stretch)
+        # With no request to show, a report tells only a part of the work.
+        pieces = moved(pieces, "recent work" if pieces[0].speaker.startswith("Agent") else "current work")
+    steps = found[start + 1 :][-LONG_SESSION:] if pieces else found[start + 1 :]
     pieces += moved(_framing(exchanges), "background")
-    pieces += moved(_latest_step(found[max(start + 1, len(found) - LONG_SESSION) :]), "latest step")
+    pieces += moved(_latest_step(steps), "latest step")
     _name_the_branch(pieces, exchanges)
+    for exchange in exchanges:
+        _take_along(exchange, pieces)
     return pieces
+
+
+def _take_along(exchange: Exchange, pieces: Sequence[Piece]) -> None:
+    """The rest of a request makes no sense apart from it, so if any of it is chosen, it joins the same line."""
+    prompt = exchange.shown(exchange.prompt)
+    row = next((piece.row for piece in pieces if piece in prompt), None)
+    if row and len(prompt) <= _ONE_REQUEST:
+        for piece in prompt:
+            piece.row = row
 
 
 def _name_the_branch(pieces: Sequence[Piece], exchanges: Sequence[Exchange]) -> None:
@@ -58,18 +73,19 @@ def _name_the_branch(pieces: Sequence[Piece], exchanges: Sequence[Exchange]) -> 
 
 
 def _turning_point(found: Sequence[Onset]) -> Onset | None:
-    """Work begins with a request or a complaint, and leads to edits; a turn that only changes the subject is less."""
+    """Work begins with a request or a complaint, and leads to edits. A turn that only changes the subject is none."""
 
     def strength(onset: Onset) -> float:
-        exchange = onset.exchange
-        return (
-            onset.strength
-            * (1 if _is_asked_for(exchange) else _NOT_ASKED)
-            * (1 if exchange.turn.files else _NOTHING_BUILT)
-        )
+        return onset.strength * (1 if _is_asked_for(onset.exchange) else _NOT_ASKED)
 
-    ranked = sorted((onset for onset in found if onset.strength >= _A_TURNING), key=strength, reverse=True)
-    return next((onset for onset in ranked if _request_and_reply(onset)), None)
+    began_building = any(each.exchange.turn.files for each in found if _is_early(each))
+    built = [each for each in found if each.exchange.turn.files or (began_building and _is_early(each))]
+    ranked = sorted((each for each in built if each.strength >= _A_TURNING), key=strength, reverse=True)
+    return next((onset for onset in ranked if _is_early(onset) or _request_and_reply(onset)), None)
+
+
+def _is_early(onset: Onset) -> bool:
+    return onset.exchange.turn.ordinal < OPENING_TURNS
 
 
 def _latest_step(found: Sequence[Onset]) -> list[Piece]:
@@ -89,18 +105,26 @@ def asks_for_work(statement: Statement) -> bool:
 
 
 def _request_and_reply(onset: Onset) -> list[Piece]:
-    """What was asked, and the sentence of the reply that says the most on the subjects that the turn brought in."""
+    """The request that the reply took up, and its sentence that says the most on the subjects that are new."""
     exchange = onset.exchange
 
     def fit(piece: Piece) -> float:
         return piece.worth * (1 + sum(onset.subjects.get(term, 0) for term in piece.terms))
 
-    said = sorted(exchange.prompt, key=lambda each: not asks_for_work(each))
+    answered = {term for each in exchange.agents_words for term in each.substance}
+    asked = [each for each in exchange.prompt if asks_for_work(each) or not each.is_question]
+    taken_up = [each for each in asked if each.substance & answered or not answered]
+    said = sorted(taken_up, key=lambda each: not asks_for_work(each))
     request = [piece for first in _whole(exchange, said)[:1] for piece in _with_sequel(first, exchange)]
-    replies = _whole(exchange, [each for each in exchange.agents_words if not each.points_back])
-    reply = sorted((piece for piece in replies if piece.worth >= _TELLING), key=fit)
+    reports = [each for each in exchange.agents_words if not (each.points_back or each.has(Cue.SUPPOSING))]
+    reply = sorted(_whole(exchange, [each for each in reports if request or _reports_edits(each, exchange)]), key=fit)
     lead_in = [piece.lead_in for piece in reply[-1:] if piece.lead_in in piece.needs and piece.lead_in]
-    return [*request, *lead_in, *reply[-1:]] if request or exchange.turn.files else []
+    return [*request, *lead_in, *reply[-1:]] if request or _is_asked_for(exchange) else []
+
+
+def _reports_edits(statement: Statement, exchange: Exchange) -> bool:
+    names_a_file = any(path.rpartition("/")[2] in statement.text for path in exchange.turn.files)
+    return names_a_file or not {Cue.CHANGED, Cue.NEW_STATE}.isdisjoint(statement.cues | statement.setting)
 
 
 def _whole(exchange: Exchange, spoken: Sequence[Statement]) -> list[Piece]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from vaultmind.handoff.brief.current import LONG_SESSION, asks_for_work, current_work, moved
+from vaultmind.handoff.brief.current import LONG_SESSION, OPENING_TURNS, TURNED_TO, asks_for_work, current_work, moved
 from vaultmind.handoff.brief.exchanges import Exchange
 from vaultmind.handoff.brief.pieces import Piece, Section
 from vaultmind.model.node import Node
@@ -10,7 +10,6 @@ from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.rules import OPENING_REQUEST
 from vaultmind.pipeline.scribe.words import ROUTINE, share
 
-_OPENING_TURNS = 3
 _WHOLE = 3  # terms
 _IN_PLAY = 0.4  # of the opening's terms
 
@@ -43,15 +42,16 @@ def goal(nodes: Sequence[Node], typed: Mapping[str, Piece], exchanges: Sequence[
     if stated:
         return [*(typed[node.id] for node in stated), *current]
     request = goals[-1] if goals else None
-    opening = [piece for piece in _opening(request, exchanges[:-1], has_moved_on=bool(current)) if piece not in current]
+    has_moved_on = any(piece.row.label != "background" for piece in current)
+    opening = [each for each in _opening(request, exchanges[:-1], has_moved_on=has_moved_on) if each not in current]
     opening += [typed[request.id]] if request else []
-    if not opening or (current and not request and not _is_still_in_play(opening, exchanges)):
+    if not opening or (has_moved_on and not request and not _is_still_in_play(opening, exchanges)):
         return current
     # One line, under the request's id. It needs no label while the work has not turned from it.
     row = opening[-1].row._replace(section=Section.TIMELINE)
     for place, piece in enumerate(opening):
         piece.row, piece.place = row, place
-    is_the_aim = request is not None and not any(piece.row.label.startswith("current") for piece in current)
+    is_the_aim = request is not None and not any(piece.row.label in TURNED_TO for piece in current)
     opening = moved(opening, "" if is_the_aim else "how it began")[::-1]
     return [*opening, *current] if is_the_aim else [*current, *opening]
 
@@ -68,7 +68,7 @@ def _opening(request: Node | None, exchanges: Sequence[Exchange], *, has_moved_o
         said = [each for each in exchange.prompt if each in exchange.pieces and each.terms and not each.has(Cue.ROLE)]
         if request and exchange.record.id == request.turn:
             said = [each for each in said if each.start < each.source.find(request.quote) and each.substance]
-        elif request or exchange.turn.ordinal > _OPENING_TURNS or not any(each.substance for each in said):
+        elif request or exchange.turn.ordinal > OPENING_TURNS or not any(each.substance for each in said):
             continue
         is_mere_remark = has_moved_on and not request and not any(map(asks_for_work, said))
         return [] if is_mere_remark else exchange.shown(said[:2])
