@@ -115,6 +115,16 @@ def test_a_list_item_comes_with_the_words_that_give_it_its_sense(talk):
     assert "Removed from the plan: File locking for the session store" in talk.brief().text
 
 
+def test_a_sentence_that_points_back_at_a_list_does_not_bring_its_last_scrap(talk):
+    talk.say("Trim the plan.", "Starting.")
+    verdict = "That keeps the exporter honest, because slow runs no longer hide behind an average."
+    talk.say("Show timings.", f"Timings go into a footer such as:\n- wall time\n- peak heap\n\n{verdict}")
+    talk.say("Thanks.", "Any time.")
+    text = talk.brief().text
+    assert "Show timings" in text
+    assert "peak heap" not in text
+
+
 def test_a_numbered_answer_is_given_its_subject(talk):
     talk.say("Any doubts?", "1. Windows support for the watcher\n2. Retries during a rebase")
     talk.say("1. not this year\n2. yes, skip them", "Fine.")

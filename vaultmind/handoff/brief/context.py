@@ -29,10 +29,18 @@ def _tie_within_message(exchange: Exchange) -> None:
             piece, context = exchange.pieces.get(statement), _context_of(statement, above)
             if piece is None or context is None:
                 continue
-            if context in exchange.pieces and not (statement.line.after_code and statement.before is None):
+            if context in exchange.pieces and _is_enough(context, statement):
                 piece.needs.append(exchange.pieces[context])
             else:
                 piece.worth *= _WITHOUT_CONTEXT
+
+
+def _is_enough(context: Statement, statement: Statement) -> bool:
+    """A "that" may stand for a block of code or a whole list, and the scrap just above it does not explain it."""
+    if statement.before is not None or (context is statement.lead_in and not statement.line.after_code):
+        return True
+    is_scrap = statement.points_back and (context.is_fragment or len(context.substance) < 2)
+    return not (statement.line.after_code or is_scrap)
 
 
 def _context_of(statement: Statement, above: Statement | None) -> Statement | None:
@@ -40,7 +48,7 @@ def _context_of(statement: Statement, above: Statement | None) -> Statement | No
     if before is None and lead_in is not None:
         return lead_in if statement.is_fragment or statement.text[0].islower() or _bears_on_its_items(lead_in) else None
     if statement.points_back:
-        return above if above and above.substance else None
+        return above
     if before is not None and len(statement.terms) < _FRAGMENT and before.substance:
         return before
     while before is not None and before.before is not None:
