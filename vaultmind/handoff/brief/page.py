@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from vaultmind.handoff.brief.pieces import Piece, Row, Section, size_of
 from vaultmind.handoff.brief.shapes import BriefItem
@@ -31,9 +32,11 @@ class Page:
         return grown + sum(size_of(_heading(new)) for new in {piece.row.section for piece in pieces} - self._sections)
 
     def add(self, pieces: Sequence[Piece]) -> None:
-        self.size += self.cost(pieces)
         for row, held in self._with(pieces).items():
-            self._rows[row], self._sizes[row] = held, size_of(_line(row, held))
+            size = size_of(_line(row, held))
+            self.size += size - self._sizes.get(row, 0)
+            self.size += 0 if row.section in self._sections else size_of(_heading(row.section))
+            self._rows[row], self._sizes[row] = held, size
             self._sections.add(row.section)
         self.pieces |= dict.fromkeys(pieces)
 
@@ -74,17 +77,24 @@ def _text(row: Row, pieces: Sequence[Piece]) -> str:
     for before, piece, after in zip((None, *pieces), pieces, (*pieces[1:], None), strict=False):
         if piece.speaker and (before is None or before.speaker != piece.speaker):
             parts.append(f"{_NEXT_SPEAKER if before else ''}{piece.speaker}:")
-        if after is not None and after.lead_in is piece and not piece.text.endswith(("?", "!")):
+        if piece.challenged_in and (after is None or after.challenged_in != piece.challenged_in):
+            parts.append(f"{_closed(piece.text)} (questioned in {piece.challenged_in})")
+        elif after is not None and after.lead_in is piece and not piece.text.endswith(("?", "!")):
             parts.append(f"{piece.text.rstrip(':：.')}:")
         elif after is not None and _runs_on(piece, after):
             parts.append(f"{piece.text.rstrip(':：,;')};")
         else:
-            parts.append(full_stop(_ANNOUNCEMENT.sub("", piece.text)))
+            parts.append(_closed(piece.text))
     text = " ".join(parts).replace(f" {_NEXT_SPEAKER}", _NEXT_SPEAKER)
     return (f"({row.label}) " if row.label else "") + text + (f" ({row.remark})" if row.remark else "")
 
 
+@lru_cache(maxsize=4096)  # a line is measured again for each piece that might join it
+def _closed(text: str) -> str:
+    return full_stop(_ANNOUNCEMENT.sub("", text))
+
+
 def _runs_on(piece: Piece, after: Piece) -> bool:
     """Items of a list, or the halves of a sentence."""
-    is_open = full_stop(piece.text) != piece.text and piece.speaker == after.speaker
-    return is_open and ((piece.is_item and after.is_item) or after.text[:1].islower())
+    goes_on = (piece.is_item and after.is_item) or after.text[:1].islower()
+    return goes_on and piece.speaker == after.speaker and full_stop(piece.text) != piece.text

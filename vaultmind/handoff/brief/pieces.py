@@ -51,6 +51,7 @@ class Piece:
     lead_in: "Piece | None" = field(default=None, repr=False)
     is_inherited: bool = False  # from outside the followed sessions
     is_overtaken: bool = False  # a later turn puts it in doubt
+    challenged_in: str = ""  # the short id of a turn that speaks against it
     needs: list["Piece"] = field(default_factory=list, repr=False)  # it is never shown without these
 
     def with_needs(self) -> list["Piece"]:
