@@ -8,6 +8,7 @@ from vaultmind.handoff.brief.exchanges import Exchange, read_exchanges
 from vaultmind.handoff.brief.gather import Material, gather
 from vaultmind.handoff.brief.goal import goal
 from vaultmind.handoff.brief.page import Page
+from vaultmind.handoff.brief.pairing import pair
 from vaultmind.handoff.brief.pieces import Piece, clip, inert, size_of
 from vaultmind.handoff.brief.shapes import MINIMUM_BUDGET, Brief, BriefRequest
 from vaultmind.handoff.brief.silence import Silence
@@ -39,6 +40,8 @@ def assemble(catalogue: Catalogue, request: BriefRequest) -> Brief:
         node for node in material.nodes if node.id not in typed and IMPLIED in node.tags and node.importance > 2
     ]
     add_pieces(exchanges, Silence(nodes, material.silenced, in_place), request)
+    for exchange in exchanges:
+        pair(exchange)
 
     opening = f"{BRIEF_OPEN}\n{_PREAMBLE}\n"
     room = request.budget - size_of(opening + _closing(_MANY, material, request))

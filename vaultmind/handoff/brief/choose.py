@@ -9,8 +9,10 @@ from statistics import median
 from vaultmind.handoff.brief.page import Page
 from vaultmind.handoff.brief.pieces import Piece, Row, Section, clip, size_of
 
-LEAST_WORTH = 1.1  # room is left empty rather than filled with less
+LEAST_WORTH = 1.1  # of a statement that competes for room
+SPARE_WORTH = 0.5  # of one that takes what room is left; that stays empty rather than hold less
 _OPENS_A_LINE = 3.0  # a lesser statement only joins a line that is there already
+_OPENS_A_SPARE_LINE = 1.5
 _OF_THE_USUAL = 0.85  # the same, where no cue lifts any statement, as in another language
 _FOR_THE_PERSON = 0.8  # their words cannot be found again in the code
 _MANY_LINES = 10  # with fewer to choose from, the bar comes down
@@ -39,14 +41,14 @@ def reserve(page: Page, pieces: Sequence[Piece], room: int, *, each: int) -> Non
             page.add(wanted)
 
 
-def fill(page: Page, pieces: Sequence[Piece], limit: int, *, inherited_room: int) -> None:
+def fill(page: Page, pieces: Sequence[Piece], limit: int, *, inherited_room: int, least: float = LEAST_WORTH) -> None:
     """Greedy. A piece's gain falls as the page grows, so one is weighed again only when it reaches the top."""
-    told = _Told(page)
+    told = _Told(page, least)
     queue = [(-told.gain(each) / size_of(f" {each.text}"), index) for index, each in enumerate(pieces)]
     heapq.heapify(queue)
-    bar = _bar(pieces)
+    bar = _bar(pieces) if least >= LEAST_WORTH else _OPENS_A_SPARE_LINE
     waiting: dict[Row, list[tuple[float, int]]] = defaultdict(list)
-    while queue and limit - page.size > _SHORTEST_CLIP // 2:
+    while queue and not page.is_full(limit):
         entry = _, index = heapq.heappop(queue)
         piece = pieces[index]
         if piece in page.pieces or size_of(piece.text) > limit - page.size:
@@ -55,9 +57,11 @@ def fill(page: Page, pieces: Sequence[Piece], limit: int, *, inherited_room: int
         if is_slight and piece.row.section in _NARRATIVE and not page.held_in(piece.row):
             waiting[piece.row].append(entry)
             continue
+        if not (gain := told.gain(piece)):
+            continue
         wanted = page.missing(piece)
-        cost, gain = page.cost(wanted), told.gain(piece)
-        if not gain or page.size + cost > limit or (piece.is_inherited and cost > inherited_room):
+        cost = page.cost(wanted)
+        if page.size + cost > limit or (piece.is_inherited and cost > inherited_room):
             continue
         gain += sum(map(told.gain, wanted[1:]))
         if queue and gain / cost < -queue[0][0]:
@@ -82,8 +86,8 @@ def _bar(pieces: Sequence[Piece]) -> float:
 class _Told:
     """What the page says so far."""
 
-    def __init__(self, page: Page) -> None:
-        self._page = page
+    def __init__(self, page: Page, least: float) -> None:
+        self._page, self._least = page, least
         self._by_term: dict[str, list[Piece]] = defaultdict(list)
         self.note(list(page.pieces))
 
@@ -98,7 +102,7 @@ class _Told:
             return 0.0
         crowd = sum(each.speaker == piece.speaker for each in self._page.held_in(piece.row))
         worth = piece.worth * _CROWDING**crowd
-        if worth < LEAST_WORTH:
+        if worth < self._least:
             return 0.0
         news = len(piece.terms) - (1 - _KNOWN_TERM) * len(known)
         return float(worth * max(news, 1) ** 0.7 * min(len(piece.terms) / _WHOLE, 1) ** 0.5)

@@ -12,6 +12,8 @@ from vaultmind.pipeline.scribe.sentences import full_stop
 
 _ANNOUNCEMENT = re.compile(r"(?:,| [—–-])(?: [\w']+){1,3}:$")  # ", including:" with no list after it
 _NEXT_SPEAKER = "\n  "
+_ASIDE = ", later in the turn"
+_SHORTEST_PIECE = 20  # bytes
 _ORDER = {section: index for index, section in enumerate(Section)}
 
 
@@ -24,8 +26,11 @@ class Page:
         self._sections: set[Section] = set()
 
     def missing(self, piece: Piece) -> list[Piece]:
-        """The piece and what it needs, less what is here already."""
-        return [each for each in piece.with_needs() if each not in self.pieces]
+        """The piece and what it needs, less what is here already. A prompt beside an aside needs its answer."""
+        wanted = piece.with_needs()
+        if piece.answer and piece.answer.row == piece.row and _is_mismatched([*self.held_in(piece.row), *wanted]):
+            wanted += piece.answer.with_needs()
+        return [each for each in dict.fromkeys(wanted) if each not in self.pieces]
 
     def cost(self, pieces: Sequence[Piece]) -> int:
         grown = sum(size_of(_line(row, held)) - self._sizes.get(row, 0) for row, held in self._with(pieces).items())
@@ -39,6 +44,9 @@ class Page:
             self._rows[row], self._sizes[row] = held, size
             self._sections.add(row.section)
         self.pieces |= dict.fromkeys(pieces)
+
+    def is_full(self, limit: int) -> bool:
+        return limit - self.size <= _SHORTEST_PIECE
 
     def held_in(self, row: Row) -> Sequence[Piece]:
         return self._rows.get(row, ())
@@ -76,7 +84,8 @@ def _text(row: Row, pieces: Sequence[Piece]) -> str:
     parts = []
     for before, piece, after in zip((None, *pieces), pieces, (*pieces[1:], None), strict=False):
         if piece.speaker and (before is None or before.speaker != piece.speaker):
-            parts.append(f"{_NEXT_SPEAKER if before else ''}{piece.speaker}:")
+            aside = _ASIDE if before and _is_mismatched(pieces) else ""
+            parts.append(f"{_NEXT_SPEAKER if before else ''}{piece.speaker}{aside}:")
         if piece.challenged_in and (after is None or after.challenged_in != piece.challenged_in):
             parts.append(f"{_closed(piece.text)} (questioned in {piece.challenged_in})")
         elif after is not None and after.lead_in is piece and not piece.text.endswith(("?", "!")):
@@ -92,6 +101,12 @@ def _text(row: Row, pieces: Sequence[Piece]) -> str:
 @lru_cache(maxsize=4096)  # a line is measured again for each piece that might join it
 def _closed(text: str) -> str:
     return full_stop(_ANNOUNCEMENT.sub("", text))
+
+
+def _is_mismatched(pieces: Sequence[Piece]) -> bool:
+    """Both sides speak, and the agent's words would pass for an answer that they are not."""
+    agents = [piece for piece in pieces if piece.speaker.startswith("Agent")]
+    return 0 < len(agents) < len(pieces) and all(piece.is_aside for piece in agents)
 
 
 def _runs_on(piece: Piece, after: Piece) -> bool:

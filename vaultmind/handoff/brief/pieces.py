@@ -52,6 +52,8 @@ class Piece:
     is_inherited: bool = False  # from outside the followed sessions
     is_overtaken: bool = False  # a later turn puts it in doubt
     challenged_in: str = ""  # the short id of a turn that speaks against it
+    is_aside: bool = False  # of a reply, but not on what the prompt said
+    answer: "Piece | None" = field(default=None, repr=False)  # what the reply says to the prompt of its turn
     needs: list["Piece"] = field(default_factory=list, repr=False)  # it is never shown without these
 
     def with_needs(self) -> list["Piece"]:

@@ -48,6 +48,7 @@ _BY_POSITION = (2.5, 1.6, 1.3)  # a reply opens with its answer
 _AFTER_EDITS = 1.4
 _AFTER_A_NUDGE = 0.6
 _HABIT = 2
+_WHOLE = 5  # terms
 _MERE_QUESTION = 0.5
 _LAST_TURN = 2.0
 _NARRATED = 0.6
@@ -60,6 +61,18 @@ _REFERENCE = re.compile(
     r"\b[A-Z]{2,}-\d+\b|#\d{2,}|/(?:pull|issues|merge_requests)/\d+|/[\w.-]+\.(?:md|rst|adoc)\b"
     r"|\b\d[\d.,]* ?(?:[KMGT]i?B|bytes|ms|%|seconds|minutes|hours|days)"
 )
+
+
+def reads_alone(statement: Statement) -> bool:
+    """It states something in full: no question, aside, chore or lead-in."""
+    if statement.introduces or statement.is_question or statement.text.endswith("!"):
+        return False
+    if statement.has(*_AGENTS.weak, *_AGENTS.aside):
+        return False
+    is_step = statement.line.number and statement.line.kind == "item" and "**" not in statement.quote
+    if is_step or statement.is_fragment or _OF_THE_MOMENT.search(statement.text):
+        return False
+    return len(statement.substance) >= _WHOLE
 
 
 def of_recency(recency: float) -> float:
