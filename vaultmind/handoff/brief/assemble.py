@@ -12,6 +12,7 @@ from vaultmind.handoff.brief.pairing import pair
 from vaultmind.handoff.brief.pieces import Piece, clip, inert, size_of
 from vaultmind.handoff.brief.shapes import MINIMUM_BUDGET, Brief, BriefRequest
 from vaultmind.handoff.brief.silence import Silence
+from vaultmind.handoff.brief.spare import use_spare_room
 from vaultmind.handoff.brief.timeline import add_pieces
 from vaultmind.handoff.brief.typed import FIRM, for_sections, node_pieces
 from vaultmind.model.catalogue import Catalogue
@@ -54,6 +55,7 @@ def assemble(catalogue: Catalogue, request: BriefRequest) -> Brief:
     fill(page, [piece for piece in typed.values() if piece.worth >= FIRM], page.size + part, inherited_room=part)
     fill(page, candidates, room, inherited_room=part // 2)
     fill(page, candidates, room, inherited_room=room)
+    use_spare_room(page, exchanges, room)
 
     left_out = sum(piece not in page.pieces for piece in candidates) + material.unread + material.conflicted
     text = opening + (page.render() or _EMPTY) + _closing(left_out, material, request)
