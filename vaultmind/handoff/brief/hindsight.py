@@ -80,7 +80,7 @@ def _left_standing(exchange: Exchange, following: Exchange) -> dict[Statement, f
     elif disputes_a_cause(following.prompt, following.turn):
         rest = _OVERTAKEN
     elif doubt := granted_doubt(following.prompt, following.turn):
-        return {each: _DOUBTED for each in exchange.reply if len(doubt.substance & each.substance) > 1}
+        return {each: _DOUBTED for each in exchange.reply if share(doubt.substance, each.substance) >= _SAME_SUBJECT}
     elif objection and exchange.turn.files:
         rest = _DOUBTED
     elif objection and _is_about(objection, exchange):
@@ -93,7 +93,7 @@ def _left_standing(exchange: Exchange, following: Exchange) -> dict[Statement, f
 def _is_about(objection: Statement, exchange: Exchange) -> bool:
     """After "no, back to the parser", the answer that was waved away is still true."""
     said = {term for each in (*exchange.prompt, *exchange.reply) for term in each.substance}
-    return not objection.substance or share(objection.substance, said) >= _SAME_SUBJECT
+    return len(objection.substance & said) >= min(len(objection.substance), 2)
 
 
 def _denied(exchange: Exchange, later: Exchange) -> list[Statement]:
