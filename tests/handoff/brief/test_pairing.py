@@ -1,5 +1,7 @@
 """What follows a prompt on its line is the answer to it, or says that it is not."""
 
+import pytest
+
 from tests.handoff.brief.test_room import chatter
 
 CHEER = "All done!\n\nHere is a summary.\n\nAll tests pass.\n\n"
@@ -19,9 +21,10 @@ def test_a_weighty_aside_brings_the_answer_along_though_room_is_short(talk):
     assert line_of(talk, budget=3000) == f"User: {PROMPT}\n  Agent: {ASIDE} {answer}"
 
 
-def test_an_aside_with_no_answer_is_labelled(talk):
+@pytest.mark.parametrize("before", [CHEER, "The release was built successfully:\n- "])
+def test_an_aside_with_no_answer_is_labelled(talk, before):
     chatter(talk, 3)
-    talk.say(PROMPT, CHEER + ASIDE, files=("gallery.py",))
+    talk.say(PROMPT, before + ASIDE, files=("gallery.py",))
     assert line_of(talk) == f"User: {PROMPT}\n  Agent, later in the turn: {ASIDE}"
 
 

@@ -32,10 +32,9 @@ def test_a_lesser_statement_is_shown_where_there_is_room(talk):
 @pytest.mark.parametrize(
     "padding",
     [
-        "Currency codes come from the header row on line 40 of each statement.",
-        "Let me know whether currency codes come from the header row of each statement.",
-        "1. Currency codes come from the header row of each statement.",
-        "Currency codes, mostly.",
+        "Currency codes probably come from the header row, never the footer of each statement.",
+        "1. Currency codes come from the header row, never the footer of each statement.",
+        "Currency codes seldom vary.",
     ],
 )
 def test_spare_room_is_not_padded(talk, padding):

@@ -15,6 +15,7 @@ def pair(exchange: Exchange) -> None:
     """A statement is an aside unless it opens the reply or uses the prompt's words. The best other is the answer."""
     asked = frozenset(term for each in exchange.prompt if each in exchange.pieces for term in each.substance)
     opening = [each for each in exchange.reply[:_OPENING] if each.substance and not each.has(Cue.CHEER)]
+    opening = [each for each in opening if each.lead_in is None]  # an item opens it only if its lead-in does
     fits: dict[Piece, float] = {}
     for statement in exchange.agents_words:
         if piece := exchange.pieces.get(statement):
