@@ -28,6 +28,8 @@ def brief_for(
 ) -> Brief:
     folder, top = vault.folder, vault.repository.main_path
     location = f"{folder.relative_to(top)}/" if folder.is_relative_to(top) else vault.scanner.scrub(f"{folder}/")
+    if folder.is_relative_to(top) and len(vault.repository.code_worktrees()) > 1:
+        location += " of the main worktree"
     room = budget
     while True:
         request = BriefRequest(

@@ -81,8 +81,9 @@ def _reserve_room(
 
 def _closing(left_out: int, material: Material, request: BriefRequest) -> str:
     conflicted = f", {material.conflicted} of them in a merge conflict" if material.conflicted else ""
+    pending = f"; and {material.pending:,} awaiting review, with their turns" if material.pending else ""
     location = clip(inert(request.vault_location), _LONGEST_LOCATION)
     return (
-        f"\nLeft out: {plural(left_out, 'statement')}{conflicted}. The vault is at {location}; "
+        f"\nLeft out: {plural(left_out, 'statement')}{conflicted}{pending}. The vault is at {location}; "
         f"see `git vault search WORDS` and `git vault show ID`.\n{BRIEF_CLOSE}"
     )

@@ -16,7 +16,8 @@ _RECENT_TURNS = 12
 
 def delivery_notes(exchanges: Sequence[Exchange]) -> list[str]:
     notes = []
-    links = (link for exchange in exchanges for link in _PULL_REQUEST.findall(exchange.turn.final_reply))
+    own = [exchange for exchange in exchanges if exchange.turn.session == exchanges[-1].turn.session]
+    links = (link for exchange in own for link in _PULL_REQUEST.findall(exchange.turn.final_reply))
     if linked := list(dict.fromkeys(links))[-_MOST_PULL_REQUESTS:]:
         is_one_repository = len({repository for repository, _ in linked}) == 1
         names = (

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from vaultmind.handoff.brief.shapes import BriefRequest
 from vaultmind.model.catalogue import Catalogue, NodeFilter
-from vaultmind.model.kinds import AI_DETECTED, CLAIM_TYPES, CONFLICTED, STANDING_TYPES, WITHHELD_STATUSES
+from vaultmind.model.kinds import AI_DETECTED, CONFLICTED, STANDING_TYPES, STATED_TYPES, WITHHELD_STATUSES
 from vaultmind.model.node import Node
 from vaultmind.pipeline.connector.closing import OPEN
 
@@ -13,7 +13,6 @@ _OWN_TURNS = 300
 _EARLIER_TURNS = 60
 _OWN_NODES = 400
 _SILENCED_NODES = 600
-_STATED_TYPES = tuple(name for name in CLAIM_TYPES if name != "episodic")
 
 # What is wanted from any session, and how many of the newest. The narrow queries keep a flood of lesser
 # nodes from pushing out an old rule.
@@ -34,6 +33,7 @@ class Material:
     nodes: list[Node]  # those that may be shown
     silenced: list[Node]  # those whose words must not come back by way of a turn record
     conflicted: int
+    pending: int
     unread: int  # live nodes beyond the queries' bounds
 
 
@@ -63,7 +63,7 @@ def gather(catalogue: Catalogue, request: BriefRequest) -> Material:
     retired = []
     if sessions:
         found += find(NodeFilter(types=("goal",), sessions=sessions), 20)
-        found += find(NodeFilter(types=_STATED_TYPES, sessions=sessions), _OWN_NODES)
+        found += find(NodeFilter(types=STATED_TYPES, sessions=sessions), _OWN_NODES)
         retired = find(NodeFilter(statuses=("superseded", "archived"), sessions=sessions), _SILENCED_NODES)
         # The one query that is not for an agent: these are read only so that their echoes can be kept out.
         retired += catalogue.nodes(NodeFilter(statuses=WITHHELD_STATUSES, sessions=sessions), newest=_SILENCED_NODES)
@@ -73,19 +73,20 @@ def gather(catalogue: Catalogue, request: BriefRequest) -> Material:
     def may_show(node: Node) -> bool:
         if is_dropped(node) or CONFLICTED in node.flags:
             return False
-        is_stated = node.type in _STATED_TYPES or node.type == "note"
+        is_stated = node.type in STATED_TYPES or node.type == "note"
         is_latest_intent = _is_stated_intent(node, request) and node.created == latest_intent
         return is_pinned(node) or node.type == "turn" or (node.is_live and (is_stated or is_latest_intent))
 
     nodes = [node for node in distinct if node.type != "turn" and may_show(node)]
     pinned_turns = [node for node in found if node.type == "turn" and is_pinned(node) and node not in turns]
-    claims = [node for node in distinct if node.type in _STATED_TYPES]
+    claims = [node for node in distinct if node.type in STATED_TYPES]
     return Material(
         turns=[turn for turn in (*pinned_turns, *turns) if may_show(turn)],
         nodes=sorted(nodes, key=lambda node: (node.created, node.id)),
         silenced=[*retired, *(node for node in claims if not may_show(node))],
         conflicted=sum(CONFLICTED in node.flags for node in distinct),
-        unread=max(catalogue.count(NodeFilter(types=_STATED_TYPES, for_agent=True)) - len(claims), 0),
+        pending=catalogue.count(NodeFilter(statuses=("pending",))),
+        unread=max(catalogue.count(NodeFilter(types=STATED_TYPES, for_agent=True)) - len(claims), 0),
     )
 
 

@@ -15,6 +15,7 @@ from vaultmind.pipeline.connector import contradicts
 from vaultmind.pipeline.scribe.cues import cues_in
 from vaultmind.pipeline.scribe.phrases import Cue
 from vaultmind.pipeline.scribe.rules import ACCEPTED_PROPOSAL, IMPLIED
+from vaultmind.pipeline.scribe.sentences import full_stop
 from vaultmind.pipeline.scribe.words import terms
 
 # The section of each type, and its worth on the scale of worth.py, where a plain remark of the person's is 3.5.
@@ -88,6 +89,8 @@ def _piece_of(node: Node, recency: float, request: BriefRequest) -> Piece:
         worth *= _FROM_ANOTHER_SESSION * (0.5 + recency / 2)
     body = f"{node.title}: {node.summary or node.text}" if node.type == "note" else node.text or node.title
     body = _LABEL.sub("", body) if section is Section.DECISIONS else body
+    if node.type == "task" and (progress := node.extra.get("progress")):
+        body = f"{full_stop(body)} Progress: {progress}"
     text = clip(inert(body[: 4 * _LONGEST_NODE]), _LONGEST_NODE)
     remark = node.state if node.state in ("in-progress", "blocked", "backlog") else ""
     return Piece(

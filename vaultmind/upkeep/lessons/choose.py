@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from vaultmind.handoff.brief.gather import is_pinned
 from vaultmind.index.nodes import Index
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.node import Node
@@ -58,13 +59,9 @@ def rendered(chosen: Sequence[tuple[Node, str]]) -> str:
     return "\n\n".join(parts) if chosen else ""
 
 
-def _is_pinned(node: Node) -> bool:
-    return node.extra.get("brief") == "pin"
-
-
 def _lasts(node: Node) -> bool:
     if not node.is_machine_made:
-        return node.type != "decision" or _is_pinned(node) or node.importance == 5
+        return node.type != "decision" or is_pinned(node) or node.importance == 5
     is_sure = node.confidence >= _LEAST_CONFIDENCE and len(terms(node.text) - ROUTINE) >= _LEAST_TERMS
     return is_sure and (node.type != "decision" or node.importance == 5)
 
@@ -82,4 +79,4 @@ def _is_overruled(index: Index, node: Node) -> bool:
 
 def _need(node: Node) -> tuple[bool, int, bool, int, float]:
     place = list(HEADINGS).index(node.type)
-    return not _is_pinned(node), place, node.is_machine_made, -node.importance, -node.created.timestamp()
+    return not is_pinned(node), place, node.is_machine_made, -node.importance, -node.created.timestamp()
