@@ -1,9 +1,12 @@
 """One contract for both ways of writing commits."""
 
+import shutil
+
 import pytest
 
 from vaultmind.model.text import ScannedBytes, Scrubbed
 from vaultmind.store.commits import Chain, Commit, write_commits, write_root, write_with_git, write_with_libgit2
+from vaultmind.store.git import GitError
 from vaultmind.store.repository import Repository
 
 ODD = 'notes/a "b" \\ é.md'
@@ -33,6 +36,22 @@ def test_both_writers_make_the_same_commits_and_move_no_ref(project, repository,
     assert files == [".gitattributes", ".gitignore", "format", "goals/b.md", ODD, "notes/i.png"]
     assert project.git("log", "-1", "--format=%P", f"{tip}~").split() == parents
     assert project.git("for-each-ref") == refs
+
+
+def test_an_import_that_dies_as_gc_takes_its_pack_can_be_made_again(project, repository, tmp_path, monkeypatch):
+    project.git("config", "fastimport.unpackLimit", "0")
+    chain = Chain(COMMITS, "", [], repository.identity(), 1_800_000_000)
+    dying = tmp_path / "git"
+    dying.write_text(
+        f'#!/bin/sh\n{shutil.which("git")} "$@"\ncd .git/objects/pack\n'
+        'for pack in *.pack; do printf fast-import >"${pack%pack}keep"; done\nrm -f *.pack *.idx\nexit 128\n'
+    )
+    dying.chmod(0o755)
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(tmp_path), prepend=":")
+        with pytest.raises(GitError):
+            write_with_git(repository, chain)
+    assert project.git("cat-file", "-t", write_with_git(repository, chain)) == "commit"
 
 
 def test_every_vault_has_the_same_root(repository):

@@ -8,7 +8,7 @@ from typing import Any
 from vaultmind.model.layout import ROOT_FILES
 from vaultmind.model.text import ScannedBytes, Scrubbed
 from vaultmind.store.git import GitError
-from vaultmind.store.leftovers import drop_crash_reports, is_collecting
+from vaultmind.store.leftovers import drop_crash_reports, is_collecting, packs_kept_by_imports
 from vaultmind.store.repository import Identity, Repository
 from vaultmind.store.rewriting import data_command, file_command
 
@@ -161,10 +161,13 @@ def write_with_git(repository: Repository, chain: Chain) -> str:
             stream.append(file_command(path, None if content is None else as_bytes(content)))
     # The reset keeps fast-import from ever creating the ref.
     stream.append(b"\nget-mark :%d\nreset %s\ndone\n" % (len(chain.commits), scratch_ref))
+    kept = packs_kept_by_imports(repository)
     try:
         return repository.git.text("fast-import", "--quiet", "--done", stdin=b"".join(stream))
     except GitError:
         drop_crash_reports(repository)
+        for marker in packs_kept_by_imports(repository) - kept:
+            marker.unlink(missing_ok=True)
         raise
 
 

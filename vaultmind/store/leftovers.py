@@ -40,6 +40,12 @@ def drop_crash_reports(repository: Repository) -> None:
                 report.unlink(missing_ok=True)
 
 
+def packs_kept_by_imports(repository: Repository) -> set[Path]:
+    """The markers of `git fast-import`. One that a failed run leaves stops the same pack from being written again."""
+    markers = repository.common_dir.glob("objects/pack/*.keep")
+    return {marker for marker in markers if read_if_present(marker) == b"fast-import"}
+
+
 def is_collecting(repository: Repository) -> bool:
     """Whether `git gc` is at work."""
     process = (read_if_present(repository.common_dir / "gc.pid") or b"").partition(b" ")[0]
