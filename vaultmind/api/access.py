@@ -81,7 +81,7 @@ class Access:
 
     def read(self, look: Callable[[OpenVault], _Result]) -> _Result:
         """`look(current())`, but it looks while the folder is checked for hand edits, and again if there were any."""
-        vault = self._opened()
+        vault = self.opened()
         stamp = self.stamp()
         finish_refresh = vault.start_refresh()
         before, seen = vault.tip, []
@@ -95,7 +95,8 @@ class Access:
             self.refresh_views(vault)
         return seen[0] if seen and vault.tip == before else look(vault)
 
-    def _opened(self) -> OpenVault:
+    def opened(self) -> OpenVault:
+        """For a caller that will settle the vault itself."""
         self._open = self._open or OpenVault(self.repository)
         if (self.repository.state_dir / PURGE_MARKER).exists():
             from vaultmind.team.purging import finish_purge
@@ -114,7 +115,7 @@ class Access:
 
     @contextmanager
     def writing(self) -> "Iterator[Batch]":
-        vault = self._opened()
+        vault = self.opened()
         with vault.writing() as batch:
             yield batch
         self.refresh_views(vault)

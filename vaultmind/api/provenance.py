@@ -45,8 +45,9 @@ class Provenance(Area):
     @operation
     def update(self) -> None:
         """Bind turns to the commits made since, and refresh the notes. The watcher does this after each commit."""
-        if vault := self._access.existing():
-            provenance.update(vault)
+        if self._access.has_vault:
+            provenance.update(vault := self._access.opened())
+            self._access.refresh_views(vault)
 
     def _caught_up(self) -> OpenVault:
         Capture(self._access).catch_up()

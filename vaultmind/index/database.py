@@ -20,8 +20,8 @@ CREATE TABLE nodes (
 );
 CREATE INDEX nodes_by_id ON nodes (id);
 CREATE INDEX nodes_by_hash ON nodes (hash);
-CREATE INDEX nodes_by_time ON nodes (created, ordinal);
-CREATE INDEX nodes_by_type ON nodes (type, created, ordinal, status, state, session);
+CREATE INDEX nodes_by_time ON nodes (created, ordinal, id);
+CREATE INDEX nodes_by_type ON nodes (type, created, ordinal, id, status, state, session);
 CREATE INDEX nodes_by_session ON nodes (session, created, ordinal);
 CREATE INDEX nodes_not_active ON nodes (status) WHERE status != 'active';
 CREATE INDEX nodes_by_turn ON nodes (turn) WHERE turn != '';

@@ -131,9 +131,12 @@ class Index:
         ).fetchall()
 
     def tallies(self) -> list[Tally]:
-        return [
-            Tally(*row) for row in self.connection.execute("SELECT type, status, count(*) FROM nodes GROUP BY 1, 2")
-        ]
+        found = self.connection.execute(  # in two parts, so that only the few that are not active are sorted
+            "SELECT type, 'active', count(*) FROM nodes WHERE status = 'active' GROUP BY 1 UNION ALL "
+            "SELECT type, status, count(*) FROM nodes INDEXED BY nodes_not_active "
+            "WHERE status != 'active' GROUP BY 1, 2"
+        )
+        return sorted(Tally(*row) for row in found)
 
     def sessions(self, prefix: str) -> list[str]:
         found = self.connection.execute(

@@ -26,6 +26,7 @@ _SETTINGS = {
     "core.ignoreStat": "false",
     "core.safecrlf": "false",
     "core.excludesFile": os.devnull,
+    "splitIndex.maxPercentChange": "2",
     "splitIndex.sharedIndexExpire": "now",
     # Together these let a survey skip the folders in which no file came or went.
     "core.untrackedCache": "true",

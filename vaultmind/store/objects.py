@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vaultmind.store.git import Git
 
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_NO_INDEX = "/nonexistent/index"
 _BLOBS_PER_CALL = 2000
 
 
@@ -26,7 +27,8 @@ class Difference(NamedTuple):
 
 def differences(git: Git, old: str, new: str) -> list[Difference]:
     """What changed between two commits or trees. With no `old`, everything is new."""
-    fields = git.fields("diff-tree", "-r", "-z", "--no-renames", old or empty_tree(git), new, "--")
+    without_index = git.with_variables(GIT_INDEX_FILE=_NO_INDEX)  # git would read all of it, to no purpose
+    fields = without_index.fields("diff-tree", "-r", "-z", "--no-renames", old or empty_tree(git), new, "--")
     found = []
     for summary, path in zip(fields[::2], fields[1::2], strict=True):
         _, mode, *ids, _ = summary.split()

@@ -86,7 +86,7 @@ def gather(catalogue: Catalogue, request: BriefRequest) -> Material:
         silenced=[*retired, *(node for node in claims if not may_show(node))],
         conflicted=sum(CONFLICTED in node.flags for node in distinct),
         pending=catalogue.count(NodeFilter(statuses=("pending",))),
-        unread=max(catalogue.count(NodeFilter(types=STATED_TYPES, for_agent=True)) - len(claims), 0),
+        unread=max(catalogue.count(NodeFilter(types=STATED_TYPES)) - len(claims), 0),
     )
 
 

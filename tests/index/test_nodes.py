@@ -1,0 +1,39 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from vaultmind.index import database
+from vaultmind.index.nodes import Index
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.node import Node
+
+START = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def index_of(path, size):
+    index = Index(database.create(path))
+    with index.transaction():
+        for n in range(size):
+            kind, status = ("decision", "fact")[n % 2], "archived" if n % 10 == 0 else "active"
+            created = START + timedelta(hours=n)
+            index.put(Node(id=f"n{n}", path=f"{n}.md", type=kind, title="", text="", created=created, status=status))
+    return index
+
+
+def steps_to_read(index, wanted):
+    steps = []
+    index.connection.set_progress_handler(lambda: steps.append(1), 1)
+    assert len(index.nodes(wanted, newest=5)) == 5
+    return len(steps)
+
+
+@pytest.mark.parametrize("types", [(), ("decision",), ("decision", "fact")])
+def test_the_newest_nodes_take_no_more_work_in_a_larger_index(tmp_path, types):
+    wanted = NodeFilter(types=types, for_agent=True)
+    small, large = (steps_to_read(index_of(tmp_path / str(size), size), wanted) for size in (50, 500))
+    assert large == small
+
+
+def test_tallies(tmp_path):
+    tallies = index_of(tmp_path / "index", 20).tallies()
+    assert tallies == [("decision", "active", 8), ("decision", "archived", 2), ("fact", "active", 10)]
