@@ -48,12 +48,12 @@ _STEMS = (
     ("sess", "(?=(?:ion)?id=)" + _GENERATED),
     ("_pat", r"\b" + _GENERATED),
 )
+LITERALS = tuple(stem for stem, _ in _STEMS)
 
 
 def assignment_findings(view: View) -> Iterator[SecretSpan]:
-    folded = view.folded
     for stem, rest in _STEMS:
-        if stem not in folded:
+        if not view.starts[stem]:
             continue
         covered = 0
         for match in view.matches(stem, rest):

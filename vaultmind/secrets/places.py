@@ -50,7 +50,7 @@ _AFTER_USER = rf"{QUOTE}[\w.@-]{{1,60}}+{QUOTE},\s*+(?={QUOTE})"
 _PGPASS = r"[\w.*/-]{1,100}+:[\w.*@-]{1,100}+:([^\s\"'`:]{6,200}+)(?!:)"
 _SCHEME = rf"(?:{QUOTE})?\]?\s*+[:=,]\s*+(?:{QUOTE})?[a-z-]{{3,12}}\s++"
 
-# Each search of the text costs time, so places are grouped under a literal that all of the group need.
+# Places are grouped under a literal that all of the group need, so that few patterns are ever compiled.
 _PLACES = {
     "@": (
         Place("url-password", "://", _URL_PASSWORD, _is_url_password),
@@ -124,18 +124,16 @@ _PLACES = {
     ),
 }
 _COOKIES = rf"(?:{QUOTE})?(?:\s*+[:=]\s*+|\s++)(?:{QUOTE})?((?:[\w.$-]{{1,80}}+=[^\s;\"'`\\]*+(?:;\s*+)?)++)"
+LITERALS = (*_PLACES, *(place.trigger for places in _PLACES.values() for place in places), "cookie")
 
 
 def place_findings(view: View) -> Iterator[SecretSpan]:
-    folded = view.folded
     for literal, places in _PLACES.items():
-        if literal in folded:
+        if view.starts[literal]:
             for place in places:
                 yield from _found_at(place, view)
-    if "=" in folded:
-        yield from _cookies(view)
-    if "@" in folded:
-        yield from _logins_without_scheme(view)
+    yield from _cookies(view)
+    yield from _logins_without_scheme(view)
 
 
 def _found_at(place: Place, view: View) -> Iterator[SecretSpan]:

@@ -1,27 +1,27 @@
 """Find the secrets in a text."""
 
-from vaultmind.secrets.assignments import assignment_findings
+from vaultmind.secrets import assignments, places, sentences
 from vaultmind.secrets.finding import SecretSpan
 from vaultmind.secrets.key_blocks import key_block_findings
-from vaultmind.secrets.places import place_findings
-from vaultmind.secrets.sentences import sentence_findings
+from vaultmind.secrets.literals import Literals
 from vaultmind.secrets.tokens import token_findings
 from vaultmind.secrets.view import View
 
 _SHORTEST_TELLING_TEXT = 8
+_LITERALS = Literals((*assignments.LITERALS, *places.LITERALS, *sentences.LITERALS))
 
 
 def scan_for_secrets(content: str) -> list[SecretSpan]:
     """Sorted spans that do not overlap, each a whole secret without its quotes or its name."""
     if len(content) < _SHORTEST_TELLING_TEXT:
         return []
-    view = View(content)
+    view = View(content, _LITERALS)
     found = [
         *key_block_findings(view),
         *token_findings(view),
-        *place_findings(view),
-        *assignment_findings(view),
-        *sentence_findings(view),
+        *places.place_findings(view),
+        *assignments.assignment_findings(view),
+        *sentences.sentence_findings(view),
     ]
     if not found:
         return []

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from vaultmind.secrets.finding import REDACTION_MARK, SecretSpan
+from vaultmind.secrets.literals import Literals
 
 # Stands for each character of a redaction mark. No rule takes it for part of a secret.
 MASK = "\x01"
@@ -28,11 +29,14 @@ def compiled(pattern: str) -> re.Pattern[str]:
 
 
 class View:
-    """`text` has escapes undone and marks masked; `folded` is its lower-case ASCII twin, of the same length."""
+    """`text` has escapes undone and marks masked; `folded` is its lower-case ASCII twin, of the same length.
 
-    __slots__ = ("_shortenings", "folded", "text")
+    `starts` says where in `folded` each of the rules' literals begins.
+    """
 
-    def __init__(self, content: str) -> None:
+    __slots__ = ("_shortenings", "folded", "starts", "text")
+
+    def __init__(self, content: str, literals: Literals) -> None:
         self._shortenings: list[_Shortening] = []
         if "\\" in content:
             content = self._shortened(content, _UNICODE_ESCAPE)
@@ -46,11 +50,15 @@ class View:
             content = compiled(_MARK).sub(lambda match: MASK * len(match[0]), content)
         self.text = content
         self.folded = (content if content.isascii() else content.encode("ascii", "replace").decode()).lower()
+        self.starts = literals.starts_in(self.folded)
 
     def matches(self, trigger: str, rest: str) -> Iterator[re.Match[str]]:
         """Matches in `folded` of the literal `trigger`, then the pattern `rest`."""
-        first = self.folded.find(trigger)
-        return _led_by(trigger, rest).finditer(self.folded, first) if first >= 0 else iter(())
+        end = 0
+        for start in self.starts[trigger]:
+            if start >= end and (match := _led_by(len(trigger), rest).match(self.folded, start)):
+                end = match.end()
+                yield match
 
     def in_content(self, finding: SecretSpan) -> SecretSpan:
         """A finding in the view as one in the content that the view was made from."""
@@ -85,6 +93,6 @@ class _Shortening(NamedTuple):
 
 
 @cache
-def _led_by(trigger: str, rest: str) -> re.Pattern[str]:
-    # A pattern that starts with a literal is searched for many times faster than any other.
-    return re.compile(re.escape(trigger) + rest)
+def _led_by(length: int, rest: str) -> re.Pattern[str]:
+    # Triggers of one length share a pattern, since compiling it takes longer than most scans.
+    return re.compile("." * length + rest)
