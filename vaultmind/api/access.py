@@ -89,9 +89,9 @@ class Access:
             with suppress(VaultError):  # a refusal may rest on the stale index
                 seen.append(look(vault))
         finally:
-            finish_refresh()
+            took_in = finish_refresh()
         self._last_look = stamp, monotonic()
-        if vault.tip != before or not (vault.folder / GENERATED_FILES[0]).exists():
+        if took_in or not (vault.folder / GENERATED_FILES[0]).exists():
             self.refresh_views(vault)
         return seen[0] if seen and vault.tip == before else look(vault)
 

@@ -53,20 +53,25 @@ class OpenVault:
         """Take in what happened behind our back: a person's edits and commits, a crash, a move."""
         self.start_refresh()()
 
-    def start_refresh(self) -> Callable[[], None]:
-        """`refresh` in two steps, between which the index can be read as it stands."""
+    def start_refresh(self) -> Callable[[], bool]:
+        """`refresh` in two steps, between which the index can be read as it stands.
+
+        The second tells whether it took anything in itself, as opposed to waiting for another writer.
+        """
         if self._index_was_replaced():
             self.index.close()
             self._open_index()
         survey = None if self.branch.needs_recovery() else self.branch.checkout.start_survey()
 
-        def finish() -> None:
+        def finish() -> bool:
             with suppress(GitError):  # settling mends the cause, or names it
                 if survey and survey() == (self.tip, self.branch.name, [], False):
                     self.held_edits = []
-                    return
+                    return False
             with self.branch.lock():
+                before = "" if self._index_was_replaced() else self.tip
                 self.settle()
+                return self.tip != before
 
         return finish
 

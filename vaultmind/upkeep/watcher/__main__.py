@@ -1,5 +1,6 @@
 """The watcher as a hook starts it, with a checkout's path as its argument."""
 
+import gc
 import os
 import sys
 
@@ -24,4 +25,5 @@ def main(folder: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # at the usual 700, imports alone set off dozens of collections
     main(sys.argv[1])
