@@ -41,5 +41,5 @@ def test_a_bad_option_is_put_into_words(home, option):
 
 def test_without_the_extra_the_cure_is_named(home, monkeypatch):
     monkeypatch.setitem(sys.modules, "redis", None)
-    with pytest.raises(RedisError, match=r"git-vaultmind\[redis\]"):
+    with pytest.raises(RedisError, match=r"--force .\.\[redis\]"):
         Server(f"unix://{home}/none.sock").call("PING")

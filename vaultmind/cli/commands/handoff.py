@@ -21,7 +21,7 @@ def main(
         str | None, typer.Option(metavar="CLIENT", help="Then start claude, codex, gemini or cursor.")
     ] = None,
     tag: Annotated[bool, typer.Option("--tag", help="Put it under refs/tags/, which `push --tags` publishes.")] = False,
-    share: Annotated[bool, typer.Option("--share", help="Push it to the vault's remote at once.")] = False,
+    share: Annotated[bool, typer.Option("--share", help="Push it to the vault's remote, and sync.")] = False,
     list_: Annotated[bool, typer.Option("--list", help="List the hand-offs, and make none.")] = False,
     session: Session = "",
     budget: Budget = DEFAULT_BUDGET,
@@ -36,7 +36,7 @@ def main(
         return
     if to:
         handoffs._launch_command(to, "")  # a client that cannot start is better known before the work
-    sharing = f", push it to {vault.team._chosen_remote()}" if share else ""
+    sharing = f", push it and the vault to {vault.team._chosen_remote()}" if share else ""
     with progress_bar("Catching up") as progress:
         draft = handoffs.prepare(budget=budget, session=session, progress=progress)
     if not draft.secrets:
