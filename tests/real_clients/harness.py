@@ -133,7 +133,8 @@ class Terminal:
 
     def __init__(self, socket: Path, folder: Path, command: str):
         self._socket = socket
-        self._tmux("new-session", "-d", "-x", "140", "-y", "60", "-c", folder, f"{command}; echo ended; sleep 600")
+        script = f"unset CI; {command}; echo ended; sleep 600"  # with CI set, Gemini CLI shows no prompt
+        self._tmux("new-session", "-d", "-x", "140", "-y", "60", "-c", folder, script)
 
     def screen(self):
         return self._tmux("capture-pane", "-p")
