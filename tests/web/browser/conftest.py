@@ -26,7 +26,7 @@ def open_page(project):
                 browser = playwright.chromium.launch(executable_path=chromium, args=[loopback_only])
 
                 def opened(view="memory", **options):
-                    page = browser.new_page(viewport={"width": 1440, "height": 900}, **options)
+                    page = browser.new_context(viewport={"width": 1440, "height": 900}, **options).new_page()
                     page.set_default_timeout(PATIENCE_MS)
                     page.server = server
                     page.on("request", lambda sent: sent.url.startswith(origin) or complaints.append(sent.url))

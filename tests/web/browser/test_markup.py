@@ -69,7 +69,19 @@ def test_the_browser_enforces_the_policy(open_page):
 
 def test_the_theme_follows_the_system_until_it_is_switched(open_page):
     page = open_page(color_scheme="dark")
-    expect(page.locator("body")).to_have_css("background-color", "rgb(18, 19, 22)")
-    page.get_by_label("Switch between light and dark").click()
+    body, switch = page.locator("body"), page.get_by_label("Switch between light and dark")
+    dark, light = ("background-color", "rgb(18, 19, 22)"), ("background-color", "rgb(247, 247, 245)")
+    expect(body).to_have_css(*dark)
+    other_tab = page.context.new_page()
+    other_tab.goto(page.url)
+    page.bring_to_front()
+    switch.click()
+    # Chromium may drop a write to storage when a reload follows at once. Once another tab has it, it is safe.
+    expect(other_tab.locator("body")).to_have_css(*light)
     page.reload()
-    expect(page.locator("body")).to_have_css("background-color", "rgb(247, 247, 245)")
+    expect(body).to_have_css(*light)
+
+    switch.click()
+    expect(body).to_have_css(*dark)
+    page.emulate_media(color_scheme="light")
+    expect(body).to_have_css(*light)

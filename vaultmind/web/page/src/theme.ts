@@ -4,16 +4,16 @@ const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 const root = document.documentElement;
 const changes = new EventTarget();
 
-function apply(theme: string | null) {
-  root.dataset.theme = theme ?? (systemIsDark.matches ? "dark" : "light");
+const systemTheme = () => (systemIsDark.matches ? "dark" : "light");
+
+function apply() {
+  root.dataset.theme = localStorage.getItem("theme") ?? systemTheme();
   changes.dispatchEvent(new Event("change"));
 }
 
-apply(localStorage.getItem("theme"));
-systemIsDark.addEventListener("change", () => {
-  localStorage.removeItem("theme");
-  apply(null);
-});
+apply();
+addEventListener("storage", apply); // switched in another tab
+systemIsDark.addEventListener("change", apply);
 
 function subscribe(changed: () => void) {
   changes.addEventListener("change", changed);
@@ -24,8 +24,10 @@ export const useTheme = () => useSyncExternalStore(subscribe, () => root.dataset
 
 export function toggleTheme() {
   const theme = root.dataset.theme === "dark" ? "light" : "dark";
-  localStorage.setItem("theme", theme);
-  apply(theme);
+  // Switching back to the system's theme follows the system again.
+  if (theme === systemTheme()) localStorage.removeItem("theme");
+  else localStorage.setItem("theme", theme);
+  apply();
 }
 
 // Chroma and hue. The types that a brief rests on are the strongest and the farthest apart.
