@@ -156,6 +156,8 @@ curl -s -u admin:§ https://example.com
 curl https://example.com --user "admin:§"
 mysql -u root -p§ pay
 sshpass -p '§' ssh host
+unzip -P § backup.zip
+zip -r -P '§' backup.zip data
 docker login -u ci -p § registry.example.com
 redis-cli -h cache -a § ping
 openssl pkcs12 -passin pass:§
@@ -352,6 +354,9 @@ https://example.com:8443/users/@me
 ssh://git@example.com:2222/team/repo.git
 docker run -u 1000:1000 -p 8080:80 app
 mysql -u root -p -P3306 pay
+unzip -p Report2024.docx word/document.xml
+unzip -p dist/Pay-1.2.0-py3-none-any.whl METADATA
+gzip -p 8 dump.sql
 Cookie: theme=dark; lang=en-GB
 See task-runner-configuration-for-the-risk-assessment-service.md
 sk-learn-pipeline-for-the-2024-churn-model

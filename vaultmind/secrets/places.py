@@ -94,6 +94,9 @@ _PLACES = {
         Place("password", "mariadb", rf"{_WORDS}-p(?=\S)", values.is_unusual),
         Place("password", "mongo", rf"(?:sh|dump|restore)?{_WORDS}-p\s++", values.is_unusual),
         Place("password", "sqlcmd", rf"{_WORDS}-p\s++", values.is_unusual),
+        Place(
+            "password", "zip", rf"{_WORDS}-p\s++(?!\S*\.(?:zip|jar|whl|war|apk|epub|[a-z]{{3}}x)\b)", values.is_unusual
+        ),
         Place("password", "sshpass", r"\s++-p\s*+", values.could_be_password),
     ),
     "passwd": (Place("password", "htpasswd", r"\s++-[a-z]{0,3}b[a-z]{0,3}(?:\s++\S++){2}\s++", values.is_unusual),),
