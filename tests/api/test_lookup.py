@@ -131,3 +131,9 @@ def test_links_in_bodies_are_edges_even_between_notes_of_one_name(vault, project
 def test_a_search_of_all_vaults_names_each_hits_vault(vault, project):
     vault.nodes.add("fact", "The zeppelin floats.")
     assert [hit["vault"] for hit in project.json("search", "zeppelin", "--all-vaults")] == ["project"]
+
+
+def test_a_mistyped_option_of_search_is_pointed_out(cli, vault):
+    vault.nodes.add("constraint", "Never push with --force.")
+    assert "did you mean --limit?" in cli("search", "push", "--limt=3").err
+    assert cli("search", "push", "--force").err == ""

@@ -22,6 +22,19 @@ def test_addressing(vault, to, reached):
     assert [reader for reader in (None, CLAUDE, REVIEWER) if vault.messages.inbox(agent=reader)] == reached
 
 
+@pytest.mark.parametrize(
+    ("to", "meant"),
+    [
+        *(("codx", "codex"), ("Devv/cluade", "Dev/claude"), ("alll", "all")),
+        *((to, None) for to in ("CODEX", "dev", "dev/codex", "codex-2", "Reviewer", "Ana")),
+    ],
+)
+def test_a_mistyped_address_gets_a_warning(cli, vault, to, meant):
+    warning = cli("message", "send", "--to", to, "Hello").err
+    assert f"if you meant {meant}," in warning if meant else warning == ""
+    assert [message.to for message in vault.messages.sent()] == [to]
+
+
 def test_each_reader_has_states_of_their_own(vault):
     sent = vault.messages.send("The schema changed.", agent=REVIEWER)
     assert vault.messages.inbox(agent=REVIEWER) == []

@@ -54,5 +54,13 @@ class Messages(Area):
             marked = [messages.receive(batch, node, reader, acknowledge=acknowledge) for node in nodes]
             return [messages.message_of(node, reader) for node in marked]
 
+    @operation
+    def _doubt_about(self, message: Message) -> str:
+        """A sentence for the sender, if the address looks mistyped."""
+        from vaultmind.clients import CLIENTS
+
+        meant = messages.respelled(message.to, self._access.opened().index.authors(), CLIENTS)
+        return f"Nobody known here goes by {message.to}; if you meant {meant}, send it again." * (meant != message.to)
+
     def _party(self, agent: Agent | None) -> Party:
         return Party(self._access.repository.author, agent)

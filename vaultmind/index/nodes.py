@@ -144,6 +144,9 @@ class Index:
         )
         return [session for (session,) in found if session]
 
+    def authors(self) -> list[str]:
+        return [name for (name,) in self.connection.execute("SELECT DISTINCT author FROM nodes WHERE author != ''")]
+
     def latest_sessions(self, limit: int) -> list[tuple[str, int]]:
         """Each with its number of turns, the latest first."""
         return self.connection.execute(

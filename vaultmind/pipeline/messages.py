@@ -1,7 +1,9 @@
 """Messages, and each reader's receipts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from vaultmind.model.agent import Agent
@@ -17,6 +19,7 @@ STATES = ("unread", "read", "acknowledged")
 # A receipt is a key of its own, such as "read by Ana/codex". None is ever changed, so no merge can lose one.
 _READ, _ACKNOWLEDGED = "read by ", "acknowledged by "
 _LONGEST_TEXT = 10_000
+_NEAR_MISS = 0.8
 
 
 class Party(NamedTuple):
@@ -88,11 +91,28 @@ def send(batch: Batch, agent: Agent | None, to: str, text: str) -> Node:
     return authoring.add(batch, voice.draft(batch, agent, "message", text, extra={"to": to}))
 
 
+def respelled(to: str, people: Iterable[str], agents: Iterable[str]) -> str:
+    """The address with a near miss of a known name mended. One like no known name may be a newcomer's, or a label."""
+    names = [name for person in people for name in (person, *person.split()[:1])]
+    person, slash, last = to.rpartition("/")
+    if slash:
+        return f"{_nearest(person, names)}/{_nearest(last, agents)}"
+    return _nearest(to, (EVERYONE, *names, *agents))
+
+
 def receive(batch: Batch, node: Node, reader: Party, *, acknowledge: bool) -> Node:
     kinds = (_READ, _ACKNOWLEDGED) if acknowledge else (_READ,)
     receipts = {kind + reader.address: Bare(format_time(now())) for kind in kinds}
     verb = "Acknowledge" if acknowledge else "Read"
     return authoring.amend(batch, node, verb=verb, extra={**node.extra, **receipts} | dict(node.extra))
+
+
+def _nearest(name: str, known: Iterable[str]) -> str:
+    spellings = {each.casefold(): each for each in known}
+    if name.casefold() in spellings or not name.replace(" ", "").isalpha():  # such as the label codex-2
+        return name
+    close = get_close_matches(name.casefold(), spellings, n=1, cutoff=_NEAR_MISS)
+    return spellings[close[0]] if close else name
 
 
 def _addressee(node: Node) -> str:

@@ -26,7 +26,10 @@ def send(
 ) -> None:
     """Leave a message. It reaches other clones with `git vault sync`."""
     words = sys.stdin.buffer.read().decode(errors="replace") if text == ["-"] else " ".join(text)
-    message = open_vault().messages.send(words, to=to)
+    messages = open_vault().messages
+    message = messages.send(words, to=to)
+    if doubt := messages._doubt_about(message):
+        warn(doubt)
     if json:
         say_json(message)
     else:

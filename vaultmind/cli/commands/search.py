@@ -1,9 +1,11 @@
+from difflib import get_close_matches
 from typing import Annotated
 
 import typer
 
 from vaultmind.cli.hits import search_and_say
 from vaultmind.cli.options import Json, code_file
+from vaultmind.cli.output import warn
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
 
@@ -11,6 +13,7 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None)
 # People search for a program's flags too, so an option that we do not know is part of the query.
 @app.command(context_settings={"ignore_unknown_options": True})
 def main(
+    context: typer.Context,
     query: Annotated[list[str], typer.Argument(metavar="QUERY")],
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most hits.")] = 10,
     type: Annotated[list[str] | None, typer.Option("--type", help="Only this type. May be repeated.")] = None,
@@ -24,6 +27,7 @@ def main(
     json: Json = False,
 ) -> None:
     """Find nodes, and passages of turns and notes. Any text is a valid query."""
+    _mention_typos(query, [name for parameter in context.command.params for name in parameter.opts])
     search_and_say(
         query,
         json=json,
@@ -37,3 +41,9 @@ def main(
         until=until,
         statuses=() if all else ("active",),
     )
+
+
+def _mention_typos(query: list[str], options: list[str]) -> None:
+    for word in (word.partition("=")[0] for word in query if word.startswith("--")):
+        if word not in options and (meant := get_close_matches(word, options, n=1, cutoff=0.85)):
+            warn(f"{word} is taken as a word to search for; did you mean {meant[0]}?")

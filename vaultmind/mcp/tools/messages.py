@@ -20,8 +20,9 @@ def send_message(
 ) -> CallToolResult:
     """Leave a message for another agent or a person. They see it when they next look, not at once."""
     caller = caller_of(call)
-    message = caller.vault(vault, "message:write").messages.send(content, to=to, agent=caller.agent)
-    return receipt(message, to=message.to)
+    messages = caller.vault(vault, "message:write").messages
+    message = messages.send(content, to=to, agent=caller.agent)
+    return receipt(message, messages._doubt_about(message), to=message.to)
 
 
 def read_messages(
