@@ -1,4 +1,5 @@
 import json
+import secrets
 import shutil
 
 import pytest
@@ -179,3 +180,10 @@ def test_a_forgotten_sentence_leaves_no_line_in_the_brief(project, vault):
     vault.capture.catch_up()
     project.cli("forget", "--text", "Quillfeather", "--yes")
     assert "forgotten" not in vault.handoffs.brief().text
+
+
+def test_a_password_given_in_answer_is_never_stored(project, vault):
+    password = secrets.token_hex(6) + "Qz7"
+    project.session(("Run the migration.", "What is the database password?"), (password, f"Connected with {password}."))
+    assert vault.capture.catch_up().new_turns == 2
+    assert password not in project.stored_text()

@@ -168,6 +168,9 @@ CREATE USER app IDENTIFIED BY '§';
 requests.get(url, auth=("admin", "§"))
 smtp.login("ci", "§")
 the admin password is §
+The password is: > §
+The password is: ```text § ```
+password：§
 The password is §.
 The password for the staging database is `§`, I think
 I changed the password to "§" yesterday

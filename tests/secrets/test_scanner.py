@@ -84,6 +84,7 @@ def test_scrubbing_sees_through_what_does_not_show(hider):
         ("see /home/ana/src/a.py and /Users/ana.b.", "see ~/src/a.py and ~."),
         (r"C:\Users\Ana Bell\src and C:\\Users\\ana\\src", r"~\src and ~\\src"),
         ("file:///home/ana/a /mnt/c/Users/ana/a PATH=/bin:/home/ana/bin", "file://~/a ~/a PATH=/bin:~/bin"),
+        ("/home/app.smith/a /home/nodella/a", "~/a ~/a"),
         ("位于/home/ana目录", "位于~目录"),
     ],
 )
@@ -98,6 +99,7 @@ def test_personal_details_are_replaced(text, scrubbed):
         "pkg@1.2.3 @scope/pkg@latest actions/checkout@v4 pkg@1.0.0-rc.one icon@2x.png getty@tty1.service",
         "@pytest.mark.slow\n+@app.route\nx = a@b.transpose()",
         "src/home/index.ts https://example.com/home/news /Users/Shared/a /home/$USER/a",
+        "Mount /home/node/.cache, not /home/app/.cache. GET /Users/123 and the route /home/settings need auth.",
     ],
 )
 def test_lookalikes_of_personal_details_are_left(text):
@@ -116,3 +118,34 @@ def test_this_repository_scans_clean():
     names = [name for name in listing.stdout.decode().split("\0") if (root / name).is_file()]
     assert "pyproject.toml" in names
     assert [hit for name in names for hit in Scanner().locate((root / name).read_bytes(), name, code=True)] == []
+
+
+@pytest.mark.parametrize(
+    ("before", "messages"),
+    [
+        ("What is the database password?", ["§", "Connected with §."]),
+        ("Please paste the API key for staging.", ["sure, it's `§`"]),
+        ("", ["Here is my API key:", "```\n§\n```"]),
+        ("", ["The password is:", "> §"]),
+        ("", ["DB_PASSWORD=§", "I put § into the settings."]),
+    ],
+)
+def test_a_secret_that_another_message_gives_away_goes_from_all(before, messages):
+    secret = TOKEN[8:32]
+    scrubbed = Scanner().scrub_dialogue([each.replace("§", secret) for each in messages], before)
+    assert [each.count("[REDACTED:") for each in scrubbed] == [each.count("§") for each in messages]
+    assert secret not in "".join(scrubbed)
+
+
+@pytest.mark.parametrize(
+    ("before", "answer"),
+    [
+        ("What is the database password?", "it is in the vault, under staging"),
+        ("Which password hashing do you want?", "Bcrypt12"),
+        ("Which file holds the password?", "config2.yaml"),
+        ("Should I refresh the token?", "yes, see ENG-1234"),
+        ("I reset the password.", "Ticket42"),
+    ],
+)
+def test_an_ordinary_answer_is_left(before, answer):
+    assert Scanner().scrub_dialogue([answer], before) == [answer]

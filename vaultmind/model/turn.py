@@ -33,6 +33,7 @@ class Turn:
     branch: str = ""
     code_commit: str = ""
     forked_from: str = ""  # the session that this one branched off
+    rewinds: str = ""  # the key of the first turn that the person took back before this one
     compacted_at: datetime | None = None  # the latest compaction before the turn's end
 
     def said_by(self, label: SegmentLabel) -> str:

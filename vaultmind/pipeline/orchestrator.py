@@ -49,7 +49,9 @@ class Orchestrator:
         return Taken(outcomes[0] if outcomes else "known", bug)
 
     def _take(self, batch: Batch, raw: Turn, worktree: Worktree, *, extract: bool) -> Outcome:
-        turn = scrub_turn(batch.scanner, raw, worktree.path)
+        scrub = batch.scanner.scrub  # the turn before was stored under its scrubbed names
+        previous = previous_turn(batch, replace(raw, client=scrub(raw.client), previous_key=scrub(raw.previous_key)))
+        turn = scrub_turn(batch.scanner, raw, worktree.path, previous)
         if forgotten := batch.forgotten:
             if turn_hash(turn.client, turn.key) in forgotten.hashes:
                 return "known"
@@ -60,7 +62,6 @@ class Orchestrator:
         outcome: Outcome = "updated" if known else "new"
         trace = Trace(batch.repository, turn_hash(turn.client, turn.key))
         with trace.step("Orchestrator", is_root=not known):
-            previous = previous_turn(batch, turn)
             turn = self._placed(turn, previous, raw.cwd, worktree)
             record = _grown(known, turn) if known else record_of(turn, author=batch.author, worktree=worktree.name)
             record = flag_redactions(record)

@@ -16,14 +16,18 @@ _TURN_LIMIT = 400_000
 _FILES_LIMIT = 200
 
 
-def scrub_turn(scanner: Scanner, turn: Turn, worktree: Path) -> Turn:
+def scrub_turn(scanner: Scanner, turn: Turn, worktree: Path, previous: Turn | None) -> Turn:
+    texts = scanner.scrub_dialogue([each.text for each in turn.segments], previous.final_reply if previous else "")
     segments = [
-        Segment(segment.label, _cut(text, _SEGMENT_LIMITS[segment.label]))
-        for segment in turn.segments
-        if (text := scanner.scrub(segment.text).strip())
+        Segment(segment.label, _cut(text.strip(), _SEGMENT_LIMITS[segment.label]))
+        for segment, text in zip(turn.segments, texts, strict=True)
+        if text.strip()
     ]
     files = dict.fromkeys(str(scanner.scrub(_relative(file, turn.cwd, worktree))) for file in turn.files)
-    names = {name: str(scanner.scrub(getattr(turn, name))) for name in ("client", "session", "key", "previous_key")}
+    names = {
+        name: str(scanner.scrub(getattr(turn, name)))
+        for name in ("client", "session", "key", "previous_key", "rewinds")
+    }
     return replace(
         turn,
         segments=_within_turn_limit(segments),

@@ -31,7 +31,8 @@ _IS = (
     r"(?:\s++(?:has|been|was|is|should|will|must|now|set|reset|changed|updated|rotated)){0,3}"
     r"\s++(?:is|was|are|to|be|as|ist|es|est)(?:\s++(?:now|still|just|currently|actually|always|this))?:?"
 )
-_SAID = rf"[`*]{{0,2}}(?:{_WHOSE}|\s++\(\w{{1,20}}+\))?(?:{_IS}|:|'s|\s++[-=|?]>?)\s++"
+_SET_OFF = r"(?:(?:`{3,}+|~{3,}+)[a-z]{0,12}+\s++|>\s++)?"  # in a code fence or a quotation
+_SAID = rf"[`*]{{0,2}}(?:{_WHOSE}|\s++\(\w{{1,20}}+\))?(?:{_IS}|:|'s|\s++[-=|?]>?)\s++{_SET_OFF}"
 _WAYS = rf"(?P<assigned>{_ASSIGNED})|(?P<argument>{_ARGUMENT})|(?P<said>{_SAID})|(?P<next_to>\s++)"
 
 

@@ -19,10 +19,15 @@ _FILE_ENDINGS = frozenset(_NOT_DOMAINS.split())
 
 _LETTER = r"A-Za-z0-9_\u00c0-\u052f"
 _NAME = rf"(?:\w[\w.-]*+(?=[/\\])|[{_LETTER}](?:[{_LETTER}.-]*[{_LETTER}])?)"
+# These name no person, and a path in a container must stay exact.
+_NOBODYS = (
+    "Shared|Public|linuxbrew|(?:node|app|appuser|nonroot|runner|vscode|jovyan|gradle|circleci|jenkins)(?![.-]\\w)"
+)
+_NOT_A_ROUTE = "".join(f"(?<!{word} )" for word in ("GET", "POST", "PUT", "PATCH", "DELETE", "route", "endpoint"))
 _HOME = (
     r"(?:(?<![A-Za-z0-9_.~}\])-])|(?<=\\[nrt])|(?<=\s-[ILv]))"
-    rf"(?:(?:/mnt/[a-z]|/[a-zA-Z]:?|/var)?/(?:home|Users)/|[A-Za-z]:[\\/]{{1,4}}[Uu]sers[\\/]{{1,4}})"
-    rf"(?!(?:Shared|Public|linuxbrew)\b)(?:[A-Z]\w+ [A-Z]\w+(?=\\)|{_NAME})"
+    rf"{_NOT_A_ROUTE}(?:(?:/mnt/[a-z]|/[a-zA-Z]:?|/var)?/(?:home|Users)/|[A-Za-z]:[\\/]{{1,4}}[Uu]sers[\\/]{{1,4}})"
+    rf"(?!(?:{_NOBODYS})\b)(?:[A-Z]\w+ [A-Z]\w+(?=\\)|{_NAME})"
 )
 
 

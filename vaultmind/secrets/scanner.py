@@ -1,16 +1,20 @@
 """What callers do with findings: report them, replace them, or vouch that there are none."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from vaultmind.model.text import ScannedBytes, Scrubbed, printable
 from vaultmind.secrets.baseline import fingerprint, is_listed
 from vaultmind.secrets.decoding import as_text
+from vaultmind.secrets.dialogue import given_away_by
 from vaultmind.secrets.finding import REDACTION_MARK, SecretSpan
 from vaultmind.secrets.personal import without_personal_details
 from vaultmind.secrets.scan import scan_for_secrets
+from vaultmind.secrets.values import is_unusual
 
+_MOST_ECHOED = 50  # each costs a pass over the messages
 _COMMENT = r"(?:#|//|/\*|--|;|'|%)[ \t]*+pragma: ?"
 _PRAGMA = re.compile(_COMMENT + r"(?:allow|white)list[ -]secret")
 _NEXT_LINE_PRAGMA = re.compile(r"[ \t]*+(?:<!)?" + _COMMENT + r"allowlist[ -]nextline[ -]secret")
@@ -70,6 +74,20 @@ class Scanner:
             text = without_personal_details(redacted)
             if text == redacted:
                 return redacted
+
+    def scrub_dialogue(self, messages: Sequence[str], before: str = "") -> list[Scrubbed]:
+        """`scrub` for each. A secret that one of them or the message `before` gives away goes from them all."""
+        plain = [printable(message) for message in messages]
+        scrubbed = [self.scrub(message) for message in plain]
+        known = {secret: rule for pair in pairwise((before, *plain)) for secret, rule in given_away_by(*pair)}
+        for message, clean in zip(plain, scrubbed, strict=True):
+            found = self._findings(message) if REDACTION_MARK in clean else ()
+            known |= {text: span.rule for span in found if is_unusual(text := message[span.start : span.end])}
+        for secret in sorted(known, key=len, reverse=True)[:_MOST_ECHOED]:
+            if fingerprint(secret) not in self.allowed and any(secret in message for message in scrubbed):
+                echo = re.compile(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])")
+                scrubbed = [self.scrub(echo.sub(f"{REDACTION_MARK}{known[secret]}]", each)) for each in scrubbed]
+        return scrubbed
 
     def certify(self, content: str) -> Scrubbed | None:
         """The content unchanged, or None if it holds a secret."""

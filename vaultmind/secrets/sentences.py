@@ -34,7 +34,7 @@ def _before(noun: str, rule: str, view: View) -> Iterator[tuple[SecretSpan, str]
 def _foreign_passwords(view: View) -> Iterator[SecretSpan]:
     for word in _FOREIGN_WORDS:
         if word[0] in view.text:
-            for match in compiled(rf"{word}\s*+[:：=是为は는—]{{0,2}}+\s*+").finditer(view.text):
+            for match in compiled(rf"{word}\s*+[:=是为は는—]{{0,2}}+\s*+").finditer(view.text):
                 start, end, _ = value_at(view, match.end())
                 if values.is_unusual(view.text[start:end]):
                     yield SecretSpan(start, whole_end(view, start, end), "password")

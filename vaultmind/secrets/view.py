@@ -46,6 +46,8 @@ class View:
         for space in "\x00" if content.isascii() else "\x00" + _WIDE_SPACES:
             if space in content:
                 content = content.replace(space, " ")
+        if not content.isascii():
+            content = content.replace("：", ":")
         if "[" in content and REDACTION_MARK in content:
             content = compiled(_MARK).sub(lambda match: MASK * len(match[0]), content)
         self.text = content
