@@ -75,3 +75,12 @@ def test_windows_is_told_at_once_to_use_wsl(project, start):
     as_windows = "import sys; sys.platform = 'win32'; sys.modules['fcntl'] = None"
     done = project.run(sys.executable, "-c", f"{as_windows}; {start}", check=False)
     assert (done.returncode, done.stderr.endswith("install it inside WSL.\n")) == (1, True)
+
+
+def test_one_string_or_path_stands_for_a_list_of_one(project, vault):
+    node = vault.nodes.add("fact", "Bills go out monthly.", tags="billing", files=project.path / "app.py")
+    assert (node.tags, node.files) == (("billing",), ("app.py",))
+    assert vault.nodes.list(types="fact") == [node]
+    transcript = project.session(("Hello.", "Hello."))
+    assert vault.capture.import_transcripts(transcript).new_turns == 1
+    assert vault.backfill.plan(transcript).problems == []

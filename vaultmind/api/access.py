@@ -1,14 +1,16 @@
 """How every API call reaches its vault: one at a time, on a current index, with failures put into words."""
 
 import errno
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
+from vaultmind.api.arguments import with_lists
 from vaultmind.index import database
 from vaultmind.index.nodes import Index
 from vaultmind.model.errors import NotFoundError, VaultError
@@ -133,9 +135,9 @@ class Access:
             vault.refresh()
             refresh_views(vault)
 
-    def in_code(self, file: str) -> str:
+    def in_code(self, file: str | os.PathLike[str]) -> str:
         """A file as nodes name it: from the top of the worktree."""
-        path = Path(printable(file))
+        path = Path(printable(os.fspath(file)))
         top = self.repository.worktree.path if self.has_repository else None
         if top and path.is_absolute() and path.resolve().is_relative_to(top):
             path = path.resolve().relative_to(top)
@@ -178,20 +180,22 @@ def operation(
     @wraps(method)
     def guarded(self: _Area, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         access = self._access
+        positional, keywords = with_lists(method, args, kwargs)
+        call = partial(method, self, *positional, **keywords)
         with access.lock:
             if access.in_operation:
-                return method(self, *args, **kwargs)
+                return call()
             access.in_operation = True
             try:
                 with in_words(access):
                     access.begin()
                     try:
-                        return method(self, *args, **kwargs)
+                        return call()
                     except database.DatabaseError as error:
                         if not database.is_damage(error):
                             raise
                     access.discard_index()
-                    return method(self, *args, **kwargs)
+                    return call()
             finally:
                 access.in_operation = False
 
