@@ -202,3 +202,10 @@ def test_an_interrupted_run_resumes(history, cli, monkeypatch):
         cli("import", "--all-projects", "--yes", code=130)
     report = cli("import", "--all-projects", "--yes", "--json").json
     assert (report["unchanged"], report["new_turns"], report["notes"]) == (2, 1, 1)
+
+
+def test_the_sessions_of_a_moved_repository_stay_out_of_the_personal_vault(history, home, cli, monkeypatch):
+    cli("import", "--all-projects", "--yes")
+    monkeypatch.chdir(history[1].path.rename(home / "journal"))
+    assert cli("import", "--all-projects", "--yes", "--full", "--json").json["new_turns"] == 0
+    assert "Never publish" not in cli("list", "--vault", "personal").out

@@ -29,8 +29,8 @@ from vaultmind.upkeep.distil.drafting import expected_spend
 from vaultmind.upkeep.distil.run import distil, sessions_for_model
 from vaultmind.upkeep.distil.signal import LEAST_SIGNAL, signal_of
 from vaultmind.upkeep.health.catalogue import write_catalogue
-from vaultmind.upkeep.projects import remember_project
-from vaultmind.upkeep.spool.place import is_in_use
+from vaultmind.upkeep.projects import known_projects, remember_project
+from vaultmind.upkeep.spool.place import is_in_use, locate
 
 # A transcript with the worktree whose turns it holds; with none, the vault's own.
 Filed = dict[Path, Worktree | None]
@@ -91,7 +91,18 @@ def every_project(problems: list[str]) -> dict[Path | None, Filed]:
     for path, folder in clients.all_transcripts():
         if placed := place(folder):
             found[placed[0]][path] = placed[1]
+    for project in _projects_at_hand() if None in found else ():
+        # A repository that has moved still holds its sessions, though their folder is gone.
+        with suppress(VaultError, OSError), _opened(project) as vault:
+            for path in found[None].keys() & bookmarks.load(vault.index).keys():
+                found[project][path] = found[None].pop(path)
+    found = {project: filed for project, filed in found.items() if filed}
     return dict(sorted(found.items(), key=lambda entry: (entry[0] is None, str(entry[0]))))
+
+
+def _projects_at_hand() -> list[Path]:
+    here = locate(str(Path.cwd()))
+    return list(dict.fromkeys([*known_projects(), *([Path(here.top)] if here else [])]))
 
 
 def destination(project: Path | None, filed: Filed, *, full: bool, use_model: bool) -> Destination:
