@@ -20,11 +20,13 @@ _DOUBTS = _UNFINISHED | word_set("""
     seems think believe assume need needs want wants hope expect expected goal aim intend going gonna let lets let's
     please next later soon tomorrow yesterday previously earlier ago check checking verify verifying ensure confirm
     sure task tasks criteria criterion condition done_when acceptance claims claimed says said
+    definition objective target requirement requirements mission
 """)
+_SECOND_THOUGHTS = word_set("sorry wait oops")
 _DENIALS = word_set("no not never none neither nor nothing nobody cannot without zero")
 _ABOUT_IT = re.compile(
     r"\b(?:(?:tests?|docs?|specs?|notes?|issue|ticket|design|proposal) (?:for|on|about|of|that)|document(?:s|ed)?|"
-    r"\d+ (?:out )?of|to (?:be|get|make|see)|used to|\w+'(?:ll|d))\b"
+    r"your (?:job|work)|\d+ (?:out )?of|to (?:be|get|make|see)|used to|\w+'(?:ll|d))\b"
 )
 _ASIDE = re.compile(
     r"^after (?:the|this|that|\w+ing)\b[^,]*,|\b(?:no|zero|0|without) (?:failures|failed|errors|warnings|regressions)\b"
@@ -66,7 +68,14 @@ def _last_word(condition: str, said: list[Statement]) -> Statement | None:
     afterthoughts = [each for each in said if each.before is last and each.points_back]
     if any(_doubts(each.text, "") for each in (*above, *afterthoughts)) or any(each.is_question for each in above):
         return None
+    if any(_takes_back(each) for each in said[said.index(last) + 1 :]):
+        return None
     return last if _agrees(_less_asides(last.text, condition), condition) else None
+
+
+def _takes_back(later: Statement) -> bool:
+    turns = later.has(Cue.CORRECTION, Cue.REVERSAL) or not _SECOND_THOUGHTS.isdisjoint(words(later.text)[:1])
+    return turns and _doubts(later.text, "")
 
 
 def _agrees(text: str, condition: str) -> bool:
