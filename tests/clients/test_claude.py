@@ -213,3 +213,12 @@ def test_the_approved_plan_counts_if_it_was_edited_or_the_call_had_none(tmp_path
     call, result = Claude.call("a", "ExitPlanMode", **proposed), Claude.result("a", plan="# Tax", planWasEdited=edited)
     (turn,) = read(tmp_path, [Claude.user("Plan it."), call, result])
     assert said(turn) == [("user", "Plan it."), ("agent", "# Tax")]
+
+
+def test_a_prompt_that_hangs_from_an_earlier_ones_parent_rewinds(tmp_path):
+    records = []
+    for words, parent in (("One.", None), ("Two.", "a"), ("Three.", "b"), ("Two again.", "a"), ("Four.", "c")):
+        records += [Claude.user(words, parentUuid=parent), Claude.reply("Done.")]
+    one, two, _, again, four = turns = read(tmp_path, records)
+    assert [turn.rewinds for turn in turns] == ["", "", "", two.key, ""]
+    assert (again.previous_key, four.previous_key) == (one.key, again.key)

@@ -84,3 +84,13 @@ def test_a_title_follows_the_text_unless_it_was_chosen(vault, node, file, title,
     head, _, body = file.read_text().rpartition("---")
     file.write_text(head.replace('"Exports run nightly."', title) + "---" + body.replace("nightly", "hourly"))
     assert vault.nodes.get(node.id).title == expected
+
+
+def test_a_deleted_node_stays_deleted_when_its_turn_grows(project, vault):
+    transcript = project.session(("Never log card numbers. Always use tabs.", None))
+    vault.capture.catch_up()
+    (project.vault_dir / vault.lookup.search("card", types="constraint")[0].node.path).unlink()
+    project.session((None, "Understood."), append_to=transcript)
+    assert vault.capture.catch_up().updated_turns == 1
+    assert [node.text for node in vault.nodes.list(types="constraint")] == ["Always use tabs."]
+    assert uncommitted(project) == ""

@@ -89,3 +89,16 @@ def test_claudes_terminal_is_captured_whole_while_it_is_still_open(clients, scri
     terminal.say("/quit", then="ended")
     until(lambda: list(clients.project.vault_dir.glob("episod*/*/*.md")), terminal.screen)
     assert len(records_by(clients.project, "claude")) == 2
+
+
+def test_what_is_rewound_in_claude_leaves_the_brief(clients):
+    terminal = clients.terminal("claude")
+    terminal.wait_for(READY["claude"])
+    terminal.say("Look at the invoice store.")
+    terminal.say("Use MongoDB for the invoice store.")
+    until(lambda: "MongoDB" in clients.project.cli("brief", check=False).stdout, terminal.screen)
+    terminal.say("/rewind", then="(?i)restore")
+    terminal.press("Up", "Enter", "Enter", "C-u")
+    terminal.say("Use SQLite for the invoice store.")
+    until(lambda: "SQLite" in clients.project.cli("brief").stdout, terminal.screen)
+    assert "MongoDB" not in clients.project.cli("brief").stdout

@@ -1,12 +1,14 @@
 """Claude Code: `~/.claude/projects/<slug>/<session>.jsonl`."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultmind.clients.claude_edits import edits_in, subagent_edits
 from vaultmind.clients.claude_queue import apply_queue_operation
+from vaultmind.clients.claude_rewind import follow
 from vaultmind.clients.claude_text import Message, answers, classify, has_attachment, rejection_words
 from vaultmind.clients.client import NOT_A_SESSION, Client, configured_folder, entries, project_folders
 from vaultmind.clients.draft import Draft, Mark
@@ -98,7 +100,11 @@ class ClaudeParser(Parser):
         self._interjected, self._only_notified = set(), False
         key = as_name(record.get("uuid"))
         self._command, self._seen, self._calls = None, {key}, {}
-        return self.begin(key, as_time(record.get("timestamp")), mark)
+        mark = mark or self.mark()
+        rewinds = follow(self.context, as_name(record.get("parentUuid")), key) if record.get("type") == "user" else ""
+        draft = self.begin(key, as_time(record.get("timestamp")), mark)
+        draft.opening = replace(draft.opening, rewinds=rewinds)
+        return draft
 
     def _user(self, record: Record, time: datetime | None) -> None:
         content = as_record(record.get("message")).get("content", record.get("message"))

@@ -30,6 +30,7 @@ class Context:
     dialect: str = ""  # the variant of the format, where a header tells it
     queue: tuple[Place, ...] = ()  # of messages typed ahead and not yet delivered
     queue_in_use: bool = False  # the next prompt comes from the queue
+    trail: tuple[str, ...] = ()  # of the latest prompts: what each hangs from, its key and the key before
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +68,9 @@ class Position:
             saved = json.loads(text)
             if saved.pop("version") != _VERSION:
                 return cls()
-            context = Context(**saved["context"] | {"queue": tuple(Place(*at) for at in saved["context"]["queue"])})
+            kept = saved["context"]
+            queue, trail = tuple(Place(*at) for at in kept["queue"]), tuple(map(str, kept["trail"]))
+            context = Context(**kept | {"queue": queue, "trail": trail})
             position = cls(**saved | {"place": Place(*saved["place"]), "context": context})
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             return cls()

@@ -1,6 +1,7 @@
 """A turn as a node: labelled segments that no content can break out of."""
 
 import re
+from dataclasses import replace
 from typing import cast, get_args
 
 from vaultmind.model.identity import node_path, turn_id
@@ -53,6 +54,7 @@ def record_of(turn: Turn, *, author: str = "", worktree: str = "") -> Node:
         "code_commit": turn.code_commit,
         "worktree": worktree,
         "forked_from": turn.forked_from,
+        "rewinds": turn.rewinds,
         "compacted_at": format_time(turn.compacted_at) if turn.compacted_at else "",
     }
     flags = {POST_COMPACTION: turn.compacted_at is not None, CUT_OFF: turn.ending != "complete"}
@@ -92,5 +94,15 @@ def turn_of(record: Node) -> Turn:
         branch=detail("branch"),
         code_commit=detail("code_commit"),
         forked_from=detail("forked_from"),
+        rewinds=detail("rewinds"),
         compacted_at=parse_time(detail("compacted_at")),
     )
+
+
+def deleted_from(record: Node) -> list[str]:
+    """The hashes of the turn's nodes that a person deleted."""
+    return str(record.extra.get("deleted", "")).split()
+
+
+def with_deleted(record: Node, node_hash: str) -> Node:
+    return replace(record, extra={**record.extra, "deleted": " ".join(sorted({*deleted_from(record), node_hash}))})

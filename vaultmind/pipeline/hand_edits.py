@@ -13,6 +13,7 @@ from vaultmind.model.layout import ROOT_FILES, is_attachment_path, is_node_path,
 from vaultmind.model.merge import Version, merge_files, with_conflict_flag
 from vaultmind.model.merge_text import has_conflict
 from vaultmind.model.node import Node
+from vaultmind.model.record import with_deleted
 from vaultmind.model.text import ScannedBytes, Scrubbed, plural
 from vaultmind.model.times import format_time, now
 from vaultmind.model.titles import title_for
@@ -43,12 +44,14 @@ def pick_up(batch: Batch, checkout: Checkout, changed: list[str]) -> tuple[list[
     held = [HeldEdit(path, _why_refused(checkout, path)) for path in others if path not in unchanged]
     files: dict[str, Scrubbed | ScannedBytes | None] = {}
     added = []
+    deleted: list[Node] = []
     for path, committed in zip(paths, read_objects(checkout.git, [f"{batch.base}:{p}" for p in paths]), strict=True):
         try:
             on_disk = checkout.read_edit(path)
             if on_disk == committed:
                 unchanged.append(path)
             elif on_disk is None:
+                deleted += filter(None, [batch.index.at(path)])
                 batch.index.remove(path)
                 files[path] = None
             elif secrets := _secrets_in(batch, path, on_disk):
@@ -65,8 +68,18 @@ def pick_up(batch: Batch, checkout: Checkout, changed: list[str]) -> tuple[list[
         except FormatError as error:
             held.append(HeldEdit(path, str(error)))
     checkout.restage(unchanged)
-    batch.commit(f"Take in {plural(len(files), 'hand edit')}", files=files)
+    records = [record for record in _told_of(batch, deleted) if record.path not in changed]
+    batch.commit(f"Take in {plural(len(files), 'hand edit')}", records, files=files)
     return added, held
+
+
+def _told_of(batch: Batch, deleted: list[Node]) -> list[Node]:
+    """The records of the deleted nodes' turns, which name them so that reading a turn again brings none back."""
+    records: dict[str, Node] = {}
+    for node in deleted:
+        if node.scribe and (record := records.get(node.turn) or batch.index.get(node.turn)):
+            records[node.turn] = with_deleted(record, node.hash)
+    return list(records.values())
 
 
 def _changed_in_the_index_alone(checkout: Checkout, paths: list[str]) -> list[str]:

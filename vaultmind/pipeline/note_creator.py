@@ -9,7 +9,7 @@ from vaultmind.model.kinds import AI_DETECTED, CLAIM_TYPES, CUT_OFF, NODE_TYPES,
 from vaultmind.model.markdown import TITLE_LENGTH
 from vaultmind.model.node import Node
 from vaultmind.model.proposal import Extraction, Proposal
-from vaultmind.model.record import turn_of
+from vaultmind.model.record import deleted_from, turn_of
 from vaultmind.model.text import plural, shorten
 from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.connector import same_claim
@@ -41,6 +41,8 @@ def create_notes(batch: Batch, record: Node, extraction: Extraction, keep: Colle
     if turn.holds_quote(extraction.new_focus, "user") and not batch.in_review_mode:
         proposed.append(_intent(batch, record, extraction))
 
+    deleted = deleted_from(batch.index.get(record.id) or record)
+    proposed = [node for node in proposed if node.hash not in deleted]
     earlier = batch.index.nodes(NodeFilter(turn=record.id, statuses=()))
     kept: dict[str, Node] = {}
     for node in proposed:

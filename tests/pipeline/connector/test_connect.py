@@ -23,6 +23,10 @@ def talk(tmp_path):
         "Use Postgres instead of Redis.",
         "Let's switch to Postgres for receipts rather than Redis.",
         "Switch from Redis to Postgres for the receipts.",
+        "Let's switch from Redis to Postgres for the receipts.",
+        "Switch the receipts from Redis to Postgres.",
+        "Move receipts from Redis to Postgres.",
+        "migrate the receipts from redis to postgres",
         "Stop using Redis.",
         "Drop Redis, it's too slow.",
         "scrap the redis idea, go with postgres",
@@ -92,6 +96,50 @@ def test_a_rule_is_lifted_by_name_but_not_in_passing(talk):
     talk.say("Change of plan: drop Python 3.9 and move to 3.12 instead.")
     talk.say("Use Postgres instead of Redis for receipts.")
     assert (talk.now(version).status, talk.now(encryption).status) == ("superseded", "active")
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "We no longer need to support Python 3.8.",
+        "We no longer have to support Python 3.8.",
+        "Drop support for Python 3.8.",
+    ],
+)
+def test_a_rule_that_is_no_longer_needed_is_lifted(talk, said):
+    (rule,) = talk.say("We must support Python 3.8.")
+    talk.say(said)
+    assert talk.now(rule).status == "superseded"
+
+
+@pytest.mark.parametrize(
+    ("standing", "later"),
+    [
+        ("Always use pnpm.", "Just this once, use npm instead of pnpm."),
+        ("Always use pnpm.", "For this one command, use npm instead of pnpm."),
+        ("Always use pnpm.", "Use npm instead of pnpm for now."),
+        ("Always use pnpm.", "Stop using npm instead of pnpm!"),
+        ("Always use UTC for timestamps.", "Never use local time instead of UTC."),
+        ("Always use Decimal for money.", "We must not use float instead of Decimal."),
+        ("Use Redis for the job queue.", "Don't use Postgres instead of Redis for the job queue."),
+    ],
+)
+def test_an_exception_or_a_reminder_lifts_nothing(talk, standing, later):
+    (old,) = talk.say(standing)
+    talk.say(later)
+    assert talk.now(old).status == "active"
+
+
+def test_a_rewind_takes_back_its_turns_but_not_their_rules(talk):
+    decision, rule, task = talk.say(
+        "Use MongoDB for the invoice store. Never log an invoice.",
+        "Added the MongoDB client in store.py. Next I will write the Mongo indexes.",
+    )
+    talk.say("Use SQLite for the invoice store.", "The store is ready.", rewinds=turn_of(talk.record).key)
+    assert [talk.now(node).status for node in (decision, rule, task)] == ["superseded", "active", "superseded"]
+    assert "Mongo" not in talk.brief().text
+    assert "SQLite" in talk.brief().text
+    assert "contradict" not in talk.brief().text
 
 
 def test_anothers_node_is_contradicted_and_never_changed(talk):

@@ -41,6 +41,10 @@ def types(this, previous=BEFORE):
         ("永远不要直接修改生产数据库。", "constraint"),
         ("本番のデータベースは絶対に変更しないでください。", "constraint"),
         ("Niemals direkt auf den Produktionsserver schreiben.", "constraint"),
+        ("Benutze niemals sudo in Skripten.", "constraint"),
+        ("Ne modifie jamais le dossier legacy.", "constraint"),
+        ("Make sure you never touch the legacy folder.", "constraint"),
+        ("You're not allowed to edit the lockfile by hand.", "constraint"),
         ("El objetivo es acelerar la subida de archivos.", "goal"),
     ],
 )
@@ -61,6 +65,8 @@ def test_the_persons_claims(said, expected):
         "Don't deploy the worker yet.",
         "Don't give it a title.",
         "let's keep it",
+        "Move the button from left to right.",
+        "Just this once, use npm instead of pnpm.",
         'The form says "you must accept the terms".',
         "Use [REDACTED:github-token] for the staging API.",
     ],
@@ -191,3 +197,8 @@ def test_only_a_clear_turn_to_another_aim_is_a_new_focus():
     turned = extract(turn("Thanks. Let's move on to the billing export."), BEFORE)
     assert turned.new_focus == "Let's move on to the billing export."
     assert extract(turn("Let's fix the billing export too."), BEFORE).new_focus == ""
+
+
+@pytest.mark.parametrize("verb", ["Migrate", "Switch"])
+def test_a_switch_that_opens_a_session_is_its_goal(verb):
+    assert types(turn(f"{verb} the API from Flask to FastAPI.", "Understood.", ordinal=0), None) == ["goal"]

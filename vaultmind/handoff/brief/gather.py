@@ -81,13 +81,23 @@ def gather(catalogue: Catalogue, request: BriefRequest) -> Material:
     pinned_turns = [node for node in found if node.type == "turn" and is_pinned(node) and node not in turns]
     claims = [node for node in distinct if node.type in STATED_TYPES]
     return Material(
-        turns=[turn for turn in (*pinned_turns, *turns) if may_show(turn)],
+        turns=[turn for turn in (*pinned_turns, *_less_the_rewound(turns)) if may_show(turn)],
         nodes=sorted(nodes, key=lambda node: (node.created, node.id)),
         silenced=[*retired, *(node for node in claims if not may_show(node))],
         conflicted=sum(CONFLICTED in node.flags for node in distinct),
         pending=catalogue.count(NodeFilter(statuses=("pending",))),
         unread=max(catalogue.count(NodeFilter(types=STATED_TYPES)) - len(claims), 0),
     )
+
+
+def _less_the_rewound(turns: list[Node]) -> list[Node]:
+    kept: list[Node] = []
+    for turn in turns:
+        if key := turn.extra.get("rewinds"):
+            start = next((place for place, each in enumerate(kept) if each.extra.get("key") == key), len(kept))
+            kept[start:] = [each for each in kept[start:] if each.session != turn.session or is_pinned(each)]
+        kept.append(turn)
+    return kept
 
 
 def _is_stated_intent(node: Node, request: BriefRequest) -> bool:

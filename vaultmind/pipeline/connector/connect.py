@@ -11,7 +11,7 @@ from vaultmind.model.proposal import Extraction
 from vaultmind.model.turn import Turn
 from vaultmind.pipeline.connector.closing import answers, settled_by_turn
 from vaultmind.pipeline.connector.kin import kin
-from vaultmind.pipeline.connector.retracting import retracted_by_turn
+from vaultmind.pipeline.connector.retracting import retracted_by_turn, rewound_by_turn
 from vaultmind.pipeline.connector.reversals import reversals
 
 _NEIGHBOURS = 16
@@ -45,7 +45,7 @@ def connect(
         settled = [*settled_by_turn(turn, catalogue), *changes.existing(extraction.closes if extraction else ())]
         for node in settled:
             changes.close(node, by=record)
-        for node in retracted_by_turn(turn, catalogue):
+        for node in (*retracted_by_turn(turn, catalogue), *rewound_by_turn(turn, catalogue)):
             changes.supersede(node, by=record)
     return changes.made()
 

@@ -17,17 +17,21 @@ _NAME_END = (
 )
 _DROP = re.compile(
     r"(?P<denial>(?:\bnot|n['’]t|\bnever) )?"
-    r"(?:\b(?:drop(?:ping|ped)?|ditch(?:ing)?|scrap(?:ping)?|abandon(?:ing)?|forget(?: about)?|get(?:ting)? rid of|"
+    r"(?:\b(?:drop(?:ping|ped)?(?: support for)?|"
+    r"ditch(?:ing)?|scrap(?:ping)?|abandon(?:ing)?|forget(?: about)?|get(?:ting)? rid of|"
     r"stop using|(?:no longer|don['’]t|do not|never|not) (?:use|using|need)|instead of|rather than|no more|"
-    r"decided against|from(?= \S+ to )|"
+    r"no longer have to|decided against|from(?= \S+ to )|"
     r"(?:switch|move|migrate)(?:e?d|ing)? (?:away )?(?:from|off)|replac(?:e|ed|ing)|roll(?:ed)? back|revert(?:ed)?)\s"
     r"|,\snot\s|不再使用|不再用|不要用|不用|放弃)"
     rf"(?P<name>.{{1,60}}?)(?={_NAME_END}|[了改])",
     re.IGNORECASE,
 )
+_DENIED_SWAP = re.compile(r"(?:\b(?:not|never|stop|avoid)|n['’]t)\s(?:(?!\b(?:and|but|so)\b)[^,;:.!?—])*$", re.I)
 _REFUSED = re.compile(r"Rejected: (?P<name>.+?)(?=\.(?:\s|$)|$)")
 _DENIAL = re.compile(
-    rf"(?:\b(?:not|never|no longer|no|cannot|avoid)|n['’]t)\s(?P<name>.+?)(?={_END}|\sbut\b)", re.IGNORECASE
+    rf"(?:\b(?:not|never|no longer|no|cannot|avoid)|n['’]t)\s(?P<name>.+?)"
+    rf"(?={_END}|\s(?:but|instead of|rather than)\b)",
+    re.IGNORECASE,
 )
 _PURPOSE = re.compile(rf"\bus(?:e|ing) (?P<means>.{{1,40}}?) (?:for|as) (?P<end>.{{1,60}}?)(?={_NAME_END})", re.I)
 _SCOPE = re.compile(r"\b(?:for|in|on|as|at|when|during)\s+\S", re.IGNORECASE)
@@ -51,11 +55,13 @@ class Position:
     end: frozenset[str]
     reason: frozenset[str]
     turns_back: bool  # it says that it is a change of mind
+    is_passing: bool  # it says that it holds only for now
 
 
 @lru_cache(maxsize=1024)
 def position_of(text: str) -> Position:
     text = text[:_LONGEST_CLAIM]
+    cues = cues_in(text)
     claim = _REASON.sub("", text)
     drops = [match for match in _DROP.finditer(claim) if _is_meant(match)] + list(filter(None, [_REFUSED.match(claim)]))
     rest = claim
@@ -76,13 +82,15 @@ def position_of(text: str) -> Position:
         means=_subject(purpose["means"]) if purpose else frozenset(),
         end=_subject(purpose["end"]) if purpose else frozenset(),
         reason=_subject(" ".join(_REASON.findall(text))),
-        turns_back=Cue.REVERSAL in cues_in(text),
+        turns_back=Cue.REVERSAL in cues,
+        is_passing=not cues.isdisjoint((Cue.TEMPORARY, Cue.ONE_OFF)) and Cue.LASTING_RULE not in cues,
     )
 
 
 def _is_meant(drop: re.Match[str]) -> bool:
-    """A rule never to drop the table drops nothing."""
-    return not drop["denial"]
+    """A rule never to drop the table drops nothing, and "never X instead of Y" stands up for Y."""
+    is_a_swap = drop[0].lower().startswith(("instead of", "rather than"))
+    return not (drop["denial"] or (is_a_swap and _DENIED_SWAP.search(drop.string, 0, drop.start())))
 
 
 def _subject(text: str) -> frozenset[str]:

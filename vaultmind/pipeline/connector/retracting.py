@@ -1,7 +1,8 @@
-"""Which of the agent's claims in the turn before this turn takes back, though it puts no claim in their place."""
+"""Which earlier claims a turn takes back, though it puts no claim in their place."""
 
 from vaultmind.model.catalogue import Catalogue, NodeFilter
 from vaultmind.model.identity import hash_of, turn_hash
+from vaultmind.model.kinds import STANDING_TYPES
 from vaultmind.model.node import Node
 from vaultmind.model.turn import Turn
 from vaultmind.pipeline.scribe.phrases import Cue
@@ -28,3 +29,13 @@ def retracted_by_turn(turn: Turn, catalogue: Catalogue) -> list[Node]:
         and node.is_machine_made
         and REJECTED_APPROACH not in node.tags
     ]
+
+
+def rewound_by_turn(turn: Turn, catalogue: Catalogue) -> list[Node]:
+    """What was decided or left open in the turns that it takes back. A rule or a trap outlives a rewind."""
+    first = catalogue.with_hash(turn_hash(turn.client, turn.rewinds)) if turn.rewinds else None
+    if first is None:
+        return []
+    since = catalogue.nodes(NodeFilter(sessions=(turn.session,), since=first.created, until=turn.started))
+    made = (node for node in since if node.is_machine_made and node.created < turn.started)
+    return [node for node in made if node.turn and node.type not in STANDING_TYPES]

@@ -54,9 +54,11 @@ def _may_overrule(new: Node, old: Node) -> bool:
     """An agent cannot undo what the person said, and a rule is not lifted in passing."""
     if new.speaker == "agent" and old.speaker != "agent":
         return False
+    position, rule = position_of(new.text), position_of(old.text)
+    if position.is_passing and old.type in ("constraint", "preference"):
+        return False
     if old.type != "constraint" or new.type == "correction":
         return True
-    position, rule = position_of(new.text), position_of(old.text)
     return any(share(rule.subject, dropped) >= 0.5 for dropped in position.dropped) or (
         position.turns_back and share(rule.subject, position.subject) > 0.5
     )

@@ -17,6 +17,7 @@ from vaultmind.pipeline.scribe.rules import (
     CUT_OFF_RULES,
     NARRATION_RULES,
     OPENING_REQUEST,
+    OPENING_RULES,
     REJECTED_APPROACH,
     RULES,
     Rule,
@@ -39,10 +40,11 @@ _CHOICE = re.compile(
 
 def extract(turn: Turn, previous: Turn | None) -> Extraction:
     said = [each for segment in turn.segments if segment.label == "user" for each in statements(segment.text)]
-    persons = list(_claims(said, "user", RULES["user"]))
+    is_first = previous is None and turn.ordinal == 0
+    persons = list(_claims(said, "user", OPENING_RULES if is_first else RULES["user"]))
     if said and previous and is_short_answer(said[0].quote) and (answer := _answer(said[0], previous)):
         persons = _with_answer(answer, persons)
-    if previous is None and turn.ordinal == 0 and all(claim.type != "goal" for claim in persons):
+    if is_first and all(claim.type != "goal" for claim in persons):
         persons = [*_opening_request(said, persons), *persons]
     claims = [*persons, *_agents_claims(turn)]
     for implied in implied_claims(turn, [each for each in said if sounds_typed(each, turn)], previous):

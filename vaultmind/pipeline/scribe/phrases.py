@@ -24,6 +24,8 @@ class Cue(IntEnum):  # hashed for every statement, which is slow for a plain Enu
     USE = auto()
     DROP = auto()
     PLACE = auto()
+    SWITCH = auto()
+    LIFTED = auto()
     OPINION = auto()
     REVERSAL = auto()
     CORRECTION = auto()
@@ -31,6 +33,7 @@ class Cue(IntEnum):  # hashed for every statement, which is slow for a plain Enu
     LATER = auto()
     UNDECIDED = auto()
     TEMPORARY = auto()
+    ONE_OFF = auto()
     LEANING = auto()
     WISH = auto()
     PUT_OFF = auto()
@@ -94,7 +97,8 @@ ENGLISH = {
         ^{goal|objective} :, {we're|we are|i'm|i am} {building|trying to build}, the task is to""",
     Cue.REQUEST: """{can|could|would|will} {you|we}, ^please, let's, lets, {i|we} {want|need|would like},
         {i'd|we'd} like, help me, ^{add|build|create|implement|write|make|fix|refactor|migrate|port|investigate|review},
-        ^{update|remove|rename|convert|design|debug|set up|upgrade|move|replace|change|find|raise|revise|extend}""",
+        ^{update|remove|rename|convert|design|debug|set up|upgrade|move|replace|change|find|raise|revise|extend},
+        ^switch {the|our}""",
     Cue.TROUBLE: """{broke|broken|fails|failing|crashes|hangs|regression|bug|error|slow|flaky},
         {doesn't|does not|isn't|not|stopped} {work|working}""",
     Cue.REFOCUS: """let's {move on to|turn to|switch gears|switch to working on}, ^moving on to,
@@ -102,9 +106,11 @@ ENGLISH = {
         ^{new|next|different|another|separate} {task|topic|goal|feature} {:|,}, {the|our|my} new {goal|aim|focus} is,
         switching {gears|topics}, ^unrelated {:|,}, now i want to work on, ^change of {topic|focus}""",
     Cue.LASTING_RULE: """^{always|never}, {should|must|to|we|please|shall} {always|never}, from now on, going forward,
+        {make sure|ensure|be sure} {|that} {you|we} {always|never},
         under no circumstances, {don't|do not} ever, at all times, ^{rule|constraint|requirement|hard rule} :""",
     Cue.RULE: """must, mustn't, ^{don't|do not|dont}, {is|are} {not allowed|forbidden|off limits},
         {has|have|needs|need} to {stay|remain}, ^only {use|ever}, ^no new, {we|you} {can't|cannot|may not} {use|change},
+        {you're|we're} not allowed, {we|you} {aren't allowed|are never},
         {we|you} {should not|shouldn't|should only}""",
     Cue.AVOID: "^avoid",
     Cue.OBJECTION: """{that's|that is|this is|it's|it is} not, i {didn't|did not} {tell|ask|say|want}, i said,
@@ -123,6 +129,10 @@ ENGLISH = {
     Cue.DROP: """^{drop|forget|replace}, let's {replace|not use},
         {we're|we are} {not|no longer} using, we {no longer|don't} use""",
     Cue.PLACE: "^{remove|switch|move|store|keep|put|make|set}",
+    Cue.SWITCH: """{^|let's |lets |we'll |we will }{switch|migrate|move|change|port},
+        {we're|we are} {switching|migrating|moving}, {we|we've|we have} {switched|migrated|moved}""",
+    Cue.LIFTED: """{we|you} no longer {need|have} to, {is|are} no longer {required|needed|necessary},
+        {^|let's |we can }drop support""",
     Cue.OPINION: """i {think|feel|believe|guess|would}, i'd, we {should|could|can|need|don't need|probably}, let's,
         {is|that's} {fine|acceptable|enough}, ideally, i {want|don't want|like|don't like}""",
     Cue.REVERSAL: """change of plan, changed my mind, on second {thought|thoughts}, scratch that, after all,
@@ -137,6 +147,8 @@ ENGLISH = {
         to be decided, tbd""",
     Cue.TEMPORARY: """yet, for now, right now, this time, for the moment, today,
         {don't|do not} {do|change|write|edit|code|implement|touch} {anything|any}""",
+    Cue.ONE_OFF: """this once, this one time, for once, as {an exception|a one off}, temporarily, just this time,
+        this time only, {just|only} for {now|today}, for this {one|single} {command|run|time|call|install}""",
     Cue.LEANING: """{i'd|i would} {go with|go for|use|name|call|keep|pick|choose}, i vote for, let's {not|stop|stay},
         we {don't|do not|won't} {|really} need {a|an|the|any|it|that}, no need for, {will|should} suffice,
         is {fine|enough|good enough|ok} for now, is acceptable""",
@@ -239,7 +251,10 @@ ENGLISH = {
 OTHER_LANGUAGES = {
     Cue.GOAL: """目标是, 目標是, 目的是, 目標は, 目的は, ゴールは, 목표는, {das|unser} ziel ist, el objetivo es,
         l'objectif est, le but est, o objetivo é, наша цель, ^цель""",
-    Cue.LASTING_RULE: """永远不要, 绝对不要, 绝不, 一律, 始终要, 以后都, 絶対に, 必ず, 절대, 반드시, ^{niemals|immer},
+    Cue.LASTING_RULE: """永远不要, 绝对不要, 绝不, 一律, 始终要, 以后都, 絶対に, 必ず, 절대, 반드시, niemals, ^immer,
+        ^{benutze|verwende|nutze|ändere} {nie|immer},
+        ^ne {modifie|modifiez|touche|touchez|supprime|supprimez|fais|faites|mets|mettez} jamais,
+        ^{n'utilise|n'utilisez} jamais,
         ^{nunca|siempre|sempre}, ^{jamais|toujours}, никогда не, ^всегда""",
     Cue.RULE: """必须, 必須, 不要用, 不要使用, 不要修改, 不要改, 不得, 禁止, 不允许, ないでください, なければならない,
         てはいけ, 지 마, 해야 합니다, {darf|dürfen} {nicht|nie}, {muss|müssen}, {debe|deben|debemos}, no uses,

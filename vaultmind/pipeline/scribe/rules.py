@@ -1,5 +1,6 @@
 """Which cues, from which speaker, make a claim of which type. The first rule that fits wins."""
 
+import re
 from typing import NamedTuple
 
 from vaultmind.model.turn import Speaker
@@ -21,9 +22,13 @@ class Rule(NamedTuple):
     may_be_routine: bool = False  # "Always run the tests" is a rule, while "Next I will run the tests" is no task
     must_name: bool = False  # "Drop Redis" is a decision, while "Drop the blank line" is an errand
     tags: tuple[str, ...] = ()
+    shape: re.Pattern[str] | None = None  # what no list of phrases can say
 
 
 _UNSURE = (Cue.HEDGE, Cue.SUPPOSING)
+# Between named things, unless the verb leaves no doubt: to move a button from left to right is an errand.
+_FROM_TO = re.compile(r"\bfrom [A-Z][\w.]*+(?: \S++)? to [A-Z0-9]|(?i:switch|migrat).{1,80}\bfrom \S++(?: \S++)? to ")
+_SWITCH = Rule("decision", 4, (Cue.SWITCH,), _UNSURE, shape=_FROM_TO)
 
 RULES: dict[Speaker, tuple[Rule, ...]] = {
     "user": (
@@ -51,6 +56,8 @@ RULES: dict[Speaker, tuple[Rule, ...]] = {
         Rule("decision", 4, (Cue.PLACE, Cue.CONTRAST), _UNSURE),
         Rule("decision", 4, (Cue.PLACE, Cue.REVERSAL), _UNSURE),
         Rule("decision", 4, (Cue.DROP,), _UNSURE, must_name=True, tags=(REJECTED_APPROACH,)),
+        Rule("decision", 4, (Cue.LIFTED,), _UNSURE),
+        _SWITCH,
         Rule("preference", 4, (Cue.PREFERENCE,), (Cue.HEDGE, Cue.TEMPORARY)),
         Rule("gotcha", 4, (Cue.TRAP,)),
         Rule("fact", 3, (Cue.NOTE,), _UNSURE),
@@ -66,6 +73,8 @@ RULES: dict[Speaker, tuple[Rule, ...]] = {
         Rule("task", 3, (Cue.NEXT_STEP,), (Cue.OFFER, Cue.SUPPOSING, Cue.CHORE)),
     ),
 }
+# As a session's first request, "migrate from X to Y" is its goal.
+OPENING_RULES = tuple(rule for rule in RULES["user"] if rule is not _SWITCH)
 # Between tool calls an agent thinks aloud; only these hold beyond the next call.
 NARRATION_RULES = RULES["agent"][:2]
 # When the reply never came, what the agent had set out to do is the only trace of its decision.
@@ -74,10 +83,13 @@ CUT_OFF_RULES = (*RULES["agent"], Rule("decision", 3, (Cue.INTENDS,), _UNSURE))
 
 def rule_for(statement: Statement, rules: tuple[Rule, ...]) -> Rule | None:
     cues = statement.cues | _handed_down(statement)
-    rule = next((each for each in rules if cues.issuperset(each.needs) and cues.isdisjoint(each.unless)), None)
+    fitting = (each for each in rules if cues.issuperset(each.needs) and cues.isdisjoint(each.unless))
+    rule = next((each for each in fitting if each.shape is None or each.shape.search(statement.text)), None)
     if rule is None or statement.introduces or (statement.is_question and rule.type != "question"):
         return None
     if rule.must_name and not entities_in(statement.text):
+        return None
+    if rule.type == "decision" and Cue.ONE_OFF in cues:
         return None
     return rule if statement.substance or (rule.may_be_routine and len(statement.terms) > 1) else None
 
