@@ -24,6 +24,7 @@ from vaultmind.secrets import SecretHit
 from vaultmind.store import tags
 from vaultmind.store.code import CodeWorktree
 from vaultmind.store.commits import Commit, write_commits
+from vaultmind.store.history import describe
 from vaultmind.store.signing import sign_tag
 
 _PLACES_NAMED = 5
@@ -95,6 +96,10 @@ def sign(vault: OpenVault, draft: HandoffDraft, *, under_tags: bool) -> Handoff:
             raise SecretFoundError(secrets)
         if not git.succeeds("merge-base", "--is-ancestor", draft.vault_commit, vault.tip):
             raise StaleEditError("The vault's history changed after this hand-off was prepared; prepare it again.")
+        withheld = vault.index.nodes(NodeFilter(statuses=WITHHELD_STATUSES))
+        since = [f"{draft.vault_commit}:{node.path}" for node in withheld if node.path not in draft._withheld_paths]
+        if any(oid for oid, _, _ in describe(git, since)):
+            raise StaleEditError("A node of this hand-off was held back after it was prepared; prepare it again.")
         name = _unused_name(vault)
         contents = Commit(f"Hand off {name.removeprefix(tags.PREFIX)}", _contents(vault, draft, name))
         commit = write_commits(repository, [contents], base=draft.vault_commit, parents=[])

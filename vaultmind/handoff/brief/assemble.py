@@ -35,7 +35,7 @@ def assemble(catalogue: Catalogue, request: BriefRequest) -> Brief:
         raise UsageError(f"A brief needs at least {MINIMUM_BUDGET} bytes; give a larger budget.")
     material = gather(catalogue, request)
     exchanges = read_exchanges(material.turns)
-    nodes = for_sections(material, exchanges)
+    nodes = for_sections(material, exchanges, request.sessions)
     typed = node_pieces(nodes, request)
     in_place = [
         node for node in material.nodes if node.id not in typed and IMPLIED in node.tags and node.importance > 2

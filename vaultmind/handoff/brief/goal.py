@@ -14,14 +14,14 @@ _WHOLE = 3  # terms
 _IN_PLAY = 0.4  # of the opening's terms
 
 
-def current_goals(nodes: Sequence[Node], exchanges: Sequence[Exchange]) -> list[Node]:
+def current_goals(nodes: Sequence[Node], exchanges: Sequence[Exchange], followed: Sequence[str]) -> list[Node]:
     """Every goal that a person wrote down, and the latest that the sessions in view set themselves.
 
     A session that opens with no request of its own, as after a hand-off, goes on with the goal before it.
     """
     goals = [node for node in nodes if node.type == "goal"]
     extracted = [node for node in goals if node.is_machine_made]
-    in_view = {exchange.record.session for exchange in exchanges}
+    in_view = {*followed, *(exchange.record.session for exchange in exchanges)}  # its turns may all be withheld
     own = [node for node in extracted if node.session in in_view]
     if not own and exchanges and not any(each.substance for each in exchanges[0].prompt):
         first = exchanges[0].record

@@ -43,7 +43,7 @@ _LABEL = re.compile(r"^Decision: ")  # the heading says as much; the words after
 _ORDER = list(Section)
 
 
-def for_sections(material: Material, exchanges: Sequence[Exchange]) -> list[Node]:
+def for_sections(material: Material, exchanges: Sequence[Exchange], followed: Sequence[str]) -> list[Node]:
     """The nodes to list as they are. The others read better in their place in the timeline.
 
     An implied claim needs its turn around it.
@@ -64,7 +64,7 @@ def for_sections(material: Material, exchanges: Sequence[Exchange]) -> list[Node
         node.id for node in material.nodes if IMPLIED in node.tags and node.is_machine_made and node.turn in in_view
     }
     passing |= {node.id for node in material.nodes if node.type == "goal"}
-    passing -= {node.id for node in current_goals(material.nodes, exchanges)}
+    passing -= {node.id for node in current_goals(material.nodes, exchanges, followed)}
     return [node for node in material.nodes if node.id not in passing or is_pinned(node)]
 
 
