@@ -231,3 +231,67 @@ def test_it_names_the_instruction_files_that_hold_the_lesson(ann):
     assert "`git vault sync-claude --agents`" in agents
     ann.cli("sync-claude", "--agents")
     assert "Marrowgate" not in (ann.path / "AGENTS.md").read_text()
+
+
+@pytest.mark.parametrize("added", ["", "And then more.\n"])
+def test_a_renamed_note_goes_under_its_former_name_too_and_frees_that_name(ann, added):
+    ann.add("The sky is blue.")
+    ann.write("notes/Untitled.md", "We buy Marrowgate soon.\n")
+    ann.hand_off()
+    (ann.vault_dir / "notes/Untitled.md").unlink()
+    ann.write("notes/Deal.md", f"We buy Marrowgate soon.\n{added}")
+    ann.nodes.list()
+    ann.write("notes/Untitled.md", "Another page.\n")
+
+    assert len(ann.team.forget("notes/Deal.md").handoffs) == 1
+    assert not ann.holds("Marrowgate")
+    assert ann.texts() == ["Another page.", "The sky is blue."]
+
+
+def test_a_renamed_node_goes_under_its_id_too(ann):
+    node = ann.add("We buy Marrowgate soon.")
+    (ann.vault_dir / node.path).rename(ann.vault_dir / "facts/Deal.md")
+    ann.team.forget("facts/Deal.md")
+    assert not ann.holds("Marrowgate")
+
+
+def test_a_teammates_unshared_file_of_the_same_name_is_kept(team):
+    ann, bob = team.join("ann"), team.join("bob")
+    ann.write("notes/deal.md", "Sell Quillfeather.\n")
+    team.settle()
+    ann.write("notes/todo.md", "Buy Marrowgate.\n")
+    bob.write("notes/todo.md", "Mend the build.\n")
+    ann.team.forget("notes/todo.md", "notes/deal.md")
+    ann.sync()
+
+    assert bob.sync().renamed == ["notes/todo 2.md"]
+    team.settle()
+    assert ann.texts() == bob.texts() == ["Mend the build."]
+    assert not bob.holds("Quillfeather")
+
+
+def test_a_former_remote_is_named_and_can_be_cleaned(team):
+    ann = team.join("ann")
+    ann.add("We buy Marrowgate soon.")
+    ann.sync()
+    team.seed.git("init", "-q", "--bare", team.root / "second.git")
+    ann.sync(remote=str(team.root / "second.git"), mode="plain")
+
+    assert any(str(team.origin.path) in copy for copy in ann.team.forget(text="Marrowgate").out_of_reach)
+    ann.sync()
+    assert ann.sync(remote="origin", mode="plain").refused == []
+    assert "marrowgate" not in team.history()
+    assert not ann.holds("Marrowgate")
+
+
+def test_a_hand_off_that_was_forgotten_since_is_not_applied(team):
+    ann, bob = team.join("ann"), team.join("bob")
+    ann.add("We buy Marrowgate soon.")
+    (ann.path / "app.py").write_text("x = 3\n")
+    ann.team.share(ann.hand_off().tag)
+    bob.team.resume()
+    ann.team.forget(text="Marrowgate")
+    ann.sync()
+    with pytest.raises(VaultError, match="forgotten since"):
+        bob.team.resume(apply=True)
+    assert bob.git("status", "--porcelain") == ""

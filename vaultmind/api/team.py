@@ -94,10 +94,12 @@ class Team(Area):
                     raise
                 problems.append(f"{source.shown} cannot be reached, so this is the latest hand-off that is here.")
         handoff = reading.verify(repository, name)
-        drift = resuming.drift_of(repository, handoff)
-        applied = resuming.apply_patch(repository, handoff, drift) if apply else []
         if remote and not problems and not handoff.tag.endswith(f"-{self._clone.rpartition('-')[2]}"):
             problems += filter(None, [self._merge_nodes_of(handoff, branches.named_remote(repository, remote))])
+        if handoff.tag not in tags.handoff_refs(repository.git):  # purged by a tombstone that came with its nodes
+            raise NotFoundError(f"{handoff.tag} holds something that was forgotten since; ask for a new hand-off.")
+        drift = resuming.drift_of(repository, handoff)
+        applied = resuming.apply_patch(repository, handoff, drift) if apply else []
         return Resumed(handoff=handoff, drift=drift, applied=applied, trusted=trusted, problems=problems)
 
     @operation
@@ -184,7 +186,8 @@ class Team(Area):
                 pull(vault, source)
         except VaultError as error:
             return f"Its nodes were not merged. {error}"
-        if lacking := resuming.nodes_lacking(vault, handoff):
+        is_purged = handoff.tag not in tags.handoff_refs(vault.branch.git)
+        if not is_purged and (lacking := resuming.nodes_lacking(vault, handoff)):
             return f"This vault lacks {lacking:,} of its nodes; if not deleted since, they come once both clones sync."
         return ""
 

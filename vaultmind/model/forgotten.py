@@ -4,6 +4,7 @@ Whole sentences are blanked, never single words. That makes the result the same 
 tombstones, so clones that rewrite their histories apart end up with the same commits.
 """
 
+import hashlib
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -30,8 +31,17 @@ Applies = Callable[[Phrase, Tombstone], bool]
 
 def file_hash(path: str) -> str:
     """An id's hash. A file that a person named goes by its whole path, since other folders may hold the name too."""
+    return digest("path", path) if is_named_by_hand(path) else hash_of(PurePosixPath(path).stem)
+
+
+def version_hash(path: str, content: bytes) -> str:
+    """Names what a file held under a former name, which other files may bear before and after."""
+    return digest("version", path, hashlib.sha256(content).hexdigest())
+
+
+def is_named_by_hand(path: str) -> bool:
     stem = PurePosixPath(path).stem
-    return hash_of(stem) if stem.endswith(hash_of(stem)) else digest("path", path)
+    return not stem.endswith(hash_of(stem))
 
 
 class Forgotten:
@@ -51,7 +61,8 @@ class Forgotten:
 
     def may_concern(self, path: str, content: bytes) -> bool:
         is_text = path.lower().endswith((".md", ".svg"))
-        return self.removes(path) or self._names(path) or (is_text and self.may_touch(text_of(path, content)))
+        is_listed = self.removes(path) or self._lists(path, content)
+        return is_listed or self._names(path) or (is_text and self.may_touch(text_of(path, content)))
 
     def may_touch(self, text: str) -> bool:
         """A quick look, which spares most files a parse."""
@@ -65,8 +76,16 @@ class Forgotten:
 
     def file(self, path: str, content: bytes) -> bytes | None:
         """The file as history may keep it: the same bytes if nothing in it is forgotten."""
-        if self.removes(path):
+        if self.removes(path) or self._lists(path, content):
             return None
+        kept = self._less_the_words(path, content)
+        return None if kept != content and self._lists(path, kept) else kept
+
+    def _lists(self, path: str, content: bytes) -> bool:
+        may_go = is_named_by_hand(path) and path not in ROOT_FILES and not is_record_path(path)
+        return may_go and version_hash(path, content) in self.hashes
+
+    def _less_the_words(self, path: str, content: bytes) -> bytes:
         text = text_of(path, content)
         if not is_node_path(path) or not self.may_touch(text):
             return content

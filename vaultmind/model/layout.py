@@ -9,6 +9,8 @@ FORMAT_FILE = "format"
 GENERATED_FILES = ("VaultIndex.md", "IntentLog.md", "SessionState.md", "Handoff.md", "index.md", "log.md")
 ATTACHMENT_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".pdf")
 MAX_ATTACHMENT_BYTES = 10_000_000
+_MAX_NAME_BYTES = 255
+_MAX_PATH_BYTES = 700
 
 # The tree of the root commit that all vaults share. Any change here gives new vaults another ancestor.
 ROOT_FILES = {
@@ -42,3 +44,15 @@ def is_record_path(path: str) -> bool:
 
 def is_attachment_path(path: str) -> bool:
     return path.startswith("notes/") and path.lower().endswith(ATTACHMENT_SUFFIXES) and is_plain_path(path)
+
+
+def is_vault_path(path: str) -> bool:
+    parts = path.split("/")
+    # A folder named like a file could collide with that file on another branch.
+    folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
+    return (
+        (is_node_path(path) or is_attachment_path(path) or is_record_path(path))
+        and len(path.encode()) <= _MAX_PATH_BYTES
+        and all(len(part.encode()) <= _MAX_NAME_BYTES for part in parts)
+        and not any(is_node_path(folder) or is_attachment_path(folder) for folder in folders)
+    )

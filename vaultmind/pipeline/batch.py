@@ -9,7 +9,7 @@ from vaultmind.model import markdown
 from vaultmind.model.errors import FormatError, UsageError, VaultError, describe_bug
 from vaultmind.model.forgotten import MARK, Forgotten
 from vaultmind.model.kinds import SECRET_REDACTED
-from vaultmind.model.layout import is_node_path
+from vaultmind.model.layout import is_node_path, is_vault_path
 from vaultmind.model.node import Node
 from vaultmind.model.text import Scrubbed
 from vaultmind.pipeline import tombstones
@@ -85,7 +85,7 @@ class Batch:
 
     def _sealed(self, node: Node) -> tuple[Node, Scrubbed]:
         """The file as a whole is scanned last, since fields that are each clean can make a secret side by side."""
-        if not is_node_path(node.path):
+        if not (is_node_path(node.path) and is_vault_path(node.path)):
             raise UsageError(f"{node.path!r} is not a place for a node; choose another title or folder.")
         node = replace(node, text=node.text.strip())
         rendered = markdown.render(node)

@@ -9,7 +9,7 @@ from vaultmind.model import frontmatter, markdown
 from vaultmind.model.errors import FormatError
 from vaultmind.model.frontmatter import Bare
 from vaultmind.model.kinds import CONFLICTED
-from vaultmind.model.layout import ROOT_FILES, is_attachment_path, is_node_path, is_record_path
+from vaultmind.model.layout import ROOT_FILES, is_attachment_path, is_node_path, is_record_path, is_vault_path
 from vaultmind.model.merge import Version, merge_files, with_conflict_flag
 from vaultmind.model.merge_text import has_conflict
 from vaultmind.model.node import Node
@@ -105,6 +105,8 @@ def _secrets_in(batch: Batch, path: str, content: bytes) -> tuple[SecretHit, ...
 def _accept(
     batch: Batch, checkout: Checkout, path: str, content: bytes, committed: bytes | None
 ) -> tuple[Scrubbed | ScannedBytes, Node | None]:
+    if not is_vault_path(path):
+        raise FormatError(f"{path} is not stored, since it is too long or a folder is named like a file; rename it.")
     forgotten = batch.forgotten
     if forgotten and (forgotten.dooms_file(path, content) or forgotten.file(path, content) != content):
         raise FormatError(f"{path} holds words, a link or a name that this vault has forgotten; take them out.")

@@ -80,6 +80,9 @@ class Remote:
             rejected = [line.split(b"\t")[-1] for line in done.stdout.splitlines() if line.startswith(b"!")]
             said = [line for line in done.stderr.splitlines() if line.startswith(b"remote: ")]
             error = GitError("push", b" ".join([*rejected[:1], *said[:3]]) or done.stderr)
+            if b"stale info" in b"".join(rejected) and self._repository.config.text(f"remote.{self.name}.pushurl"):
+                cure = "give the vault a remote that fetches from where it pushes, or that repository's URL,"
+                raise self._failure("pushes to another repository than it fetches from", error, cure)
             if rejected:
                 raise self._failure("rejected the push", error, "get leave to push and force-push your vault branch")
             raise self._failure("did not take the push", error, "check the network and your access")

@@ -15,6 +15,7 @@ Mode = Literal["plain", "sealed"]
 
 REMOTE_SETTING = "vault.remote"
 MODE_SETTING = "vault.syncMode"
+_URL_SETTING = "vault.syncUrl"
 HEADS = "refs/heads/"
 SEALED_COPIES = "refs/vaultmind/sealed"  # the ciphertext that was fetched or pushed, so that the next time is short
 SEALED_MESSAGE = b"Sealed vault\n\n[skip ci]\n"
@@ -34,10 +35,12 @@ class Destination:
 
     def remember(self, repository: Repository) -> None:
         # The old mode goes first: a crash in between must not leave a new remote with the old remote's mode.
-        if (self.remote.name, self.mode) != (repository.config.text(REMOTE_SETTING), _mode(repository)):
-            repository.config.unset(MODE_SETTING)
-            repository.config.set(REMOTE_SETTING, self.remote.name)
-            repository.config.set(MODE_SETTING, self.mode)
+        config = repository.config
+        if self.mode != remembered_mode(repository, self.remote) or not config.text(_URL_SETTING):
+            config.unset(MODE_SETTING)
+            config.set(REMOTE_SETTING, self.remote.name)
+            config.set(_URL_SETTING, self.remote.url)
+            config.set(MODE_SETTING, self.mode)
 
 
 def named_remote(repository: Repository, name: str | None) -> Remote:
@@ -50,7 +53,10 @@ def named_remote(repository: Repository, name: str | None) -> Remote:
 
 
 def remembered_mode(repository: Repository, remote: Remote) -> Mode | None:
-    return _mode(repository) if remote.name == repository.config.text(REMOTE_SETTING) else None
+    """None for another remote, and for the chosen one once it leads somewhere else."""
+    config = repository.config
+    is_chosen = remote.name == config.text(REMOTE_SETTING) and config.text(_URL_SETTING) in ("", remote.url)
+    return _mode(repository) if is_chosen else None
 
 
 def destination(repository: Repository, name: str | None, mode: Mode | None) -> Destination:
@@ -59,8 +65,9 @@ def destination(repository: Repository, name: str | None, mode: Mode | None) -> 
     remote = named_remote(repository, name)
     if chosen := mode or remembered_mode(repository, remote):
         return Destination(remote, chosen)
+    where = remote.shown if remote.shown == remote.url else f"{remote.shown} ({remote.url})"
     raise NotChosenError(
-        f"The vault has not gone to {remote.shown} yet; run `git vault sync` with --plain if all who can read that "
+        f"The vault has not gone to {where} yet; run `git vault sync` with --plain if all who can read that "
         "remote may read your prompts, or with --sealed to encrypt them."
     )
 

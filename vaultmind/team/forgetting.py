@@ -11,7 +11,7 @@ from vaultmind.index import bookmarks
 from vaultmind.model import markdown, tombstone
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import FormatError, NotFoundError, UsageError, VaultError
-from vaultmind.model.forgotten import Forgotten
+from vaultmind.model.forgotten import Forgotten, is_named_by_hand, version_hash
 from vaultmind.model.identity import hash_of
 from vaultmind.model.layout import ROOT_FILES, is_attachment_path, is_node_path, is_record_path
 from vaultmind.model.node import Node
@@ -28,8 +28,9 @@ from vaultmind.store.quarantine import quarantined
 from vaultmind.store.transport import Remote
 from vaultmind.team import purging
 from vaultmind.team.branches import REMOTE_SETTING
+from vaultmind.team.renames import earlier_versions
 from vaultmind.team.replaying import FileVersion, hashes_for, replay
-from vaultmind.team.state import remembering
+from vaultmind.team.state import TeamState, remembering
 
 _TELLING_WORDS = 4  # fewer than these, such as "yes, do that", also stand in turns that have nothing to do with it
 _SHORTEST_TEXT_BYTES = 3
@@ -62,7 +63,7 @@ def forget(vault: OpenVault, names: Sequence[str], text: str, *, dry_run: bool) 
         removed = {path for (path, _), kept in replayed.replacements.items() if kept is None}
         changed = {path for path, _ in replayed.replacements} - removed
         still_in = _still_in(vault, forgotten, tombstones.forgotten_by([content]), removed)
-        copies = list(_copies(vault, forgotten, removed | changed))
+        copies = [*_copies(vault, forgotten, removed | changed), *_former_remotes(vault, state)]
         if dry_run:
             handoffs = purging.affected_handoffs(git, forgotten, tags.handoff_refs(git))
         else:
@@ -86,7 +87,9 @@ def _tombstone(vault: OpenVault, git: Git, names: Sequence[str], text: str) -> T
     files = versions(history)
     known = {change.path for revision in history for change in revision.changes}
     paths = {path for name in names for path in _paths_named(name, known)}
-    nodes = _parsed(git, [file for file in files if file[0] in paths])
+    earlier = sorted(earlier_versions(git, history, paths))
+    paths |= {path for path, _ in earlier if not is_named_by_hand(path)}
+    nodes = _parsed(git, [file for file in files if file[0] in paths or file in earlier])
     turns = {node.turn for node in nodes}
     records = _parsed(git, [file for file in files if PurePosixPath(file[0]).stem in turns])
     paths |= _own_attachments(vault, nodes, known)
@@ -94,6 +97,8 @@ def _tombstone(vault: OpenVault, git: Git, names: Sequence[str], text: str) -> T
     phrases = [phrase for node in nodes for phrase in _phrases_of(salt, node, records)]
     phrases += [phrase_of(salt, words, "vault") for words in _sentences_given(text)]
     hashes = {name for path in paths for name in hashes_for(path)}
+    for (path, _), content in zip(earlier, read_objects(git, [blob for _, blob in earlier]), strict=True):
+        hashes |= {version_hash(path, content)} if content and content.strip() and path not in paths else set()
     return Tombstone(created=now(), salt=salt, nodes=tuple(sorted(hashes)), phrases=tuple(sorted(set(phrases))))
 
 
@@ -174,3 +179,10 @@ def _copies(vault: OpenVault, forgotten: Forgotten, paths: set[str]) -> Iterator
             f"{Remote(vault.repository, remote).shown} and each teammate's clone keep it until you and they have run "
             "`git vault sync`; a host may keep unreachable objects and backups until you ask it to remove them."
         )
+
+
+def _former_remotes(vault: OpenVault, state: TeamState) -> Iterator[str]:
+    chosen = vault.config.text(REMOTE_SETTING)
+    for url in state.reached:
+        if not chosen or url != Remote(vault.repository, chosen).url:
+            yield f"{url} was synced with earlier and may keep it; sync with it once more, or delete the vault there."

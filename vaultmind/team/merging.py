@@ -1,5 +1,6 @@
 """Merging another clone's commits into ours."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -11,8 +12,9 @@ from vaultmind.secrets import Scanner
 from vaultmind.store.commits import Commit
 from vaultmind.store.git import Git
 from vaultmind.store.history import last_author, merge_bases, revisions
-from vaultmind.store.objects import differences, read_objects
+from vaultmind.store.objects import Difference, differences, read_objects
 from vaultmind.store.rewriting import Draft, Files, write_drafts
+from vaultmind.team.renames import moves
 
 
 class Head(NamedTuple):
@@ -53,14 +55,33 @@ class Merger:
     def _files(self, bases: list[str], ours: Head, theirs: Head) -> Files:
         """What must change in our tree."""
         base = self._common(bases)
-        our_changes = {change.path: change.new for change in differences(self.git, base, ours.commit)}
+        sides = [differences(self.git, base, head.commit) for head in (ours, theirs)]
+        our_changes = {change.path: change.new for change in sides[0]}
         files: dict[str, bytes | str | None] = {}
-        for path, before, their_blob, _ in differences(self.git, base, theirs.commit):
+        for path, before, their_blob, _ in sides[1]:
             if path not in our_changes:
                 files[path] = their_blob or None
             elif (our_blob := our_changes[path]) != their_blob:
                 files |= self._both_changed(path, before, (our_blob, their_blob), (ours, theirs))
+        return {**files, **self._following_moves(sides, (ours, theirs))}
+
+    def _following_moves(self, sides: Sequence[Sequence[Difference]], heads: tuple[Head, Head]) -> Files:
+        """An edit goes with the node that the other side moved meanwhile, which would else be there twice."""
+        files: dict[str, bytes | str | None] = {}
+        changes = [{change.path: change for change in side} for side in sides]
+        for mover, editor in ((0, 1), (1, 0)):
+            for old, new in moves(sides[mover]).items():
+                edit = changes[editor].get(old)
+                if edit and edit.new and new not in changes[editor] and is_node_path(old) and is_node_path(new):
+                    contents = read_objects(self.git, [edit.old, changes[mover][new].new, edit.new])
+                    base, moved, edited = (text_of(old, content or b"") for content in contents)
+                    one, other = self._version(moved, heads[mover], new), self._version(edited, heads[editor], old)
+                    merged = self.scanner.redact(merge_files(new, base, one, other))
+                    files |= {old: None, new: edit.new if moved == base else merged.encode()}
         return files
+
+    def _version(self, text: str, head: Head, path: str) -> Version:
+        return Version(text, last_author(self.git, head.commit, path), head.clone.rpartition("-")[2])
 
     def _both_changed(self, path: str, before: str, blobs: tuple[str, str], heads: tuple[Head, Head]) -> Files:
         if not is_node_path(path):
@@ -75,9 +96,6 @@ class Merger:
         if ours is None or theirs is None:
             survivor = max(blobs) if outlives_removal(path, base or "", ours or theirs or "") else ""
             return {} if survivor == blobs[0] else {path: survivor or None}
-        one, other = (
-            Version(text, last_author(self.git, head.commit, path), head.clone.rpartition("-")[2])
-            for text, head in zip((ours, theirs), heads, strict=True)
-        )
+        one, other = self._version(ours, heads[0], path), self._version(theirs, heads[1], path)
         merged = self.scanner.redact(merge_files(path, base, one, other))
         return {} if merged == ours else {path: merged.encode()}

@@ -29,6 +29,7 @@ class TeamState:
     merged_into: str = ""  # our commit that holds all of those
     pushed: str = ""
     unpurged: list[str] = field(default_factory=list)  # remote refs that still hold something forgotten
+    reached: list[str] = field(default_factory=list)  # every remote that was ever pushed to
     signed: str = ""
     shared: list[str] = field(default_factory=list)  # hand-offs
     withdrawn: list[str] = field(default_factory=list)

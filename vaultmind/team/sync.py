@@ -16,7 +16,7 @@ from vaultmind.store.quarantine import Quarantine, quarantined
 from vaultmind.store.rewriting import Draft, people_line, write_drafts
 from vaultmind.store.signed_tips import read_tip, sign_tip
 from vaultmind.store.transport import Remote
-from vaultmind.team import members, outgoing, provenance, purging, trust, vetting
+from vaultmind.team import members, outgoing, provenance, purging, renames, trust, vetting
 from vaultmind.team.admission import Admission
 from vaultmind.team.branches import HEADS, Destination, clone_of, vault_branches
 from vaultmind.team.channel import Channel, Offer, Refusal
@@ -43,6 +43,7 @@ class SyncReport:
     members_added: list[Member]
     members_removed: list[Member]
     purged: bool  # a teammate's tombstone was carried out here
+    renamed: list[str]  # your own files, which bore the name of one that a teammate forgot
     unpurged: list[str]  # branches that hold something forgotten until their owners sync
 
 
@@ -60,8 +61,10 @@ def sync(
     refuse_while_pending(vault)
     with quarantined(repository) as quarantine, remembering(repository) as state:
         channel = _channel(vault, quarantine, destination, state)
-        offers = [offer for offer in channel.offers(vault.tip) if not _is_our_past(vault, channel, offer)]
-        before = load_keyring(repository) if isinstance(channel, SealedChannel) else None
+        offered = channel.offers(vault.tip)
+        our_past = [offer for offer in offered if _is_our_past(vault, channel, offer)]
+        offers = [offer for offer in offered if offer not in our_past]
+        before = _own_keyring(vault, our_past) if isinstance(channel, SealedChannel) else None
         admission = Admission(vault, channel, write_root(repository), decide, before)
         accepted = admission.admit(offers)
         keyring = members.adopt(channel, admission.keyring) if isinstance(channel, SealedChannel) else None
@@ -70,6 +73,7 @@ def sync(
         with vault.branch.lock():
             vault.settle()
             refuse_while_pending(vault)
+            renamed = renames.spare_namesakes(vault, channel, accepted)
             merged, purged, news = _take_in(vault, channel, accepted)
         provenance.update(vault)
         pushed = pushes and _push(vault, channel, admission.root, accepted, keyring, share)
@@ -86,6 +90,7 @@ def sync(
             members_added=added,
             members_removed=removed,
             purged=purged,
+            renamed=[path for path in renamed if (vault.folder / path).exists()],
             unpurged=[r.removeprefix(HEADS) for r in state.unpurged if r in channel.listed and r != channel.own_ref],
         )
 
@@ -105,6 +110,8 @@ def _channel(vault: OpenVault, quarantine: Quarantine, destination: Destination,
         raise VaultError(f"{remote.shown} holds a sealed vault, which a plain push would give away; use --sealed.")
     if state.destination != (key := f"{destination.mode} {remote.url}"):
         state.destination, state.seen, state.pushed, state.unpurged = key, {}, "", []
+        for peer in state.peers.values():  # another remote may well hold older pushes
+            peer.sequence = 0
     channel = (SealedChannel if is_sealed else Channel)(
         vault.repository, quarantine, remote, listed, vault.branch.name, state
     )
@@ -121,6 +128,17 @@ def _channel(vault: OpenVault, quarantine: Quarantine, destination: Destination,
 def _is_our_past(vault: OpenVault, channel: Channel, offer: Offer) -> bool:
     """Pushed by hand, or by a sync that was killed before it could take note."""
     return offer.ref == channel.own_ref and is_ancestor(channel.quarantine.git, offer.tip, vault.tip)
+
+
+def _own_keyring(vault: OpenVault, our_past: Sequence[Offer]) -> Keyring | None:
+    """Where the saved one is lost, the one that we last pushed: a removed member's would let them back in."""
+    if saved := load_keyring(vault.repository):
+        return saved
+    for offer in our_past:
+        tip = read_tip(vault.branch.git, offer.tip)
+        if tip and offer.keyring and tip.keyring == offer.keyring.digest:
+            return offer.keyring
+    return None
 
 
 def _take_in(vault: OpenVault, channel: Channel, offers: Sequence[Offer]) -> tuple[list[str], bool, News]:
@@ -162,6 +180,7 @@ def _push(
         _gate(vault, state, root, vetted)
         tip = _signed(vault, channel.quarantine, state, keyring)
     state.shared += [share] if share and share not in state.shared else []
+    state.reached = sorted({*state.reached, channel.remote.url})
     save_state(vault.repository, state)
     pushed = channel.publish(tip, keyring)
     state.pushed = tip

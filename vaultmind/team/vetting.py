@@ -10,14 +10,12 @@ from vaultmind.model.layout import (
     ROOT_FILES,
     is_attachment_path,
     is_node_path,
-    is_record_path,
+    is_vault_path,
 )
 from vaultmind.store.git import Git
 from vaultmind.store.history import Revision, describe, files_at, versions
 from vaultmind.store.objects import Difference, read_objects
 
-_MAX_NAME_BYTES = 255
-_MAX_PATH_BYTES = 700
 _MAX_MESSAGE_BYTES = 100_000
 _KINDS = {"120000": "a symlink", "160000": "a submodule"}
 
@@ -60,19 +58,7 @@ def _to_change(change: Difference) -> str:
         return ""
     if not change.is_file:
         return f"{ascii(path)[1:-1]} is {_KINDS.get(change.mode, 'no regular file')}"
-    return "" if _is_vault_path(path) else f"{ascii(path)[1:-1]} is not a path that a vault holds"
-
-
-def _is_vault_path(path: str) -> bool:
-    parts = path.split("/")
-    # A folder named like a file could collide with that file on another branch.
-    folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
-    return (
-        (is_node_path(path) or is_attachment_path(path) or is_record_path(path))
-        and len(path.encode()) <= _MAX_PATH_BYTES
-        and all(len(part.encode()) <= _MAX_NAME_BYTES for part in parts)
-        and not any(is_node_path(folder) or is_attachment_path(folder) for folder in folders)
-    )
+    return "" if is_vault_path(path) else f"{ascii(path)[1:-1]} is not a path that a vault holds"
 
 
 def _to_content(path: str, content: bytes) -> str:

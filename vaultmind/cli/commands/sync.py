@@ -9,6 +9,7 @@ from vaultmind.cli.trusting import asker, described
 from vaultmind.model.errors import UsageError, VaultError
 from vaultmind.model.text import plural
 from vaultmind.team.branches import Mode
+from vaultmind.team.news import News
 from vaultmind.team.preview import SyncPreview
 from vaultmind.team.sync import SyncReport
 
@@ -79,6 +80,8 @@ def _tell(report: SyncReport) -> None:
             say(styled(label, "yellow"), member.name, member.key)
     if report.purged:
         say("Purged what a teammate asked to forget.")
+    for path in report.renamed:
+        say(f"Your own file of the same name is kept, as {path}.")
     if report.merged:
         say(f"Merged {', '.join(report.merged)}: {news.added:,} new, {news.changed:,} changed, {news.removed:,} gone.")
     say(styled("Pushed to" if report.pushed else "Up to date with", "green"), f"{report.remote} ({report.mode})")
@@ -86,6 +89,10 @@ def _tell(report: SyncReport) -> None:
         say(f"Not sealed for your key until their owners sync: {', '.join(report.locked)}.")
     if report.unpurged:
         say(f"Still holding something forgotten, until their owners sync: {', '.join(report.unpurged)}.")
+    _tell_of_disagreements(news)
+
+
+def _tell_of_disagreements(news: News) -> None:
     for older, newer in news.contradictions:
         say(styled("These decisions contradict each other;", "yellow"), "archive the one that no longer holds:")
         for node in (older, newer):
