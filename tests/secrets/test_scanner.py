@@ -125,6 +125,7 @@ def test_this_repository_scans_clean():
     [
         ("What is the database password?", ["§", "Connected with §."]),
         ("Please paste the API key for staging.", ["sure, it's `§`"]),
+        ("What's the staging `DB_PASSWORD`?", ["It is §, but only use it for the staging box and do not commit it."]),
         ("", ["Here is my API key:", "```\n§\n```"]),
         ("", ["The password is:", "> §"]),
         ("", ["DB_PASSWORD=§", "I put § into the settings."]),
@@ -132,7 +133,7 @@ def test_this_repository_scans_clean():
 )
 def test_a_secret_that_another_message_gives_away_goes_from_all(before, messages):
     secret = TOKEN[8:32]
-    scrubbed = Scanner().scrub_dialogue([each.replace("§", secret) for each in messages], before)
+    scrubbed = Scanner().scrub_dialogue([each.replace("§", secret) for each in messages], before, {})
     assert [each.count("[REDACTED:") for each in scrubbed] == [each.count("§") for each in messages]
     assert secret not in "".join(scrubbed)
 
@@ -144,8 +145,11 @@ def test_a_secret_that_another_message_gives_away_goes_from_all(before, messages
         ("Which password hashing do you want?", "Bcrypt12"),
         ("Which file holds the password?", "config2.yaml"),
         ("Should I refresh the token?", "yes, see ENG-1234"),
+        ("Should I also hash the password?", "Yes, use `bcrypt`, or bcrypt@5.1.1"),
+        ("Added the reset form for the password. Anything else?", "Now fix PROJ-1234"),
+        ("I need to hash the password.", "revert to a1b2c3d first"),
         ("I reset the password.", "Ticket42"),
     ],
 )
 def test_an_ordinary_answer_is_left(before, answer):
-    assert Scanner().scrub_dialogue([answer], before) == [answer]
+    assert Scanner().scrub_dialogue([answer], before, {}) == [answer]

@@ -51,7 +51,7 @@ class Orchestrator:
     def _take(self, batch: Batch, raw: Turn, worktree: Worktree, *, extract: bool) -> Outcome:
         scrub = batch.scanner.scrub  # the turn before was stored under its scrubbed names
         previous = previous_turn(batch, replace(raw, client=scrub(raw.client), previous_key=scrub(raw.previous_key)))
-        turn = scrub_turn(batch.scanner, raw, worktree.path, previous)
+        turn = scrub_turn(batch.scanner, raw, worktree.path, previous, batch.index)
         if forgotten := batch.forgotten:
             if turn_hash(turn.client, turn.key) in forgotten.hashes:
                 return "known"

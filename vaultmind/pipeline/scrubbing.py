@@ -1,11 +1,14 @@
 """Making outside text fit to store. Text is scrubbed before it is cut, so that no cut can split a secret."""
 
+import json
 import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from vaultmind.index.nodes import Index
 from vaultmind.model.frontmatter import Bare
+from vaultmind.model.identity import digest
 from vaultmind.model.kinds import SECRET_REDACTED
 from vaultmind.model.node import Node
 from vaultmind.model.turn import Segment, Turn
@@ -14,10 +17,18 @@ from vaultmind.secrets import REDACTION_MARK, Scanner
 _SEGMENT_LIMITS = {"user": 30_000, "agent": 30_000, "pasted": 600}
 _TURN_LIMIT = 400_000
 _FILES_LIMIT = 200
+_HINTS_LIMIT = 200
 
 
-def scrub_turn(scanner: Scanner, turn: Turn, worktree: Path, previous: Turn | None) -> Turn:
-    texts = scanner.scrub_dialogue([each.text for each in turn.segments], previous.final_reply if previous else "")
+def scrub_turn(scanner: Scanner, turn: Turn, worktree: Path, previous: Turn | None, index: Index) -> Turn:
+    """The index keeps hints of a session's secrets, since an agent repeats them in later turns without their name."""
+    key = f"redacted:{digest(turn.client, turn.session)}"
+    earlier = json.loads(index.remembered(key) or "{}")
+    hints = dict(earlier)
+    before = previous.final_reply if previous else ""
+    texts = scanner.scrub_dialogue([each.text for each in turn.segments], before, hints)
+    if hints != earlier:
+        index.remember(key, json.dumps(dict([*hints.items()][-_HINTS_LIMIT:])))
     segments = [
         Segment(segment.label, _cut(text.strip(), _SEGMENT_LIMITS[segment.label]))
         for segment, text in zip(turn.segments, texts, strict=True)

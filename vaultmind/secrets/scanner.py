@@ -8,7 +8,7 @@ from itertools import pairwise
 from vaultmind.model.text import ScannedBytes, Scrubbed, printable
 from vaultmind.secrets.baseline import fingerprint, is_listed
 from vaultmind.secrets.decoding import as_text
-from vaultmind.secrets.dialogue import given_away_by
+from vaultmind.secrets.dialogue import echoes, given_away_by, hint_of
 from vaultmind.secrets.finding import REDACTION_MARK, SecretSpan
 from vaultmind.secrets.personal import without_personal_details
 from vaultmind.secrets.scan import scan_for_secrets
@@ -75,14 +75,19 @@ class Scanner:
             if text == redacted:
                 return redacted
 
-    def scrub_dialogue(self, messages: Sequence[str], before: str = "") -> list[Scrubbed]:
-        """`scrub` for each. A secret that one of them or the message `before` gives away goes from them all."""
+    def scrub_dialogue(self, messages: Sequence[str], before: str, hints: dict[str, str]) -> list[Scrubbed]:
+        """`scrub` for each. A secret that one of them or the message `before` gives away goes from them all.
+
+        `hints` tell of the secrets of earlier turns, and gain those that are found here.
+        """
         plain = [printable(message) for message in messages]
         scrubbed = [self.scrub(message) for message in plain]
         known = {secret: rule for pair in pairwise((before, *plain)) for secret, rule in given_away_by(*pair)}
         for message, clean in zip(plain, scrubbed, strict=True):
             found = self._findings(message) if REDACTION_MARK in clean else ()
             known |= {text: span.rule for span in found if is_unusual(text := message[span.start : span.end])}
+        hints |= {hint_of(secret): rule for secret, rule in known.items()}
+        known |= dict(echoes("\n".join(scrubbed), hints))
         for secret in sorted(known, key=len, reverse=True)[:_MOST_ECHOED]:
             if fingerprint(secret) not in self.allowed and any(secret in message for message in scrubbed):
                 echo = re.compile(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])")
