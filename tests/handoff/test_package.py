@@ -187,3 +187,18 @@ def test_to_starts_the_client_on_the_brief(project, home, monkeypatch):
     (home / "bin/codex").chmod(0o755)
     monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
     assert project.json("handoff", "--yes", "--to", "codex")["brief"].strip() == (home / "prompt").read_text().strip()
+
+
+def test_the_patch_holds_a_folder_that_became_a_file_and_names_a_nested_repository(project, vault, home):
+    for folder in ("d", "lib"):
+        (project.path / folder).mkdir()
+    project.commit("d/f", "inner\n")
+    project.commit("e", "file\n")
+    project.run("sh", "-c", "rm -r d e; echo file > d; mkdir e; echo inner > e/f; git init -q lib; echo a > lib/a")
+
+    made = hand_off(vault)
+
+    assert made.patch_left_out == {"lib": "is a repository of its own"}
+    project.git("clone", "-q", ".", home / "other")
+    project.run("sh", "-c", f"git cat-file blob {made.tag}:uncommitted.patch | git -C ../other apply")
+    assert [(home / "other" / name).read_text() for name in ("d", "e/f")] == ["file\n", "inner\n"]

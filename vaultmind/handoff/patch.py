@@ -46,6 +46,8 @@ def uncommitted_work(code: CodeWorktree, scanner: Scanner) -> Patch:
 def _objection(code: CodeWorktree, scanner: Scanner, path: str) -> str:
     """A binary patch is compressed, where no scan can see; so the file itself is scanned."""
     file = code.path / path
+    if not file.is_symlink() and (file / ".git").exists():
+        return "is a repository of its own"
     if file.is_symlink() or not file.is_file():
         return ""
     try:

@@ -51,9 +51,9 @@ class CodeWorktree:
         return sorted(set(self._git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")))
 
     def uncommitted_files(self) -> list[str]:
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
-        # An entry that ends in a slash is a nested repository.
-        return sorted({entry[3:] for entry in self._git.fields("status", *options) if not entry.endswith("/")})
+        """Changed submodules and nested repositories are among them."""
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        return sorted({entry[3:].removesuffix("/") for entry in self._git.fields("status", *options)})
 
     def patches(self, paths: list[str]) -> Iterator[tuple[str, bytes]]:
         """Each file's difference from HEAD, untracked files included."""
@@ -63,16 +63,15 @@ class CodeWorktree:
             if own_index.exists():
                 shutil.copy2(own_index, index)
             git = self._git.configured({"core.splitIndex": "false"})
-            git = git.with_variables(GIT_INDEX_FILE=str(index), GIT_LITERAL_PATHSPECS="1")
+            git = git.with_variables(GIT_INDEX_FILE=str(index))
             untracked = set(paths) & set(git.fields("ls-files", "-z", "--others", "--exclude-standard"))
             if untracked:  # an intent to add stores none of a file's content
-                listed = nul_terminated(sorted(untracked))
+                listed = nul_terminated([f":(literal){path}" for path in sorted(untracked)])
                 git.run("add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed)
             base = self.head or empty_tree(git)
             for path in paths:
-                if patch := git.run(
-                    "diff-index", "--patch", "--binary", "--full-index", *_PLAIN_DIFF, base, "--", path
-                ):
+                alone = (f":(literal){path}", f":(exclude,literal){path}/")  # it may have been a folder, or be one now
+                if patch := git.run("diff-index", "-p", "--binary", "--full-index", *_PLAIN_DIFF, base, "--", *alone):
                     yield path, patch
 
     def staged_files(self) -> Iterator[tuple[str, bytes]]:
