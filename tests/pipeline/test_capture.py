@@ -184,6 +184,23 @@ def test_a_forgotten_sentence_leaves_no_line_in_the_brief(project, vault):
 
 def test_a_password_given_in_answer_is_never_stored(project, vault):
     password = secrets.token_hex(6) + "Qz7"
-    project.session(("Run the migration.", "What is the database password?"), (password, f"Connected with {password}."))
+    transcript = project.session(
+        ("Run the migration.", "What is the database password?"), (password, f"Connected with {password}.")
+    )
     assert vault.capture.catch_up().new_turns == 2
+    for turn in (("Go on.", "Working."), ("And now?", f"I used {password} again.")):
+        project.session(turn, append_to=transcript)
+        vault.capture.catch_up()
     assert password not in project.stored_text()
+
+
+def test_a_prompt_that_is_rewound_and_sent_again_keeps_its_decision(project, vault):
+    said = "Let's use Postgres for the queue. Add a {} endpoint."
+    transcript = project.session(("Hello.", "Hello."), *((said.format(word), "Added.") for word in ("helth", "health")))
+    records = [json.loads(line) for line in transcript.read_text().splitlines()]
+    for prompt in records[2::2]:
+        prompt["parentUuid"] = records[1]["uuid"]
+    transcript.write_text("".join(f"{json.dumps(record)}\n" for record in records))
+    vault.capture.catch_up()
+    assert [node.text for node in vault.nodes.list(types="decision")] == ["Let's use Postgres for the queue."]
+    assert "helth" not in project.cli("brief").stdout

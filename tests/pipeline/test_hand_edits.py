@@ -94,3 +94,13 @@ def test_a_deleted_node_stays_deleted_when_its_turn_grows(project, vault):
     assert vault.capture.catch_up().updated_turns == 1
     assert [node.text for node in vault.nodes.list(types="constraint")] == ["Always use tabs."]
     assert uncommitted(project) == ""
+
+
+def test_a_moved_node_stays_when_its_turn_grows(project, vault):
+    transcript = project.session(("Never log card numbers.", None))
+    vault.capture.catch_up()
+    file = project.vault_dir / vault.nodes.list()[0].path
+    file.rename(file.parent.parent / file.name)
+    project.session((None, "Understood."), append_to=transcript)
+    vault.capture.catch_up()
+    assert [node.path for node in vault.nodes.list()] == [f"constraints/{file.name}"]

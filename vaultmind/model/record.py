@@ -101,8 +101,9 @@ def turn_of(record: Node) -> Turn:
 
 def deleted_from(record: Node) -> list[str]:
     """The hashes of the turn's nodes that a person deleted."""
-    return str(record.extra.get("deleted", "")).split()
+    listed = record.extra.get("deleted") or []
+    return list(map(str, listed if isinstance(listed, list | tuple) else [listed]))
 
 
 def with_deleted(record: Node, node_hash: str) -> Node:
-    return replace(record, extra={**record.extra, "deleted": " ".join(sorted({*deleted_from(record), node_hash}))})
+    return replace(record, extra={**record.extra, "deleted": sorted({*deleted_from(record), node_hash})})

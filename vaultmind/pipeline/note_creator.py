@@ -13,6 +13,7 @@ from vaultmind.model.record import deleted_from, turn_of
 from vaultmind.model.text import plural, shorten
 from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.connector import same_claim
+from vaultmind.pipeline.connector.retracting import rewound_by_turn
 from vaultmind.pipeline.scrubbing import flag_redactions, scrub_node
 
 _REPEAT_CANDIDATES = 5
@@ -41,12 +42,14 @@ def create_notes(batch: Batch, record: Node, extraction: Extraction, keep: Colle
     if turn.holds_quote(extraction.new_focus, "user") and not batch.in_review_mode:
         proposed.append(_intent(batch, record, extraction))
 
-    deleted = deleted_from(batch.index.get(record.id) or record)
-    proposed = [node for node in proposed if node.hash not in deleted]
     earlier = batch.index.nodes(NodeFilter(turn=record.id, statuses=()))
+    deleted = deleted_from(batch.index.get(record.id) or record)
+    present = {old.quote for old in earlier}  # a deleted file may have been only moved, or put back
+    proposed = [node for node in proposed if node.hash not in deleted or node.quote in present]
+    rewound = {old.id for old in rewound_by_turn(turn, batch.index)}
     kept: dict[str, Node] = {}
     for node in proposed:
-        if node.hash not in kept and (settled := _reconcile(batch, node, earlier, list(kept.values()))):
+        if node.hash not in kept and (settled := _reconcile(batch, node, earlier, list(kept.values()), rewound)):
             kept[node.hash] = settled
     dropped = [node for node in earlier if node.is_machine_made and node.hash not in kept and node.id not in keep]
 
@@ -95,7 +98,9 @@ def _intent(batch: Batch, record: Node, extraction: Extraction) -> Node:
     return _node(batch, record, words, extraction.scribe, salt="intent").flagged(AI_DETECTED)
 
 
-def _reconcile(batch: Batch, node: Node, earlier: Sequence[Node], siblings: Sequence[Node]) -> Node | None:
+def _reconcile(
+    batch: Batch, node: Node, earlier: Sequence[Node], siblings: Sequence[Node], rewound: Collection[str]
+) -> Node | None:
     """The node as it should be stored, given the turn's earlier nodes; None if it should not be."""
     same = next((old for old in earlier if old.hash == node.hash), None)
     overlapping = [
@@ -109,14 +114,14 @@ def _reconcile(batch: Batch, node: Node, earlier: Sequence[Node], siblings: Sequ
     if any(not old.is_machine_made for old in ([same] if same else overlapping)):
         return None
     if former is None:
-        return None if _is_repeat(batch, node, siblings) else node
+        return None if _is_repeat(batch, node, siblings, rewound) else node
     # What later turns did to the earlier reading holds for the new one.
     state = former.state if former.type == node.type else node.state
     node = replace(node, status=former.status, state=state, superseded_by=former.superseded_by)
     return replace(node, id=same.id, path=same.path, links=same.links, extra=same.extra) if same else node
 
 
-def _is_repeat(batch: Batch, node: Node, siblings: Sequence[Node]) -> bool:
+def _is_repeat(batch: Batch, node: Node, siblings: Sequence[Node], rewound: Collection[str]) -> bool:
     # What is said again in a new session belongs to that session's story, unless it is a standing rule anyway.
     sessions = () if NODE_TYPES[node.type].standing else (node.session,)
     # The repeat of a pending node is kept: with no node of its own, its turn would carry the words past the review.
@@ -125,6 +130,7 @@ def _is_repeat(batch: Batch, node: Node, siblings: Sequence[Node]) -> bool:
     return any(
         old.type == node.type and not old.superseded_by and same_claim(old.text, node.text)
         for old in (*siblings, *others)
+        if old.id not in rewound
     )
 
 

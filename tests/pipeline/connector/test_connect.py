@@ -115,6 +115,8 @@ def test_a_rule_that_is_no_longer_needed_is_lifted(talk, said):
 @pytest.mark.parametrize(
     ("standing", "later"),
     [
+        ("Use Stripe for payments.", "Change the tab title from Stripe to Billing."),
+        ("Use Postgres for orders.", "Move the avatar images from Postgres to S3."),
         ("Always use pnpm.", "Just this once, use npm instead of pnpm."),
         ("Always use pnpm.", "For this one command, use npm instead of pnpm."),
         ("Always use pnpm.", "Use npm instead of pnpm for now."),
@@ -140,6 +142,80 @@ def test_a_rewind_takes_back_its_turns_but_not_their_rules(talk):
     assert "Mongo" not in talk.brief().text
     assert "SQLite" in talk.brief().text
     assert "contradict" not in talk.brief().text
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("Writes are serialised. Want me to switch from SQLite to Postgres?", "No."),
+        ("Should I use Postgres instead of SQLite for storage?", "No, keep SQLite."),
+    ],
+)
+def test_refusing_a_switch_keeps_what_it_would_have_dropped(talk, reply, answer):
+    (kept,) = talk.say("Use SQLite for storage.", reply)
+    talk.say(answer)
+    assert talk.now(kept).status == "active"
+
+
+def test_refusing_the_agents_own_switch_supersedes_it(talk):
+    (switch,) = talk.say("Go on.", "Decision: use Postgres instead of SQLite for storage.")
+    talk.say("No, don't do that.")
+    assert talk.now(switch).status == "superseded"
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("I went with a partial index on created_at because the scan was slow. Anything else?", "No, thanks."),
+        ("I went with a partial index on created_at because the scan was slow. Want me to commit?", "No."),
+        ("I recommend a partial index on created_at. Is this in production already?", "No."),
+        ("I recommend JWT tokens for auth because they are stateless.", "Yeah, no."),
+        ("I recommend JWT tokens for auth because they are stateless.", "No, that is fine, go ahead."),
+    ],
+)
+def test_an_answer_to_something_else_or_a_mixed_one_decides_nothing(talk, reply, answer):
+    made = talk.say("Go on.", reply)
+    assert talk.say(answer) == []
+    assert [talk.now(node) for node in made] == made
+
+
+@pytest.mark.parametrize("way_back", ["Go back to Redis for the queue.", "Revert that.", "rewind"])
+def test_going_back_leaves_the_first_choice_current(talk, way_back):
+    talk.say("Use Redis for the queue.")
+    (second,) = talk.say("Use Postgres instead of Redis for the queue.")
+    rewinds = turn_of(talk.record).key if way_back == "rewind" else ""
+    talk.say("Add a health endpoint." if rewinds else way_back, "Done.", rewinds=rewinds)
+    assert talk.now(second).status == "superseded"
+    [current] = [node.text for node in talk.nodes() if node.status == "active"]
+    assert "Redis for the queue" in current
+
+
+@pytest.mark.parametrize(
+    ("rule", "lifting", "link"),
+    [
+        ("Don't touch the migrations folder.", "Forget the rule about the migrations folder.", "supersedes"),
+        ("Always write docstrings.", "You don't need to write docstrings anymore.", "supersedes"),
+        ("Never push to main.", "You can push to main now.", "contradicts"),
+        ("Never add new dependencies.", "It's fine to add new dependencies now.", "contradicts"),
+    ],
+)
+def test_a_lifted_rule_goes_and_a_permission_puts_it_in_doubt(talk, rule, lifting, link):
+    (old,) = talk.say(rule)
+    (new,) = talk.say(lifting)
+    assert new.links == {link: (old.id,)}
+
+
+@pytest.mark.parametrize(
+    ("task", "report"),
+    [
+        ("We still need to write tests for the refund flow.", "Implemented the refund flow."),
+        ("TODO: add rate limiting to the signup endpoint.", "Added rate limiting to the search endpoint."),
+    ],
+)
+def test_other_work_closes_no_task(talk, task, report):
+    (node,) = talk.say(task)
+    talk.say("Go on.", report)
+    assert talk.now(node).state == "todo"
 
 
 def test_anothers_node_is_contradicted_and_never_changed(talk):

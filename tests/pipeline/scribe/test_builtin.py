@@ -45,6 +45,15 @@ def types(this, previous=BEFORE):
         ("Ne modifie jamais le dossier legacy.", "constraint"),
         ("Make sure you never touch the legacy folder.", "constraint"),
         ("You're not allowed to edit the lockfile by hand.", "constraint"),
+        ("No emojis in commit messages.", "constraint"),
+        ("Only commit when I ask.", "constraint"),
+        ("Ask me before installing dependencies.", "constraint"),
+        ("I never want you to force push.", "constraint"),
+        ("Remember to run make lint before every commit.", "constraint"),
+        ("Stop adding comments to every line.", "constraint"),
+        ("In this repo we use uv, not pip.", "constraint"),
+        ("Never use `any`.", "constraint"),
+        ("Let's use S3 to store uploads temporarily until the scan finishes.", "decision"),
         ("El objetivo es acelerar la subida de archivos.", "goal"),
     ],
 )
@@ -65,6 +74,17 @@ def test_the_persons_claims(said, expected):
         "Don't deploy the worker yet.",
         "Don't give it a title.",
         "let's keep it",
+        "Don't edit files, just tell me what's wrong.",
+        "Never seen this before.",
+        "getting this error: each child in a list must have a unique key prop",
+        "The build says the lockfile must be updated",
+        "Immer noch der gleiche Fehler beim Login.",
+        "Ich muss jetzt los, bis morgen.",
+        "Toujours la même erreur sur le login.",
+        "Debe ser un problema de red.",
+        "Change the button label from Save to Submit.",
+        "You can run the server now.",
+        "Go back to the Stripe webhook.",
         "Move the button from left to right.",
         "Just this once, use npm instead of pnpm.",
         'The form says "you must accept the terms".',
@@ -202,3 +222,18 @@ def test_only_a_clear_turn_to_another_aim_is_a_new_focus():
 @pytest.mark.parametrize("verb", ["Migrate", "Switch"])
 def test_a_switch_that_opens_a_session_is_its_goal(verb):
     assert types(turn(f"{verb} the API from Flask to FastAPI.", "Understood.", ordinal=0), None) == ["goal"]
+
+
+def test_a_plan_refused_within_the_turn_decides_nothing_and_a_picked_option_does():
+    said = [
+        ("user", "Add a cache."),
+        ("agent", "Decision: use Redis for the cache because it is shared."),
+        ("user", "No, too heavy."),
+        ("agent", "Which database should we use?"),
+        ("user", "PostgreSQL (Recommended)"),
+        ("agent", "Done."),
+    ]
+    decided = [
+        each.text for each in claims(turn(segments=tuple(Segment(*each) for each in said))) if each.type == "decision"
+    ]
+    assert decided == ['On "Which database should we use?": PostgreSQL']

@@ -38,7 +38,20 @@ def contradicts(a: Node, b: Node) -> bool:
 
 def names(new: Position, old: Position) -> bool:
     """`new` names, as given up, something that `old` is for."""
-    return _forbids(new, old) or any(dropped <= old.affirmed for dropped in new.dropped)
+    return _forbids(new, old) or any(
+        dropped <= _at_stake(new, old) or dropped == old.subject for dropped in new.dropped
+    )
+
+
+def _at_stake(new: Position, old: Position) -> frozenset[str]:
+    return old.subject if new.lifts_a_rule else old.affirmed
+
+
+def returns_to(new: Position, old: Position) -> bool:
+    """`new` goes back to what `old` gave up, and for the same use."""
+    again = [dropped for dropped in old.dropped if dropped <= new.affirmed]
+    topic = new.affirmed.difference(*again)
+    return new.turns_back and bool(again) and not new.denied and (not topic or bool(topic & old.affirmed))
 
 
 def _forbids(new: Position, old: Position) -> bool:
@@ -48,7 +61,7 @@ def _forbids(new: Position, old: Position) -> bool:
 def drops_on_topic(new: Position, old: Position) -> bool:
     """Giving up Redis for sessions says nothing of Redis for the queue."""
     topic = new.affirmed.difference(*new.dropped)
-    is_all_of_it = any(share(old.affirmed, dropped) > 0.5 for dropped in new.dropped)
+    is_all_of_it = any(share(_at_stake(new, old), dropped) > 0.5 for dropped in new.dropped)
     return _forbids(new, old) or (names(new, old) and (bool(topic & old.affirmed) or is_all_of_it))
 
 

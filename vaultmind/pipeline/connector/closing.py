@@ -16,6 +16,8 @@ _MOST_OPEN = 40
 _STILL_AHEAD = (Cue.NEXT_STEP, Cue.LATER, Cue.FUTURE, Cue.OFFER, Cue.UNFINISHED)
 _NOT_DONE = (*_STILL_AHEAD, Cue.NEGATION, Cue.CAVEAT, Cue.SUPPOSING, Cue.HEDGE)
 _ASKING = ROUTINE | terms("create decide finish forget left pending question remain remind tbd todo write")
+_BESIDE_THE_CODE = terms("tests")
+_OF_FINISHING = terms("written wrote created resolved landed shipped place")
 _ANSWERING_TYPES = ("decision", "constraint", "fact", "correction", "preference")
 
 
@@ -31,7 +33,7 @@ def settled_by_turn(turn: Turn, catalogue: Catalogue) -> Iterator[Node]:
     for node in newest:
         if hash_of(node.turn) == turn_hash(turn.client, turn.key):
             continue
-        if (node.type == "task" and any(_covers(each.terms, node, 0.66) for each in reports)) or (
+        if (node.type == "task" and any(_is_about(each, node) for each in reports)) or (
             node.type == "question" and _answers(said, node, turn)
         ):
             yield node
@@ -44,6 +46,14 @@ def answers(claim: Node, question: Node) -> bool:
 def _reports_done(statement: Statement) -> bool:
     is_denied = statement.has(*_NOT_DONE) or (statement.lead_in is not None and statement.lead_in.has(*_NOT_DONE))
     return statement.has(Cue.FINISHED) and not is_denied and not statement.is_question
+
+
+def _is_about(report: Statement, task: Node) -> bool:
+    """The search endpoint is not the signup endpoint, and a feature is not its tests."""
+    asked = terms(task.text)
+    if _BESIDE_THE_CODE & asked - report.terms:
+        return False
+    return _covers(report.terms, task, 0.85 if report.substance - asked - _OF_FINISHING else 0.66)
 
 
 def _answers(said: list[Statement], question: Node, turn: Turn) -> bool:

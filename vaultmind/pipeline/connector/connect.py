@@ -46,7 +46,7 @@ def connect(
         for node in settled:
             changes.close(node, by=record)
         for node in (*retracted_by_turn(turn, catalogue), *rewound_by_turn(turn, catalogue)):
-            changes.supersede(node, by=record)
+            changes.retract(node, by=record)
     return changes.made()
 
 
@@ -103,6 +103,14 @@ class _Changes:
         node = self.current(node)
         if node.status == "active" and self._may_replace(node):
             self._changed[node.id] = replace(node, status="superseded", superseded_by=by)
+
+    def retract(self, node: Node, *, by: str) -> None:
+        """Supersede it, and bring back what it had superseded."""
+        self.supersede(node, by=by)
+        if self.current(node).superseded_by == by:
+            for old in self.existing(node.links.get("supersedes", ())):
+                if (old.status, old.superseded_by) == ("superseded", node.id) and self._may_replace(old):
+                    self._changed[old.id] = replace(old, status="active", superseded_by="")
 
     def close(self, node: Node, *, by: str) -> None:
         node = self.current(node)

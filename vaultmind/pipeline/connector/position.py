@@ -15,9 +15,10 @@ _END = r"[,;:!?()，。—]|\.(?:\s|$)|$|\s-\s"
 _NAME_END = (
     rf"{_END}|\s(?:and|but|for|in|on|as|at|with|to|by|from|instead|now|here|again|anymore|any more|entirely|we|it)\b"
 )
+_RULE_LIFTED = r"(?:forget|ignore|drop|scrap) (?:the|my|that) rule (?:about|on|against)"
 _DROP = re.compile(
     r"(?P<denial>(?:\bnot|n['’]t|\bnever) )?"
-    r"(?:\b(?:drop(?:ping|ped)?(?: support for)?|"
+    rf"(?:\b(?:{_RULE_LIFTED}|drop(?:ping|ped)?(?: support for)?|"
     r"ditch(?:ing)?|scrap(?:ping)?|abandon(?:ing)?|forget(?: about)?|get(?:ting)? rid of|"
     r"stop using|(?:no longer|don['’]t|do not|never|not) (?:use|using|need)|instead of|rather than|no more|"
     r"no longer have to|decided against|from(?= \S+ to )|"
@@ -35,6 +36,9 @@ _DENIAL = re.compile(
 )
 _PURPOSE = re.compile(rf"\bus(?:e|ing) (?P<means>.{{1,40}}?) (?:for|as) (?P<end>.{{1,60}}?)(?={_NAME_END})", re.I)
 _SCOPE = re.compile(r"\b(?:for|in|on|as|at|when|during)\s+\S", re.IGNORECASE)
+_MOVES_A_PART = re.compile(
+    r"\b(?:switch|mov|migrat|port|chang)\w* (?!from|away|back|over|everything).{1,80} from ", re.I
+)
 _NUMBER = re.compile(r"\d[\w.]*")
 # Words that frame a claim without being its subject.
 _LABELS = terms("""
@@ -55,6 +59,7 @@ class Position:
     end: frozenset[str]
     reason: frozenset[str]
     turns_back: bool  # it says that it is a change of mind
+    lifts_a_rule: bool  # it calls what it drops a rule, which may be one against that thing
     is_passing: bool  # it says that it holds only for now
 
 
@@ -63,7 +68,9 @@ def position_of(text: str) -> Position:
     text = text[:_LONGEST_CLAIM]
     cues = cues_in(text)
     claim = _REASON.sub("", text)
-    drops = [match for match in _DROP.finditer(claim) if _is_meant(match)] + list(filter(None, [_REFUSED.match(claim)]))
+    # What a refused proposal would have dropped stays.
+    refused = _REFUSED.match(claim)
+    drops = [*filter(None, [refused]), *filter(_is_meant, _DROP.finditer(claim, refused.end() if refused else 0))]
     rest = claim
     for match in drops:
         rest = rest.replace(match[0], " , ")
@@ -77,12 +84,13 @@ def position_of(text: str) -> Position:
         dropped=dropped,
         denied=denied,
         does=does,
-        is_scoped=_SCOPE.search(rest) is not None,
+        is_scoped=bool(_SCOPE.search(rest) or _MOVES_A_PART.search(claim)),
         values=_subject(" ".join((*entities_in(rest), *_NUMBER.findall(rest)))),
         means=_subject(purpose["means"]) if purpose else frozenset(),
         end=_subject(purpose["end"]) if purpose else frozenset(),
         reason=_subject(" ".join(_REASON.findall(text))),
         turns_back=Cue.REVERSAL in cues,
+        lifts_a_rule=re.search(_RULE_LIFTED, claim, re.IGNORECASE) is not None,
         is_passing=not cues.isdisjoint((Cue.TEMPORARY, Cue.ONE_OFF)) and Cue.LASTING_RULE not in cues,
     )
 

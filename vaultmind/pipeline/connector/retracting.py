@@ -1,5 +1,7 @@
 """Which earlier claims a turn takes back, though it puts no claim in their place."""
 
+import re
+
 from vaultmind.model.catalogue import Catalogue, NodeFilter
 from vaultmind.model.identity import hash_of, turn_hash
 from vaultmind.model.kinds import STANDING_TYPES
@@ -10,7 +12,8 @@ from vaultmind.pipeline.scribe.reactions import disputes_a_cause, objection_in
 from vaultmind.pipeline.scribe.rules import REJECTED_APPROACH
 from vaultmind.pipeline.scribe.statements import statements
 
-_MOST_OF_A_TURN = 12
+_MOST_OF_A_TURN = 24
+_ALL_OF_IT = re.compile(r"\b(?:undo|revert|roll back) (?:that|this|it)(?: change)?(?:[,.!]|$| please)", re.IGNORECASE)
 
 
 def retracted_by_turn(turn: Turn, catalogue: Catalogue) -> list[Node]:
@@ -21,21 +24,24 @@ def retracted_by_turn(turn: Turn, catalogue: Catalogue) -> list[Node]:
     types += ["gotcha"] if disputes_a_cause(said, turn) else []
     if not types or not turn.previous_key:
         return []
-    wanted = NodeFilter(types=types, sessions=(turn.session,), speaker="agent", until=turn.started)
+    # A bare "undo that" takes back the person's own decision too.
+    is_total = objection is not None and _ALL_OF_IT.search(objection.text) is not None
+    wanted = NodeFilter(types=types, sessions=(turn.session,), until=turn.started)
     return [
         node
         for node in catalogue.nodes(wanted, newest=_MOST_OF_A_TURN)
         if hash_of(node.turn) == turn_hash(turn.client, turn.previous_key)
         and node.is_machine_made
+        and (node.speaker == "agent" or (is_total and node.type == "decision"))
         and REJECTED_APPROACH not in node.tags
     ]
 
 
 def rewound_by_turn(turn: Turn, catalogue: Catalogue) -> list[Node]:
-    """What was decided or left open in the turns that it takes back. A rule or a trap outlives a rewind."""
+    """The claims of the turns that it takes back, the latest first. A rule or a trap outlives a rewind."""
     first = catalogue.with_hash(turn_hash(turn.client, turn.rewinds)) if turn.rewinds else None
     if first is None:
         return []
-    since = catalogue.nodes(NodeFilter(sessions=(turn.session,), since=first.created, until=turn.started))
-    made = (node for node in since if node.is_machine_made and node.created < turn.started)
+    wanted = NodeFilter(statuses=("active", "superseded"), sessions=(turn.session,), since=first.created)
+    made = (node for node in reversed(catalogue.nodes(wanted)) if node.is_machine_made and node.created < turn.started)
     return [node for node in made if node.turn and node.type not in STANDING_TYPES]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from vaultmind.model.node import Node
-from vaultmind.pipeline.connector.claims import clash, drops_on_topic, names
+from vaultmind.pipeline.connector.claims import clash, drops_on_topic, names, returns_to
 from vaultmind.pipeline.connector.position import Position, position_of
 from vaultmind.pipeline.scribe.words import likeness, share
 
@@ -35,6 +35,8 @@ def _sorted_out(new: Node, older: Sequence[Node]) -> tuple[list[Node], list[Node
     clashing = [old for old in older if old not in named and clash(position, position_of(old.text))]
     if on_topic := [old for old in named if drops_on_topic(position, position_of(old.text))]:
         return on_topic, clashing
+    if undone := [old for old in older if returns_to(position, position_of(old.text))]:
+        return undone, [old for old in clashing if old not in undone]
     # With no topic of its own, a bare "drop Redis" is clear only while Redis has one use.
     if len(named) == 1 and not position.is_scoped and _drops_by_name(position, position_of(named[0].text)):
         return named, clashing

@@ -25,6 +25,14 @@ _NO = re.compile(
     r"(?:don't|do not|let's not) do (?:it|this|that)|不行|不要[，。]|いいえ)",
     re.IGNORECASE,
 )
+_MIXED = re.compile(
+    r"\W*(?:(?:yes|yeah|yep|sure)\W+(?:no\W*$|no,|nah\b|let's not|i don't think)|"
+    r"(?:no|nah)\W+(?:(?:that|it)(?:'s| is) (?:fine|ok|okay|good)|go ahead))",
+    re.IGNORECASE,
+)
+_SEEKS_ASSENT = re.compile(
+    r"\b(?:sounds?|agree|ok|okay|thoughts|think|work for you|make sense|proceed|go ahead)\b", re.I
+)
 _RESERVATION = re.compile(r"\b(?:but|except|instead|however|although)\b", re.IGNORECASE)
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
 _PICKED = re.compile(
@@ -60,6 +68,8 @@ class Answer:
 
 
 def stance_of(prompt: str) -> Stance:
+    if _MIXED.match(prompt):
+        return ""
     return "accepts" if _YES.match(prompt) else "refuses" if _NO.match(prompt) else ""
 
 
@@ -80,7 +90,7 @@ def answer_to(reply: list[Statement], said: Statement) -> Answer | None:
         option = numbered(reply, name.upper())
         return Answer("accepts", said, _with_reason(option, reply)) if option else None
     stance = stance_of(said.quote)
-    proposal = _put_forward(reply) if stance else None
+    proposal = _put_forward(reply, stance) if stance else None
     if proposal is None or (stance == "accepts" and _RESERVATION.search(said.text)):
         return None
     # "Yeah, add the logging" opens a request of its own; it accepts only what it speaks of.
@@ -109,7 +119,7 @@ def subject_of(point: Statement) -> str:
     return shorten(_NUMBER_LABEL.sub("", point.text), _LONGEST_SUBJECT).rstrip(".:")
 
 
-def _put_forward(reply: list[Statement]) -> Statement | None:
+def _put_forward(reply: list[Statement], stance: Stance) -> Statement | None:
     """The one thing that a plain yes or no can be about."""
     closing = reply[-_CLOSING_STATEMENTS:]
     offers = [each for each in closing if each.has(Cue.OFFER) and not _CHORE.match(_without_offer(each))]
@@ -118,11 +128,19 @@ def _put_forward(reply: list[Statement]) -> Statement | None:
     advice = [each for each in reply if each.has(Cue.RECOMMENDS, Cue.DECIDED) and not each.is_question]
     if len(advice) > _MOST_ADVICE:
         advice = []
+    # The answer is to the closing question. "Anything else?" is not about the advice, and a no to a chore spares it.
+    asked = next((each for each in reversed(closing) if each.is_question), None)
+    if asked and not (_SEEKS_ASSENT.search(asked.text) or _goes_on_with_it(asked, stance)):
+        advice = []
     for candidate in (*reversed(offers), *reversed(advice)):
         is_whole = not candidate.introduces and not candidate.points_back
         if is_whole and len(candidate.substance & terms(_without_offer(candidate))) >= _LEAST_SUBSTANCE:
             return candidate
     return None
+
+
+def _goes_on_with_it(asked: Statement, stance: Stance) -> bool:
+    return asked.has(Cue.OFFER) and (stance == "accepts" or not _CHORE.match(_without_offer(asked)))
 
 
 def _without_offer(statement: Statement) -> str:

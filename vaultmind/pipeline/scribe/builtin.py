@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from vaultmind.model.proposal import Extraction, Proposal
 from vaultmind.model.turn import Speaker, Turn
-from vaultmind.pipeline.scribe.answers import answer_to, is_short_answer
+from vaultmind.pipeline.scribe.answers import answer_to, is_short_answer, stance_of
 from vaultmind.pipeline.scribe.cues import may_have
 from vaultmind.pipeline.scribe.implied import implied_claims
 from vaultmind.pipeline.scribe.mentions import entities_in, files_in
@@ -47,6 +48,7 @@ def extract(turn: Turn, previous: Turn | None) -> Extraction:
     if is_first and all(claim.type != "goal" for claim in persons):
         persons = [*_opening_request(said, persons), *persons]
     claims = [*persons, *_agents_claims(turn)]
+    claims += [choice for choice in _chosen_in_passing(turn) if not any(_overlap(choice, claim) for claim in claims)]
     for implied in implied_claims(turn, [each for each in said if sounds_typed(each, turn)], previous):
         if REDACTION_MARK not in implied.text and not any(_overlap(implied, claim) for claim in claims):
             claims.append(implied)
@@ -93,7 +95,10 @@ def _explains(statement: Statement, *, is_needed: bool) -> bool:
 
 def _agents_claims(turn: Turn) -> Iterator[Proposal]:
     messages = [segment.text for segment in turn.segments if segment.label == "agent"]
+    refused = {asked for asked, answer in _exchanges_within(turn) if stance_of(answer) == "refuses"}  # as a plan may be
     for from_end, message in zip(range(len(messages), 0, -1), messages, strict=True):
+        if message in refused:
+            continue
         rules = RULES["agent"] if from_end == 1 else NARRATION_RULES
         if turn.ending in ("limit", "error", "open") and from_end <= _CUT_OFF_MESSAGES:
             rules = CUT_OFF_RULES
@@ -103,6 +108,22 @@ def _agents_claims(turn: Turn) -> Iterator[Proposal]:
         yield from _claims(spoken, "agent", rules)
         if from_end == 1 and spoken and _asks_for_a_choice(spoken[-1]):
             yield Proposal(type="question", text=spoken[-1].text, quote=spoken[-1].quote, speaker="agent")
+
+
+def _exchanges_within(turn: Turn) -> list[tuple[str, str]]:
+    """Each message of the agent's that the person answered while the turn went on."""
+    pairs = pairwise(turn.segments)
+    return [(one.text, other.text) for one, other in pairs if (one.label, other.label) == ("agent", "user")]
+
+
+def _chosen_in_passing(turn: Turn) -> Iterator[Proposal]:
+    """The option that the person picked when the agent stopped to ask."""
+    for asked, answer in _exchanges_within(turn):
+        question, said = statements(asked), statements(answer)
+        is_a_pick = len(question) == len(said) == 1 and not said[0].is_question and len(said[0].terms) <= _TERSE
+        if is_a_pick and _CHOICE.match(question[0].text) and question[0].is_question and REDACTION_MARK not in answer:
+            text = f'On "{question[0].text}": {said[0].text.removesuffix(" (Recommended)")}'
+            yield Proposal(type="decision", text=text, quote=said[0].quote, speaker="user", importance=4)
 
 
 def _asks_for_a_choice(closing: Statement) -> bool:

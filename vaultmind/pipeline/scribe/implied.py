@@ -60,6 +60,7 @@ def _taken_back(undo: Statement, before: Sequence[Statement]) -> Iterator[Propos
 
 def _correction(objection: Statement) -> list[Proposal]:
     is_plain = not (objection.is_question or objection.introduces or objection.has(Cue.UNDO, Cue.REQUEST, Cue.HEDGE))
+    is_plain = is_plain and not objection.has(Cue.TEMPORARY)
     says_enough = len(objection.substance) + len(entities_in(objection.text)) > 2
     return [_claim("correction", _with_subject(objection), "user")] if is_plain and says_enough else []
 

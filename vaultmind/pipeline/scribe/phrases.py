@@ -26,6 +26,9 @@ class Cue(IntEnum):  # hashed for every statement, which is slow for a plain Enu
     PLACE = auto()
     SWITCH = auto()
     LIFTED = auto()
+    NEEDLESS = auto()
+    PERMITTED = auto()
+    REPORTED = auto()
     OPINION = auto()
     REVERSAL = auto()
     CORRECTION = auto()
@@ -89,6 +92,7 @@ ENGLISH = {
         {don't|do not|dont} {give|make|put|add|do|change|call|commit|push|run} {it|that|this|them},
         do not {worry|know|think|see|understand}, {don't|do not|dont} forget,
         {we|i} never {got|had|did|saw|said|asked|ran|made|finished},
+        never {seen|heard|happened|noticed},
         {i|you} must have, must have been, i like {it|that|this}, keep {going|working|on}, let's keep going,
         let's have a, ^now {i|we|let},
         {let's|lets|we'll} {have|keep|use|put|go with|drop|skip} {it|one|that|this|them|those},
@@ -107,9 +111,12 @@ ENGLISH = {
         switching {gears|topics}, ^unrelated {:|,}, now i want to work on, ^change of {topic|focus}""",
     Cue.LASTING_RULE: """^{always|never}, {should|must|to|we|please|shall} {always|never}, from now on, going forward,
         {make sure|ensure|be sure} {|that} {you|we} {always|never},
+        i never want, before {every|each} {commit|push|pr|release}, in this {repo|project|codebase} we {use|don't},
         under no circumstances, {don't|do not} ever, at all times, ^{rule|constraint|requirement|hard rule} :""",
     Cue.RULE: """must, mustn't, ^{don't|do not|dont}, {is|are} {not allowed|forbidden|off limits},
         {has|have|needs|need} to {stay|remain}, ^only {use|ever}, ^no new, {we|you} {can't|cannot|may not} {use|change},
+        ^only {commit|push|merge|deploy} {when|if|after}, ^ask {|me} {before|first}, ^no {emoji|emojis},
+        ^stop {adding|writing|putting|creating},
         {you're|we're} not allowed, {we|you} {aren't allowed|are never},
         {we|you} {should not|shouldn't|should only}""",
     Cue.AVOID: "^avoid",
@@ -129,10 +136,13 @@ ENGLISH = {
     Cue.DROP: """^{drop|forget|replace}, let's {replace|not use},
         {we're|we are} {not|no longer} using, we {no longer|don't} use""",
     Cue.PLACE: "^{remove|switch|move|store|keep|put|make|set}",
-    Cue.SWITCH: """{^|let's |lets |we'll |we will }{switch|migrate|move|change|port},
+    Cue.SWITCH: """{^|let's |lets |we'll |we will }{switch|migrate|move|port},
         {we're|we are} {switching|migrating|moving}, {we|we've|we have} {switched|migrated|moved}""",
     Cue.LIFTED: """{we|you} no longer {need|have} to, {is|are} no longer {required|needed|necessary},
-        {^|let's |we can }drop support""",
+        {^|let's |we can }drop support, ^{forget|ignore|drop|scrap} {the|my|that} rule""",
+    Cue.NEEDLESS: "{we|you} {don't|do not} {need|have} to",
+    Cue.PERMITTED: "^you {can|may}, {it's|it is} {fine|ok|okay} to, {you're|you are} allowed to",
+    Cue.REPORTED: """{error|warning|exception} :, {it|build|error|compiler|linter|log|message|test} says, i disagree""",
     Cue.OPINION: """i {think|feel|believe|guess|would}, i'd, we {should|could|can|need|don't need|probably}, let's,
         {is|that's} {fine|acceptable|enough}, ideally, i {want|don't want|like|don't like}""",
     Cue.REVERSAL: """change of plan, changed my mind, on second {thought|thoughts}, scratch that, after all,
@@ -146,8 +156,9 @@ ENGLISH = {
         {haven't|have not} decided, still undecided, {question|decision} is still open, ^still open,
         to be decided, tbd""",
     Cue.TEMPORARY: """yet, for now, right now, this time, for the moment, today,
+        just {tell|explain|show|answer|plan|list|describe},
         {don't|do not} {do|change|write|edit|code|implement|touch} {anything|any}""",
-    Cue.ONE_OFF: """this once, this one time, for once, as {an exception|a one off}, temporarily, just this time,
+    Cue.ONE_OFF: """this once, this one time, for once, as {an exception|a one off}, ^temporarily, just this time,
         this time only, {just|only} for {now|today}, for this {one|single} {command|run|time|call|install}""",
     Cue.LEANING: """{i'd|i would} {go with|go for|use|name|call|keep|pick|choose}, i vote for, let's {not|stop|stay},
         we {don't|do not|won't} {|really} need {a|an|the|any|it|that}, no need for, {will|should} suffice,
@@ -249,6 +260,8 @@ ENGLISH = {
 
 # Fewer cues, for the claims that must outlive a session. In scripts without spaces a phrase matches anywhere.
 OTHER_LANGUAGES = {
+    Cue.NOTHING: """immer {noch|wieder}, toujours {la|le|les|pas|rien}, muss {jetzt|gleich|los|weg},
+        {debe|deve} ser {un|um|una|uma}""",
     Cue.GOAL: """目标是, 目標是, 目的是, 目標は, 目的は, ゴールは, 목표는, {das|unser} ziel ist, el objetivo es,
         l'objectif est, le but est, o objetivo é, наша цель, ^цель""",
     Cue.LASTING_RULE: """永远不要, 绝对不要, 绝不, 一律, 始终要, 以后都, 絶対に, 必ず, 절대, 반드시, niemals, ^immer,

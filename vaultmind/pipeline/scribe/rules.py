@@ -28,6 +28,9 @@ class Rule(NamedTuple):
 _UNSURE = (Cue.HEDGE, Cue.SUPPOSING)
 # Between named things, unless the verb leaves no doubt: to move a button from left to right is an errand.
 _FROM_TO = re.compile(r"\bfrom [A-Z][\w.]*+(?: \S++)? to [A-Z0-9]|(?i:switch|migrat).{1,80}\bfrom \S++(?: \S++)? to ")
+_BACK_TO = re.compile(r"\b(?:go|switch|revert) back to (?!the |task|step|what|where|my |our )", re.IGNORECASE)
+# Leave for what was barred, and not "you can run it now".
+_FROM_NOW = re.compile(r"(?i)\b(?:can|may|to) (?!check|continue|go|proceed|read|run|see|start|test|try).*\bnow\W*$")
 _SWITCH = Rule("decision", 4, (Cue.SWITCH,), _UNSURE, shape=_FROM_TO)
 
 RULES: dict[Speaker, tuple[Rule, ...]] = {
@@ -37,13 +40,13 @@ RULES: dict[Speaker, tuple[Rule, ...]] = {
         Rule("question", 3, (Cue.UNDECIDED,)),
         Rule("task", 4, (Cue.LATER,), _UNSURE, may_be_routine=True),
         Rule("gotcha", 4, (Cue.TRIED, Cue.FAILED, Cue.REASON), tags=(REJECTED_APPROACH,)),
-        Rule("constraint", 5, (Cue.LASTING_RULE,), (Cue.HEDGE,), may_be_routine=True),
+        Rule("constraint", 5, (Cue.LASTING_RULE,), (Cue.HEDGE, Cue.REPORTED), may_be_routine=True),
         Rule("correction", 4, (Cue.CORRECTION,), (Cue.HEDGE,)),
         Rule("decision", 4, (Cue.USE, Cue.DENIAL), _UNSURE),
         Rule("correction", 4, (Cue.PUSHBACK, Cue.DENIAL), (*_UNSURE, Cue.CHOICE)),
         Rule("decision", 4, (Cue.REVERSAL, Cue.CONTRAST), _UNSURE),
         Rule("decision", 4, (Cue.DECIDED,), _UNSURE),
-        Rule("constraint", 4, (Cue.RULE,), (Cue.HEDGE, Cue.TEMPORARY)),
+        Rule("constraint", 4, (Cue.RULE,), (Cue.HEDGE, Cue.TEMPORARY, Cue.REPORTED)),
         Rule("constraint", 4, (Cue.AVOID,), (*_UNSURE, Cue.TEMPORARY)),
         Rule("decision", 4, (Cue.CHOICE,), _UNSURE),
         Rule("decision", 4, (Cue.USE, Cue.CONTRAST), _UNSURE),
@@ -55,8 +58,11 @@ RULES: dict[Speaker, tuple[Rule, ...]] = {
         Rule("decision", 4, (Cue.DROP, Cue.REVERSAL), _UNSURE, tags=(REJECTED_APPROACH,)),
         Rule("decision", 4, (Cue.PLACE, Cue.CONTRAST), _UNSURE),
         Rule("decision", 4, (Cue.PLACE, Cue.REVERSAL), _UNSURE),
-        Rule("decision", 4, (Cue.DROP,), _UNSURE, must_name=True, tags=(REJECTED_APPROACH,)),
         Rule("decision", 4, (Cue.LIFTED,), _UNSURE),
+        Rule("decision", 4, (Cue.DROP,), _UNSURE, must_name=True, tags=(REJECTED_APPROACH,)),
+        Rule("decision", 4, (Cue.NEEDLESS, Cue.CONTRAST), _UNSURE),
+        Rule("decision", 3, (Cue.PERMITTED,), (Cue.HEDGE, Cue.CHORE), shape=_FROM_NOW, tags=(IMPLIED,)),
+        Rule("decision", 4, (Cue.REVERSAL,), _UNSURE, must_name=True, shape=_BACK_TO),
         _SWITCH,
         Rule("preference", 4, (Cue.PREFERENCE,), (Cue.HEDGE, Cue.TEMPORARY)),
         Rule("gotcha", 4, (Cue.TRAP,)),
@@ -91,7 +97,8 @@ def rule_for(statement: Statement, rules: tuple[Rule, ...]) -> Rule | None:
         return None
     if rule.type == "decision" and Cue.ONE_OFF in cues:
         return None
-    return rule if statement.substance or (rule.may_be_routine and len(statement.terms) > 1) else None
+    is_routine = len(statement.terms) > 1 or "`" in statement.text
+    return rule if statement.substance or (rule.may_be_routine and is_routine) else None
 
 
 def _handed_down(statement: Statement) -> frozenset[Cue]:
