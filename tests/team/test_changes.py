@@ -85,3 +85,29 @@ def test_a_node_rejected_after_a_hand_off_was_prepared_is_not_signed(team):
     ann.review.reject(node.id)
     with pytest.raises(StaleEditError):
         ann.handoffs.sign(draft)
+
+
+def test_two_like_files_are_not_both_taken_for_moved(team):
+    ann, bob = team.join("ann"), team.join("bob")
+    for name in "ab":
+        ann.write(f"notes/{name}.md", "")
+    team.settle()
+    for name in "ab":
+        (ann.vault_dir / f"notes/{name}.md").unlink()
+        bob.write(f"notes/{name}.md", f"Page {name}.\n")
+    ann.write("notes/Ideas.md", "")
+    team.settle()
+    assert ann.texts() == ["", "Page a.", "Page b."]
+
+
+def test_what_two_clones_deleted_from_one_turn_stays_deleted(team):
+    ann, bob = team.join("ann"), team.join("bob")
+    transcript = ann.session(("Never log card numbers. Always use tabs.", None))
+    ann.capture.catch_up()
+    team.settle()
+    for person, node in zip((ann, bob), ann.nodes.list(), strict=True):
+        (person.vault_dir / node.path).unlink()
+    team.settle()
+    ann.session((None, "Understood."), append_to=transcript)
+    assert ann.capture.catch_up().updated_turns == 1
+    assert ann.texts() == []

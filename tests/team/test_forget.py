@@ -255,12 +255,28 @@ def test_a_renamed_node_goes_under_its_id_too(ann):
     assert not ann.holds("Marrowgate")
 
 
+@pytest.mark.parametrize("merged_first", [True, False])
+def test_a_teammates_edit_under_the_former_name_goes_too(team, merged_first):
+    ann, bob = team.join("ann"), team.join("bob")
+    ann.write("notes/draft.md", "We buy Marrowgate soon.\n")
+    team.settle()
+    (ann.vault_dir / "notes/draft.md").rename(ann.vault_dir / "notes/deal.md")
+    bob.write("notes/draft.md", "We buy Marrowgate soon.\nOr later.\n")
+    if merged_first:
+        team.settle()
+    ann.team.forget("notes/deal.md")
+    team.settle()
+    assert not any([ann.holds("Marrowgate"), bob.holds("Marrowgate"), "marrowgate" in team.history()])
+
+
 def test_a_teammates_unshared_file_of_the_same_name_is_kept(team):
     ann, bob = team.join("ann"), team.join("bob")
     ann.write("notes/deal.md", "Sell Quillfeather.\n")
+    bob.add("Zorblax is late.")
     team.settle()
     ann.write("notes/todo.md", "Buy Marrowgate.\n")
     bob.write("notes/todo.md", "Mend the build.\n")
+    bob.team.forget(text="Zorblax")
     ann.team.forget("notes/todo.md", "notes/deal.md")
     ann.sync()
 

@@ -78,3 +78,9 @@ def test_the_sealed_remote_takes_nothing_plain_and_others_take_a_public_hand_off
     assert "unsealed" in refusal(project, "private", "--tags")
     assert refusal(project, "origin", "--tags") == ""
     assert tag in project.git("ls-remote", "origin")
+
+
+def test_the_chosen_remote_is_no_longer_so_at_a_new_address(project, branch):
+    choose(project, "origin", "plain")
+    project.git("config", "vault.syncUrl", "https://example.com/private.git")
+    assert "not chosen" in refusal(project, "origin", branch)

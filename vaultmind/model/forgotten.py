@@ -61,7 +61,7 @@ class Forgotten:
 
     def may_concern(self, path: str, content: bytes) -> bool:
         is_text = path.lower().endswith((".md", ".svg"))
-        is_listed = self.removes(path) or self._lists(path, content)
+        is_listed = self.removes(path) or self.lists(path, content)
         return is_listed or self._names(path) or (is_text and self.may_touch(text_of(path, content)))
 
     def may_touch(self, text: str) -> bool:
@@ -76,12 +76,12 @@ class Forgotten:
 
     def file(self, path: str, content: bytes) -> bytes | None:
         """The file as history may keep it: the same bytes if nothing in it is forgotten."""
-        if self.removes(path) or self._lists(path, content):
+        if self.removes(path) or self.lists(path, content):
             return None
         kept = self._less_the_words(path, content)
-        return None if kept != content and self._lists(path, kept) else kept
+        return None if kept != content and self.lists(path, kept) else kept
 
-    def _lists(self, path: str, content: bytes) -> bool:
+    def lists(self, path: str, content: bytes) -> bool:
         may_go = is_named_by_hand(path) and path not in ROOT_FILES and not is_record_path(path)
         return may_go and version_hash(path, content) in self.hashes
 

@@ -6,6 +6,8 @@ from vaultmind.model.errors import VaultError
 from vaultmind.pipeline.vault import scanner_for
 from vaultmind.store.hooks.pushes import Update, holding_vault, is_same_remote, parse_updates
 from vaultmind.store.repository import Repository
+from vaultmind.store.transport import Remote
+from vaultmind.team.branches import remembered_mode
 from vaultmind.team.outgoing import find_secrets, refuse_secrets
 
 _REFS_NAMED = 3
@@ -18,7 +20,8 @@ def guard_push(repository: Repository, remote: str, url: str, lines: str) -> Non
     if not updates:
         return
     chosen = config.text("vault.remote")
-    mode = config.text("vault.syncMode").lower() if chosen and is_same_remote(git, chosen, remote, url) else ""
+    is_chosen = chosen and is_same_remote(git, chosen, remote, url)
+    mode = remembered_mode(repository, Remote(repository, chosen)) if is_chosen else None
     if mode == "sealed":
         raise _refusal(updates, "unsealed, to a remote that is to hold only a sealed vault")
     private = [update for update in updates if not update.is_public_handoff]

@@ -1,23 +1,24 @@
 """Files that a person named can be renamed, and two people can choose the same name."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from itertools import count
 from pathlib import PurePosixPath
 
-from vaultmind.model.forgotten import Forgotten, is_named_by_hand, text_of
+from vaultmind.model.forgotten import Forgotten, file_hash, is_named_by_hand, text_of
 from vaultmind.model.text import plural
 from vaultmind.model.tombstone import words_of
 from vaultmind.pipeline import tombstones
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.commits import Commit
 from vaultmind.store.git import Git
-from vaultmind.store.history import Revision, files_at, is_ancestor
+from vaultmind.store.history import Revision, files_at
 from vaultmind.store.objects import Difference, read_objects
 from vaultmind.store.rewriting import Draft, people_line, write_drafts
 from vaultmind.team import purging
 from vaultmind.team.channel import Channel, Offer
 from vaultmind.team.replaying import FileVersion
+from vaultmind.team.state import TeamState
 
 _SAME_TEXT = 0.6  # of the old text's words
 _LEAST_WORDS = 3
@@ -65,8 +66,9 @@ def moves(changes: Sequence[Difference]) -> dict[str, str]:
     by_content = {change.new: change.path for change in added}
     by_id = {PurePosixPath(change.path).name: change.path for change in added if not is_named_by_hand(change.path)}
     gone = (change for change in changes if not change.new)
-    found = ((change.path, by_id.get(PurePosixPath(change.path).name) or by_content.get(change.old)) for change in gone)
-    return {old: new for old, new in found if new}
+    found = [(change.path, by_id.get(PurePosixPath(change.path).name) or by_content.get(change.old)) for change in gone]
+    targets = Counter(new for _, new in found)
+    return {old: new for old, new in found if new and targets[new] == 1}
 
 
 def spare_namesakes(vault: OpenVault, channel: Channel, offers: Sequence[Offer]) -> list[str]:
@@ -75,18 +77,21 @@ def spare_namesakes(vault: OpenVault, channel: Channel, offers: Sequence[Offer])
     known = tombstones.files_in(git, tip)
     theirs = {path: text for offer in offers for path, text in tombstones.files_in(git, offer.tip).items()}
     fresh = tombstones.forgotten_by(text for path, text in theirs.items() if path not in known)
-    shared = list(filter(None, (state.merged_into, state.pushed)))
-    is_unknown = not shared and channel.own_ref in channel.listed
-    if not fresh or is_unknown or not all(is_ancestor(git, commit, tip) for commit in shared):
+    if not fresh or (state.exchanged is None and channel.own_ref in channel.listed):  # what was shared is not known
         return []
-    files = files_at(git, tip)
-    renamed = _out_of_the_way(fresh, files, set(files).difference(*(files_at(git, each) for each in shared)))
+    files, exchanged = files_at(git, tip), set(state.exchanged or ())
+    renamed = _out_of_the_way(fresh, files, [path for path in files if file_hash(path) not in exchanged])
     if renamed:
         changes = dict.fromkeys(renamed) | {new: files[old] for old, new in renamed.items()}
         message = Commit(f"Rename {plural(len(renamed), 'file')}", {}).message.encode()
         [moved] = write_drafts(git, [Draft([tip], people_line(vault.repository.identity()), message, changes)])
         purging.advance(vault, channel.quarantine, moved)
     return sorted(renamed.values())
+
+
+def note_exchanged(state: TeamState, paths: Iterable[str]) -> None:
+    """These files have been pushed, or have come from a teammate."""
+    state.exchanged = sorted({*(state.exchanged or ()), *map(file_hash, filter(is_named_by_hand, paths))})
 
 
 def _out_of_the_way(forgotten: Forgotten, files: Collection[str], unshared: Collection[str]) -> dict[str, str]:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from vaultmind.model import tombstone
-from vaultmind.model.forgotten import Forgotten, file_hash
+from vaultmind.model.forgotten import Forgotten, file_hash, version_hash
 from vaultmind.model.identity import hash_of
 from vaultmind.model.layout import is_node_path
 from vaultmind.model.tombstone import Tombstone
 from vaultmind.pipeline.tombstones import forgotten_by
 from vaultmind.store.commits import Commit
 from vaultmind.store.git import Git
-from vaultmind.store.history import revisions, versions
+from vaultmind.store.history import Revision, revisions, versions
 from vaultmind.store.objects import read_objects
 from vaultmind.store.rewriting import rewrite
 
@@ -36,7 +36,7 @@ def replay(git: Git, tombstones: Mapping[str, str], tips: Sequence[str], clean: 
     forgotten = forgotten_by(tombstones.values())
     history = revisions(git, tips, clean) if forgotten else []
     touched = dict(_touched(git, forgotten, versions(history)))
-    if more := _further_victims(forgotten, touched):
+    if more := _further_victims(forgotten, touched) or _later_versions(git, forgotten, history, touched):
         sequel = Tombstone(created=max(stone.created for stone in forgotten.tombstones), nodes=more).render()
         return replay(git, {**tombstones, tombstone.path_of(sequel): sequel}, tips)
     kept = {version: forgotten.file(version[0], content) for version, content in touched.items()}
@@ -74,3 +74,18 @@ def _touched(git: Git, forgotten: Forgotten, files: list[FileVersion]) -> Iterat
 def _further_victims(forgotten: Forgotten, files: Mapping[FileVersion, bytes]) -> tuple[str, ...]:
     doomed = {path for (path, _), content in files.items() if forgotten.dooms_file(path, content)}
     return tuple(sorted({name for path in doomed if not forgotten.removes(path) for name in hashes_for(path)}))
+
+
+def _later_versions(
+    git: Git, forgotten: Forgotten, history: Sequence[Revision], files: Mapping[FileVersion, bytes]
+) -> tuple[str, ...]:
+    """What a teammate made of a forgotten file under its former name."""
+    listed = {(path, blob) for (path, blob), content in files.items() if forgotten.lists(path, content)}
+    later: dict[FileVersion, None] = {}
+    for change in (change for revision in history for change in revision.changes) if listed else ():
+        before, after = (change.path, change.old), (change.path, change.new)
+        if change.new and after not in listed and (before in listed or before in later):
+            later[after] = None
+    contents = zip(later, read_objects(git, [blob for _, blob in later]), strict=True)
+    hashes = {version_hash(path, content) for (path, _), content in contents if content and content.strip()}
+    return tuple(sorted(hashes - forgotten.hashes))

@@ -30,6 +30,7 @@ class TeamState:
     pushed: str = ""
     unpurged: list[str] = field(default_factory=list)  # remote refs that still hold something forgotten
     reached: list[str] = field(default_factory=list)  # every remote that was ever pushed to
+    exchanged: list[str] | None = None  # hashes of the files named by hand that were ever pushed or merged
     signed: str = ""
     shared: list[str] = field(default_factory=list)  # hand-offs
     withdrawn: list[str] = field(default_factory=list)

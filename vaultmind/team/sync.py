@@ -10,7 +10,7 @@ from vaultmind.model.text import plural
 from vaultmind.pipeline import tombstones
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.commits import Commit, write_root
-from vaultmind.store.history import is_ancestor, revisions
+from vaultmind.store.history import files_at, is_ancestor, revisions
 from vaultmind.store.objects import differences, read_object
 from vaultmind.store.quarantine import Quarantine, quarantined
 from vaultmind.store.rewriting import Draft, people_line, write_drafts
@@ -157,6 +157,8 @@ def _take_in(vault: OpenVault, channel: Channel, offers: Sequence[Offer]) -> tup
     unpurged = [offer.ref for offer in offers if offer.tip in replayed.replaced]
     state.unpurged = sorted({*state.unpurged} - {offer.ref for offer in offers} | {*unpurged})
     changes = differences(git, old, tip)
+    if state.exchanged is not None or channel.own_ref not in channel.listed:
+        renames.note_exchanged(state, (change.path for change in changes if change.new))
     must_purge = replayed.tombstones != known or old in replayed.replaced
     if must_purge or (known and _was_fetched_back(vault, state)):
         purging.purge_to(vault, quarantine, state, tip)
@@ -183,6 +185,8 @@ def _push(
     state.reached = sorted({*state.reached, channel.remote.url})
     save_state(vault.repository, state)
     pushed = channel.publish(tip, keyring)
+    if pushed or tip != state.pushed:
+        renames.note_exchanged(state, files_at(vault.branch.git, tip))
     state.pushed = tip
     return pushed
 
