@@ -118,3 +118,11 @@ def test_doctor_finds_it_missing_stale_or_unable_to_start(vault):
     assert "does not start" in found[-1][1]
     vault.setup.init(clients=["claude", "codex", "cursor"])
     assert {level for level, _ in mcp_findings(vault)} == {"ok"}
+
+
+def test_uninstall_leaves_a_file_that_has_since_been_committed(project, vault):
+    vault.setup.init(clients=["claude"], for_user=False)
+    project.git("add", "-f", ".mcp.json")
+    project.git("commit", "-qm", "Share the server")
+    assert any("git tracks it" in advice for advice in vault.setup.uninstall().advice)
+    assert project.git("status", "--short") == ""

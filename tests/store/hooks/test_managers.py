@@ -215,3 +215,14 @@ def test_the_frameworks_hook_from_a_clone_of_this_repository(project, home, monk
     assert "settings.py:1" in refused.stderr
     assert github_token() not in refused.stderr
     project.git("commit", "-am", "Add")
+
+
+def test_a_line_added_to_our_hook_outlives_init_and_uninstall(hooked):
+    hooked.install()
+    hook = hooked.project.path / ".git/hooks/post-commit"
+    hook.write_text(f"{hook.read_text()}echo mine\n")
+    hooked.install()
+    assert "echo mine" in hook.read_text()
+    hooks.remove_all(hooked.repository)
+    assert not hook.exists()
+    assert "echo mine" in hook.with_suffix(".old").read_text()

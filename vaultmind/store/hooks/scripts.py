@@ -41,6 +41,10 @@ def is_runnable(path: Path) -> bool:
     return is_ours(path) and os.access(path, os.X_OK)
 
 
+def has_added_lines(name: str, path: Path) -> bool:
+    return {*shipped(name).splitlines()} < {*(read_if_present(path) or b"").splitlines()}
+
+
 def copy_script(name: str, target: Path) -> None:
     if read_if_present(target) != shipped(name) or not os.access(target, os.X_OK):
         write_atomically(target, shipped(name), mode=0o777)

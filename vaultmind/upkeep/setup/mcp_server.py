@@ -6,6 +6,7 @@ from vaultmind.clients import CLIENTS
 from vaultmind.clients.settings import mcp_servers
 from vaultmind.clients.settings.mcp_servers import MARK, PROJECT_FILES, Settings
 from vaultmind.model.errors import VaultError
+from vaultmind.store import removal
 from vaultmind.store.repository import Repository
 from vaultmind.upkeep.setup import launcher, served, settings_files
 from vaultmind.upkeep.setup.job import Job
@@ -64,9 +65,17 @@ def _install_for(job: Job, client: str) -> None:
 
 def _remove_from(job: Job, client: str, file: Path) -> None:
     if _is_marked(file) and (settings := read(file)).has_ours():
+        if _is_tracked(job.repository, file):
+            job.report.advice.append(f"{file} was left alone, since git tracks it; take our MCP server out of it.")
+            return
         settings_files.save(file, settings.without_ours())
         settings_files.delete_if_bare(file, "", "{}")
         job.report.done.append(f"Removed {CLIENTS[client].title}'s MCP server from {file}.")
+
+
+def _is_tracked(repository: Repository, file: Path) -> bool:
+    top = repository.worktree.path
+    return file.is_relative_to(top) and removal.is_tracked(repository, file.relative_to(top).as_posix())
 
 
 def _is_marked(file: Path) -> bool:
