@@ -8,11 +8,12 @@ from dataclasses import replace
 import pytest
 
 from tests.support.scribing import answer, claim, label_of
-from vaultmind import FormatError
+from vaultmind import Agent, FormatError
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.pipeline import authoring, capture
 from vaultmind.pipeline.episodes import end_session
 from vaultmind.pipeline.model_scribe.applying import apply_result
+from vaultmind.pipeline.model_scribe.intake import is_worth_reading
 from vaultmind.pipeline.model_scribe.messages import ANSWER_SCHEMA, ScribeRequest, ScribeResult
 from vaultmind.pipeline.model_scribe.reading import read
 from vaultmind.pipeline.model_scribe.request import build_request
@@ -298,3 +299,24 @@ def test_the_prompts_example_fits_the_schema_and_names_every_type(desk):
     validate(json.loads(re.search(r'\{"claims".*\}', prompt, re.DOTALL)[0]), ANSWER_SCHEMA)
     types = ANSWER_SCHEMA["properties"]["claims"]["items"]["properties"]["type"]["enum"]
     assert [name for name in types if f"`{name}`:" not in prompt] == []
+
+
+def test_a_misquoted_claim_does_not_cost_the_persons_rule(desk):
+    desk.say(f"Never deploy the zebra service on Fridays. {REDIS}")
+    desk.read(0, answer(claim(REDIS), claim("Never deploy zebra on Fridays.", type="constraint")))
+    assert desk.node("zebra").is_live
+
+
+def test_a_task_that_an_agent_works_on_is_not_replaced(desk, vault):
+    desk.say(("Add a cache.", "Next step: add the eviction policy."))
+    task = vault.tasks.update(desk.node("eviction").id, assignee="codex", agent=Agent("codex"))
+    desk.vault.refresh()
+    desk.read(0, answer(claim("add the eviction policy", type="task", speaker="agent")))
+    assert vault.tasks.list() == [task]
+
+
+def test_a_turn_with_a_rejected_node_is_not_sent_again(desk):
+    desk.say(("Never deploy the zebra service on Fridays.", "No zebra on Fridays, then."), REDIS)
+    desk.edit("zebra", status="rejected")
+    assert not is_worth_reading(desk.vault.index, desk.vault.index.get(desk.node("zebra").turn))
+    assert "zebra" not in desk.request(1).to_json()

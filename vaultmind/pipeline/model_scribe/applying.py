@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.identity import digest
-from vaultmind.model.kinds import CLOSED_STATES
+from vaultmind.model.kinds import CLOSED_STATES, STANDING_TYPES
 from vaultmind.model.node import Node
 from vaultmind.model.proposal import Extraction, Proposal
 from vaultmind.pipeline.batch import Batch
@@ -17,6 +17,7 @@ from vaultmind.pipeline.model_scribe.messages import ScribeResult
 from vaultmind.pipeline.model_scribe.request import revision_of
 from vaultmind.pipeline.orchestrator import apply_extraction
 from vaultmind.pipeline.scribe.words import share, terms
+from vaultmind.pipeline.voice import UPDATED_BY
 
 _RESTATES = 0.7  # of the shorter claim's terms
 _CANDIDATES = 16
@@ -39,7 +40,7 @@ def apply_result(batch: Batch, result: ScribeResult) -> Applied | None:
     key = f"model-result:{record.hash}"
     if batch.index.remembered(key) == _receipt(batch, record, result):
         return Applied([], unquoted)
-    nodes = _replace_notes(batch, record, extraction)
+    nodes = _replace_notes(batch, record, extraction, is_whole=not unquoted)
     batch.index.remember(key, _receipt(batch, record, result))
     return Applied(nodes, unquoted)
 
@@ -50,7 +51,7 @@ def _receipt(batch: Batch, record: Node, result: ScribeResult) -> str:
     return digest(result.to_json(), *(node.hash + node.scribe for node in nodes))
 
 
-def _replace_notes(batch: Batch, record: Node, extraction: Extraction) -> list[Node]:
+def _replace_notes(batch: Batch, record: Node, extraction: Extraction, *, is_whole: bool) -> list[Node]:
     earlier = batch.index.nodes(NodeFilter(turn=record.id, statuses=()))
     claims = [node for node in earlier if node.type != "intent"]
     settled = [node for node in claims if _is_settled(batch, node)]
@@ -59,6 +60,9 @@ def _replace_notes(batch: Batch, record: Node, extraction: Extraction) -> list[N
     fresh = [proposal for proposal in extraction.proposals if not _reopens(proposal, settled, unsettled)]
     # A model that finds nothing is no reason to drop what was found. The intent log only ever grows.
     keep = {node.id for node in earlier if not fresh or node not in unsettled or node in relied_on}
+    if not is_whole:  # the claim that was dropped may have been the person's rule
+        rules = (node for node in unsettled if node.speaker == "user" and node.type in STANDING_TYPES)
+        keep |= {node.id for node in rules if not any(_overlaps(proposal, node) for proposal in fresh)}
     extraction = replace(
         extraction,
         proposals=_with_ids_of(relied_on, fresh),
@@ -72,10 +76,10 @@ def _replace_notes(batch: Batch, record: Node, extraction: Extraction) -> list[N
 
 
 def _is_settled(batch: Batch, node: Node) -> bool:
-    """A person or a later turn has had the last word on it, or removing it would change a person's node."""
+    """A person, an agent or a later turn has had the last word on it, or removing it would change a person's node."""
     is_over = node.status not in ("active", "pending") or node.state in CLOSED_STATES
     linked_by_a_person = any(not source.is_machine_made for _, source in batch.index.backlinks(node.id))
-    return is_over or not node.is_machine_made or linked_by_a_person
+    return is_over or not node.is_machine_made or UPDATED_BY in node.extra or linked_by_a_person
 
 
 def _is_relied_on(batch: Batch, node: Node) -> bool:

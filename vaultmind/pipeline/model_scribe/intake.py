@@ -35,7 +35,7 @@ def offer(batch: Batch, record: Node, *, has_grown: bool) -> None:
 
 def is_worth_reading(catalogue: Catalogue, record: Node) -> bool:
     """False for the likes of "commit it" and "Done.", unless that answers a question or a list of options."""
-    if record.status in (*WITHHELD_STATUSES, "archived"):
+    if record.status in (*WITHHELD_STATUSES, "archived") or _has_a_rejected_node(catalogue, record):
         return False
     turn = turn_of(record)
     said, reply = turn.said_by("user"), turn.said_by("agent")
@@ -47,9 +47,13 @@ def is_worth_reading(catalogue: Catalogue, record: Node) -> bool:
 
 def reply_before(catalogue: Catalogue, record: Node) -> str:
     previous = record_before(catalogue, record)
-    return turn_of(previous).final_reply if previous else ""
+    return turn_of(previous).final_reply if previous and not _has_a_rejected_node(catalogue, previous) else ""
 
 
 def record_before(catalogue: Catalogue, record: Node) -> Node | None:
     key = str(record.extra.get("previous_key", ""))
     return catalogue.with_hash(turn_hash(record.client, key)) if key else None
+
+
+def _has_a_rejected_node(catalogue: Catalogue, record: Node) -> bool:
+    return catalogue.count(NodeFilter(turn=record.id, statuses=("rejected",))) > 0
