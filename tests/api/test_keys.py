@@ -52,3 +52,11 @@ def test_a_secret_cannot_name_a_key(vault, field):
     with pytest.raises(UsageError, match="holds a secret"):
         vault.keys.create(**{"label": "bot", field: github_token()})
     assert vault.keys.list() == []
+
+
+def test_a_removed_vaults_keys_do_not_open_a_later_one_of_its_name(vault):
+    vault.vaults.create("acme")
+    vault.keys.create("only", vaults=["acme"])
+    vault.keys.create("both", vaults=["acme", "project"])
+    vault.vaults.remove("acme")
+    assert [(key.state, key.vaults) for key in vault.keys.list()] == [("revoked", ()), ("active", ("project",))]

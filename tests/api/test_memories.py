@@ -138,3 +138,32 @@ def test_files_are_named_from_the_top_however_they_were_given(project, vault):
     assert agents.files == ("lib/cache.py", "app.py")
     typed = project.json("add", "fact", "It holds 50 keys.", "--file", "cache.py", cwd=project.path / "lib")
     assert typed["files"] == ["lib/cache.py"]
+
+
+def test_approving_a_proposal_keeps_what_changed_while_it_waited(vault):
+    rule = vault.nodes.add("constraint", "Stay on Python 3.9.")
+    first = vault.memories.update(rule.id, importance=5, agent=Agent("codex")).node
+    second = vault.memories.update(rule.id, tags=["python"], agent=Agent("gemini")).node
+    vault.nodes.update(rule.id, text="Stay on Python 3.12.")
+    vault.review.approve(first.id, second.id)
+    [now] = vault.nodes.list()
+    assert (now.text, now.title) == ("Stay on Python 3.12.", vault.nodes.get(rule.id).title)
+    assert (now.importance, now.tags, "based_on" in now.extra) == (5, ("python",), False)
+
+
+def test_approving_a_proposal_brings_back_nothing_that_was_archived(vault):
+    rule = vault.nodes.add("constraint", "Stay on Python 3.9.")
+    proposal = vault.memories.update(rule.id, importance=5, agent=Agent("codex")).node
+    vault.nodes.archive(rule.id)
+    vault.review.approve(proposal.id)
+    assert vault.nodes.list() == []
+
+
+def test_a_correction_is_made_once_and_not_of_what_was_replaced(vault):
+    def write(type, version, **options):
+        return vault.memories.write(type, f"Staging runs Postgres {version}.", agent=Agent("codex"), **options).node
+
+    old = write("fact", 14)
+    assert write("correction", 16, corrects=old.id) == write("correction", 16, corrects=old.id)
+    with pytest.raises(VaultError, match="is superseded"):
+        write("correction", 17, corrects=old.id)

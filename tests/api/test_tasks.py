@@ -145,3 +145,19 @@ def test_the_command(project):
     project.cli("task", "done", task["short_id"])
     assert project.json("task") == []
     assert f"Done when: {CONDITION}" in project.cli("task", "show", task["short_id"]).stdout
+
+
+def test_approving_a_reworded_task_keeps_its_new_state_and_assignee(vault):
+    task = vault.tasks.create("Deploy the service")
+    proposal = vault.tasks.update(task.id, title="Deploy the service to staging", agent=Agent("codex"))
+    vault.tasks.update(task.id, state="in-progress", assignee="Ana")
+    vault.review.approve(proposal.id)
+    [now] = vault.tasks.list()
+    assert (now.title, now.state, now.assignee) == ("Deploy the service to staging", "in-progress", "Ana")
+
+
+def test_tasks_of_one_title_for_two_people_are_no_duplicates(vault, cli):
+    for assignee in ("Ana", "Bob"):
+        vault.tasks.create("Deploy the service", assignee=assignee)
+    cli("dedupe", "--yes")
+    assert len(vault.tasks.list()) == 2

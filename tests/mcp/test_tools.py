@@ -224,3 +224,10 @@ def test_a_key_opens_only_its_vaults(agent, transports, vault, home):
 @pytest.mark.parametrize(("announced", "client"), [("gemini-cli-mcp-client", "gemini"), ("Zed Editor", "zed-editor")])
 def test_the_client_is_named_as_capture_names_it(transports, announced, client):
     assert transports.in_process(name=announced).session_start()["you"] == client
+
+
+def test_a_key_that_only_writes_learns_no_words_from_a_repeat(transports, vault):
+    known = vault.nodes.add("decision", "Use Postgres for the ledger because Quokka closes in March.")
+    agent = transports.in_process(transports.key(scopes=["memory:write"]))
+    assert agent.write_memory(content="Use Postgres for the ledger.", type="decision")["id"] == known.short_id
+    assert "quokka" not in agent.heard.lower()

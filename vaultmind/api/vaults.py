@@ -19,6 +19,7 @@ from vaultmind.model.node import Node
 from vaultmind.pipeline.scribe.words import share, terms
 from vaultmind.store import named
 from vaultmind.store.repository import NoRepositoryError, Repository
+from vaultmind.upkeep.keys import shut_out_of
 from vaultmind.upkeep.ready_briefs import drop_ready_briefs
 
 
@@ -66,12 +67,13 @@ class Vaults(Area):
 
     @operation
     def remove(self, name: str) -> None:
-        """Delete a personal or named vault, with its history."""
+        """Delete a personal or named vault, with its history. Keys lose their access to its name."""
         name = named.checked_name(name)
         if name == named.PROJECT:
             raise UsageError("The project's vault is a branch of this repository; see `git vault uninstall`.")
         if not named.exists(name):
             raise NotFoundError(f"No vault is called {name!r}; `git vault vaults` lists them.")
+        shut_out_of(name)
         named.remove(name)
         if name == named.PERSONAL:
             drop_ready_briefs(self._access.path)

@@ -29,6 +29,9 @@ def write(
     node = voice.draft(batch, agent, node_type, text, **{"importance": 3, "confidence": 3} | fields)
     if corrects:
         _check_is_claim(corrects, "corrected")
+        if dedup and (like := _like(batch, agent, node)) and any(corrects.id in ids for ids in like.links.values()):
+            return _merged(batch, agent, like, node, given=set(fields))
+        voice.check_is_current(agent, corrects)
         # Under review a person sees the supersession before it takes effect.
         may_supersede = voice.is_agents_word(batch, corrects) or node.status == "pending"
         node = node.linked("supersedes" if may_supersede else "contradicts", corrects.id)

@@ -11,6 +11,7 @@ from vaultmind.model.node import Node
 from vaultmind.model.text import one_line, printable
 from vaultmind.pipeline import authoring
 from vaultmind.pipeline.batch import Batch
+from vaultmind.pipeline.proposals import based_on
 
 LABEL = "agent"
 UPDATED_BY = "updated_by"
@@ -77,7 +78,8 @@ def successor(batch: Batch, agent: Agent | None, old: Node, **changes: Any) -> N
     check_can_be_linked(batch, old)
     fields = {name: getattr(old, name) for name in _CARRIED_OVER} | changes
     new = draft(batch, agent, fields.pop("type", old.type), fields.pop("text", old.text), **fields)
-    return replace(new, status=new.status if is_agents_word(batch, old) else "pending").linked("supersedes", old.id)
+    new = replace(new, status=new.status if is_agents_word(batch, old) else "pending").linked("supersedes", old.id)
+    return based_on(new, old) if new.status == "pending" else new
 
 
 def check_can_be_linked(batch: Batch, target: Node) -> None:

@@ -90,6 +90,16 @@ def revoke(name: str) -> Key:
     return key
 
 
+def shut_out_of(vault: str) -> None:
+    """A later vault of this name is another one."""
+    if any(vault in key.vaults for key in listed()):
+        with _changing() as keys:
+            for hashed, key in keys.items():
+                if vault in key.vaults:
+                    left = tuple(name for name in key.vaults if name != vault)
+                    keys[hashed] = replace(key, vaults=left, revoked=key.revoked or (None if left else now()))
+
+
 def check(secret: str) -> Key:
     """Reads the file anew each time, so that a revocation holds at once."""
     key = _load().get(_hashed(secret.strip()))

@@ -1,6 +1,7 @@
 """Writing, changing, linking and archiving."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from mcp.types import CallToolResult
@@ -49,7 +50,10 @@ def write_memory(
         corrects=_writable(caller, opened, corrects).path if corrects else "",
     )
     links = filled(**{kind: short_list(node.links.get(kind, ())) for kind in ("supersedes", "contradicts")})
-    return receipt(node, _notice(node), outcome=outcome, **links if caller.may("memory:read") else {})
+    if caller.may("memory:read"):
+        return receipt(node, _notice(node), outcome=outcome, **links)
+    # The id of a memory that was there already holds its words.
+    return receipt(node if outcome == "added" else replace(node, id=node.short_id), _notice(node), outcome=outcome)
 
 
 def update_memory(

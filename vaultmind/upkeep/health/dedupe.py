@@ -36,7 +36,7 @@ def propose(vault: OpenVault, model: Model | None) -> Duplicates:
     """The merges can be made in any order: no node is both kept and archived."""
     found, rest = Duplicates(), []
     for pair in close_pairs(vault.index):
-        if pair.older.type != pair.newer.type:
+        if pair.older.type != pair.newer.type or _terms_of_work(pair.older) != _terms_of_work(pair.newer):
             continue
         if pair.likeness < _NEARLY_THE_SAME:
             rest.append(pair)
@@ -77,6 +77,11 @@ def merge(batch: Batch, keep: Node, duplicate: Node) -> Node:
         "extra": {**keep.extra, "brief": "pin"} if duplicate.extra.get("brief") == "pin" else keep.extra,
     }
     return authoring.edit(batch, keep, editor=batch.author, verb="Merge into", **changes)
+
+
+def _terms_of_work(node: Node) -> list[str]:
+    """Two tasks of one title are not one, if they differ in these."""
+    return [node.state, *(str(node.extra.get(key, "")) for key in ("assignee", "done_when", "priority", "progress"))]
 
 
 def _stance(node: Node) -> tuple[bool, frozenset[str]]:

@@ -16,6 +16,7 @@ from vaultmind.pipeline.connector.closing import settled_by_turn
 from vaultmind.pipeline.episodes import without_mention
 from vaultmind.pipeline.linking import link_nodes
 from vaultmind.pipeline.note_creator import without_links_to
+from vaultmind.pipeline.proposals import brought_up_to_date, is_successor
 from vaultmind.upkeep.distil.note import retract
 
 _LATER_NODES = 8
@@ -25,15 +26,25 @@ _LATER_TURNS = 100
 def approve(batch: Batch, nodes: Sequence[Node]) -> None:
     """Make nodes active as a person's act, then let the Connector do what it held back while they waited."""
     stamped = [_stamped(batch, node, status="active") for node in nodes if node.status != "superseded"]
-    approved = batch.commit(_subject("Approve", stamped), stamped)
+    # One successor at a time, since two may change the same original.
+    successors = [node for node in stamped if is_successor(node)]
+    others = [node for node in stamped if not is_successor(node)]
+    approved = _land(batch, others)
+    for node in successors:
+        approved += _land(batch, [brought_up_to_date(node, batch.index)])
+    _connect(batch, approved)
+    _close_finished(batch, approved)
+
+
+def _land(batch: Batch, nodes: Sequence[Node]) -> list[Node]:
+    approved = batch.commit(_subject("Approve", nodes), nodes)
     for node in approved:
         if not node.scribe:  # its links are its writer's own word, not the Connector's guess
             targets = map(batch.index.get, node.links.get("supersedes", ()))
             active = [old for old in targets if old and old.status == "active" and old.type != "turn"]
             replaced = [replace(old, status="superseded", superseded_by=node.id) for old in active]
             batch.commit(f"Supersede with {node.type} {node.short_id}", replaced)
-    _connect(batch, approved)
-    _close_finished(batch, approved)
+    return approved
 
 
 def reject(batch: Batch, nodes: Sequence[Node]) -> None:
