@@ -27,6 +27,7 @@ def talk(tmp_path):
         "Switch the receipts from Redis to Postgres.",
         "Move receipts from Redis to Postgres.",
         "migrate the receipts from redis to postgres",
+        "Remove Redis, we will use Postgres.",
         "Stop using Redis.",
         "Drop Redis, it's too slow.",
         "scrap the redis idea, go with postgres",
@@ -216,6 +217,20 @@ def test_other_work_closes_no_task(talk, task, report):
     (node,) = talk.say(task)
     talk.say("Go on.", report)
     assert talk.now(node).state == "todo"
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ("Switched from pnpm to yarn.", "superseded"),
+        ("I replaced pnpm with yarn in every package.", "superseded"),
+        ("Replaced pnpm with corepack in the CI image.", "active"),
+    ],
+)
+def test_the_reply_may_name_what_the_persons_choice_replaced(talk, reply, status):
+    (old,) = talk.say("Use pnpm for installs.")
+    (new,) = talk.say("Actually let's use yarn.", reply)
+    assert (talk.now(old).status, new.text) == (status, "Actually let's use yarn.")
 
 
 def test_anothers_node_is_contradicted_and_never_changed(talk):

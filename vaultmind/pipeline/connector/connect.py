@@ -12,7 +12,7 @@ from vaultmind.model.turn import Turn
 from vaultmind.pipeline.connector.closing import answers, settled_by_turn
 from vaultmind.pipeline.connector.kin import kin
 from vaultmind.pipeline.connector.retracting import retracted_by_turn, rewound_by_turn
-from vaultmind.pipeline.connector.reversals import reversals
+from vaultmind.pipeline.connector.reversals import reversals, with_what_it_replaced
 
 _NEIGHBOURS = 16
 
@@ -37,7 +37,7 @@ def connect(
         for kind, targets in suggested.get(node.quote, {}).items():
             changes.link(node, ((kind, old) for old in changes.existing(targets) if kind in LINK_KINDS))
         if node.type in STATED_TYPES:
-            _infer(node, {later.id for later in new[index:]}, catalogue, changes)
+            _infer(with_what_it_replaced(node, turn), {later.id for later in new[index:]}, catalogue, changes)
         changes.carry_out(node)
     # A turn with a node under review is withheld as a whole, so it settles nothing yet.
     if turn and all(node.status != "pending" for node in new):
@@ -61,7 +61,8 @@ def _infer(node: Node, not_older: set[str], catalogue: Catalogue, changes: "_Cha
 
     if not changes.current(node).links.keys() & {"supersedes", "contradicts"}:
         changes.link(node, reversals(node, unlinked()))
-    if not changes.current(node).links.keys() & {"refines", "supports", "related"}:
+    node = changes.current(node)
+    if not node.links.keys() & {"refines", "supports", "related"}:
         changes.link(node, kin(node, unlinked()))
     for old in neighbours:
         if node.status == "active" and answers(node, old) and (old.turn != node.turn or not node.turn):

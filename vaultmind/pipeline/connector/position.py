@@ -21,7 +21,7 @@ _DROP = re.compile(
     rf"(?:\b(?:{_RULE_LIFTED}|drop(?:ping|ped)?(?: support for)?|"
     r"ditch(?:ing)?|scrap(?:ping)?|abandon(?:ing)?|forget(?: about)?|get(?:ting)? rid of|"
     r"stop using|(?:no longer|don['’]t|do not|never|not) (?:use|using|need)|instead of|rather than|no more|"
-    r"no longer have to|decided against|from(?= \S+ to )|"
+    r"remove(?= \S+(?:,| and use))|no longer have to|decided against|from(?= \S+ to )|"
     r"(?:switch|move|migrate)(?:e?d|ing)? (?:away )?(?:from|off)|replac(?:e|ed|ing)|roll(?:ed)? back|revert(?:ed)?)\s"
     r"|,\snot\s|不再使用|不再用|不要用|不用|放弃)"
     rf"(?P<name>.{{1,60}}?)(?={_NAME_END}|[了改])",

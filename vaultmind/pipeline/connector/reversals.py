@@ -1,16 +1,24 @@
 """Which older claims a new one supersedes, and which it only puts in doubt."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from vaultmind.model.node import Node
+from vaultmind.model.turn import Turn
 from vaultmind.pipeline.connector.claims import clash, drops_on_topic, names, returns_to
 from vaultmind.pipeline.connector.position import Position, position_of
-from vaultmind.pipeline.scribe.words import likeness, share
+from vaultmind.pipeline.scribe.statements import statements
+from vaultmind.pipeline.scribe.words import likeness, share, terms
 
 _REVERSING = ("decision", "constraint", "preference", "correction", "goal")
 _REVERSIBLE = ("decision", "constraint", "preference", "correction", "pattern", "tool")
 _CORRECTABLE = (*_REVERSIBLE, "fact", "gotcha", "skill", "goal")
 _MOST_DOUBTS = 2
+_OPENING = 2  # statements
+_SWAPPED = re.compile(
+    r"(?:I(?:'ve| have)? )?(?:replaced|(?:switched|migrated) from) (?P<old>\S+) (?:with|to) (?P<new>\S+)", re.IGNORECASE
+)
 
 
 def reversals(new: Node, older: Sequence[Node]) -> Iterator[tuple[str, Node]]:
@@ -26,6 +34,18 @@ def reversals(new: Node, older: Sequence[Node]) -> Iterator[tuple[str, Node]]:
         yield ("supersedes" if _may_overrule(new, old) else "contradicts"), old
     for old in doubtful[:_MOST_DOUBTS]:
         yield "contradicts", old
+
+
+def with_what_it_replaced(new: Node, turn: Turn | None) -> Node:
+    """A bare "let's use yarn" names nothing as dropped, but the reply does: "Switched from pnpm to yarn"."""
+    if turn is None or (new.type, new.speaker) != ("decision", "user") or position_of(new.text).dropped:
+        return new
+    chosen = position_of(new.text).affirmed
+    for said in statements(turn.final_reply)[:_OPENING]:
+        swap = _SWAPPED.match(said.text)
+        if swap and terms(swap["new"]) & chosen and not terms(swap["old"]) & chosen:
+            return replace(new, text=f"{new.text} Drop {swap['old']}.")
+    return new
 
 
 def _sorted_out(new: Node, older: Sequence[Node]) -> tuple[list[Node], list[Node]]:

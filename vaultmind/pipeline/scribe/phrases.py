@@ -92,7 +92,7 @@ ENGLISH = {
         {don't|do not|dont} {give|make|put|add|do|change|call|commit|push|run} {it|that|this|them},
         do not {worry|know|think|see|understand}, {don't|do not|dont} forget,
         {we|i} never {got|had|did|saw|said|asked|ran|made|finished},
-        never {seen|heard|happened|noticed},
+        never {seen|heard|happened|noticed}, always the same, don't stop {now|there|here},
         {i|you} must have, must have been, i like {it|that|this}, keep {going|working|on}, let's keep going,
         let's have a, ^now {i|we|let},
         {let's|lets|we'll} {have|keep|use|put|go with|drop|skip} {it|one|that|this|them|those},
