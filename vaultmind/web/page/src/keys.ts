@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent } from "react";
+import { useEffectEvent, useLayoutEffect } from "react";
 import { select } from "./route";
 
 type Bindings = Record<string, (() => void) | false | undefined>;
@@ -18,7 +18,8 @@ export function useKeys(bindings: Bindings) {
     event.preventDefault();
     action();
   });
-  useEffect(() => {
+  // Before the paint, or a key pressed at first sight of its button would be lost.
+  useLayoutEffect(() => {
     const listener = (event: KeyboardEvent) => pressed(event);
     addEventListener("keydown", listener);
     return () => removeEventListener("keydown", listener);

@@ -27,12 +27,13 @@ export const useRoute = () => parse(useSyncExternalStore(subscribe, () => locati
 
 export const linkTo = (view: View, node = "") => `#${new URLSearchParams(node ? { view, node } : { view })}`;
 
-export function show(view: View) {
-  location.hash = linkTo(view);
-}
-
-export function select(node: string, { replace = false } = {}) {
-  const target = linkTo(parse(location.hash).view, node);
+function go(target: string, replace = false) {
   if (replace) location.replace(target);
   else location.assign(target);
+  // The browser's own event may come after the next key, which would then act on the node that was left.
+  dispatchEvent(new Event("hashchange"));
 }
+
+export const show = (view: View) => go(linkTo(view));
+
+export const select = (node: string, { replace = false } = {}) => go(linkTo(parse(location.hash).view, node), replace);

@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "react";
+import { useLayoutEffect, useRef } from "react";
 import { call, nodePath } from "../api";
 import { useAction } from "../live";
 import { Button, Callout, Form, TextBox, TypeSelect } from "../parts/bits";
@@ -21,7 +21,7 @@ export function Editor(props: { detail: Detail; overview: Overview; edit: Edit; 
   const form = useRef<HTMLFormElement>(null);
   const isClaim = overview.vocabulary.types.some((each) => each.name === card.type && each.is_claim);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const field = form.current?.querySelector<HTMLElement>(purpose === "retype" ? "select" : "textarea");
     field?.focus();
     if (field instanceof HTMLTextAreaElement) field.selectionStart = field.value.length;

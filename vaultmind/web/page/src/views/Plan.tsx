@@ -87,12 +87,12 @@ function Column({ state, states }: { state: string; states: string[] }) {
   const { selected } = useRoute();
   const [limit, setLimit] = useState(20);
   const tasks = useNodes({ type: "task", state, limit });
-  const { run } = useAction();
+  const { run, busy } = useAction();
   const move = ({ id, revision }: Pick<Card, "id" | "revision">, to?: string) =>
     to && run(() => call("PATCH", nodePath(id), { state: to, revision }), `Moved to ${to}.`);
   const open = tasks?.nodes.find((card) => card.id === selected);
   const shift = (step: number) => open && (() => move(open, states[states.indexOf(state) + step]));
-  useKeys({ "[": shift(-1), "]": shift(1) });
+  useKeys(busy ? {} : { "[": shift(-1), "]": shift(1) });
   return (
     <section
       aria-label={state}
