@@ -21,6 +21,8 @@ WORST_CASES = [
     *(("", unit) for unit in ("curl ", "curl -u ", "mysql -p", "cookie:a=", "bearer ", "login -p ", "[REDACTED:")),
     *(("", unit) for unit in ("-----BEGIN PRIVATE KEY----- ", "PuTTY-User-Key-File-2:", "password=Zq1 ", "密码")),
     *((start, unit) for start in ("password", "password=", "BEGIN PRIVATE KEY") for unit in (" ", "\\", "1", "aB ")),
+    *(("", unit) for unit in ("|-", "+-", "|password| |-| ", "│pw│ ├─┤ ", "user ab pass ")),
+    *(("|password| |-| ", unit) for unit in ("|Zq1xw9| ", "|a| ", "-", "\\")),
     ("", "a@example.com:"),
     ("PRIVATE ", "aB3d" * 16 + " "),
 ]

@@ -202,6 +202,9 @@ http -a admin:§ :8000/api
 snmpwalk -v2c -c § switch
 mc alias set prod https://s3.internal admin §
 la contraseña es §
+log in as user deploy, pass §
+username: ops@example.com / pass §
+| User | Password | Role | |---|---|---| | ops | § | admin |
 数据库密码是§，请保密
 """.strip().split("\n")
 
@@ -366,6 +369,7 @@ sk-learn-pipeline-for-the-2024-churn-model
 hf_hub_download_with_retries_and_backoff(repo)
 if line.startswith("-----BEGIN RSA PRIVATE KEY-----"):
 The server is at 203.0.113.7.
+The user can pass utf8mb4 here, but users often pass latin9x.
 previous_key: "session:3"
 id: "rotate-the-api-token-3fa9c01b22de"
 - "[[password-is-required-3fa9c01b22de]]"

@@ -141,6 +141,11 @@ def _trimmed(bare: str) -> str:
     return bare if bare.endswith("...") else bare.removesuffix("**").rstrip(".,;:)]}»?\\").removesuffix("**")
 
 
+def is_said_to_be_secret(value: str, holds: Holds, name: str) -> bool:
+    """For a value that prose, rather than code, gives this name."""
+    return _is_secret(values.unescaped(value), holds, name, "said", quoted=False, tight=False)
+
+
 def _is_secret(value: str, holds: Holds, name: str, way: str, *, quoted: bool, tight: bool) -> bool:
     if not quoted and (values.is_code(value) or (not tight and compiled(_NEXT_SETTING).match(value))):
         return False
@@ -151,17 +156,13 @@ def _is_secret(value: str, holds: Holds, name: str, way: str, *, quoted: bool, t
         return _is_generated(value, way)
     if holds is Holds.PASSWORD:
         return _is_password(value, way, quoted=quoted, is_setting=is_setting and (tight or "_" in name))
-    if way == "assigned" and compiled(_ALWAYS_SECRET).search(name) and len(value) >= 8 and _is_chosen(value):
+    if way == "assigned" and compiled(_ALWAYS_SECRET).search(name) and len(value) >= 8 and values.is_chosen(value):
         return True
     if holds is Holds.CREDENTIAL or way == "next_to" or (name == "PASS" and not tight):
         return _is_generated(value, way)
     if is_setting and way != "said" and (quoted or tight):
         return values.could_be_password(value)
-    return _is_chosen(value)
-
-
-def _is_chosen(value: str) -> bool:
-    return values.is_unusual(value) and not values.is_slug(value)
+    return values.is_chosen(value)
 
 
 def _is_password(value: str, way: str, *, quoted: bool, is_setting: bool) -> bool:

@@ -46,6 +46,11 @@ _PIPED = (
     r"(?:sudo\s++-s\b|(?:sudo\s++)?chpasswd|\w++\s++(?:registry\s++)?login\b)"
 )
 _LOGIN = r"\s++[\w.@-]{2,60}+(?::|\s++/\s++|(?<=admin)/|(?<=root)/)"
+# "user deploy, pass X", and not "the user can pass X".
+_USER_THEN_PASS = (
+    r"(?:name)?:?\s++(?!(?:can|cannot|could|may|might|must|shall|should|will|would|to|and|or|then|also|\w+ly)\s)"
+    rf"(?:{QUOTE})?[\w.@-]{{2,60}}+(?:{QUOTE})?(?:,|\s++/)?\s++(?:with\s++)?pass\s++"
+)
 _AFTER_USER = rf"{QUOTE}[\w.@-]{{1,60}}+{QUOTE},\s*+(?={QUOTE})"
 _PGPASS = r"[\w.*/-]{1,100}+:[\w.*@-]{1,100}+:([^\s\"'`:]{6,200}+)(?!:)"
 _SCHEME = rf"(?:{QUOTE})?\]?\s*+[:=,]\s*+(?:{QUOTE})?[a-z-]{{3,12}}\s++"
@@ -85,6 +90,7 @@ _PLACES = {
         Place("password", "login", rf"(?:\s++(?:is|with|as)|:){_LOGIN}", values.is_unusual),
     ),
     "cred": (Place("password", "cred", rf"(?:ential)?s(?:\s++are:?|:){_LOGIN}", values.is_unusual),),
+    "pass": (Place("password", "user", _USER_THEN_PASS, values.is_chosen),),
     "curl": (
         Place("password", "curl", rf"{_WORDS}(?:-[a-z]{{0,3}}u\s*+|--(?:proxy-)?user[\s=]++){_USER}", _is_url_password),
         Place("password", "curl", rf"{_WORDS}(?:-u|--user)\s++(?:{QUOTE})?([\w-]{{20,}}+):", _is_long_and_random),

@@ -1,6 +1,6 @@
 """Find the secrets in a text."""
 
-from vaultmind.secrets import assignments, places, sentences
+from vaultmind.secrets import assignments, places, sentences, tables
 from vaultmind.secrets.finding import SecretSpan
 from vaultmind.secrets.key_blocks import key_block_findings
 from vaultmind.secrets.literals import Literals
@@ -8,7 +8,7 @@ from vaultmind.secrets.tokens import token_findings
 from vaultmind.secrets.view import View
 
 _SHORTEST_TELLING_TEXT = 8
-_LITERALS = Literals((*assignments.LITERALS, *places.LITERALS, *sentences.LITERALS))
+_LITERALS = Literals((*assignments.LITERALS, *places.LITERALS, *sentences.LITERALS, *tables.LITERALS))
 
 
 def scan_for_secrets(content: str) -> list[SecretSpan]:
@@ -22,6 +22,7 @@ def scan_for_secrets(content: str) -> list[SecretSpan]:
         *places.place_findings(view),
         *assignments.assignment_findings(view),
         *sentences.sentence_findings(view),
+        *tables.table_findings(view),
     ]
     if not found:
         return []

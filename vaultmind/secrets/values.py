@@ -138,6 +138,11 @@ def is_unusual(value: str) -> bool:
     return not is_wordy(value) and compiled(r"[a-z][A-Z]").search(value) is not None and len(value) >= 8
 
 
+def is_chosen(value: str) -> bool:
+    """Unusual, and not the name of something either."""
+    return is_unusual(value) and not is_slug(value)
+
+
 def could_be_password(value: str) -> bool:
     """For a value whose place already says that it is a password, so that a plain word counts too."""
     if len(value) < 4 or stands_for_a_secret(value) or compiled(r"[^\x00-\u024f]").search(value):
