@@ -31,7 +31,7 @@ def cues_in(text: str) -> frozenset[Cue]:
     tree, unspaced = _phrases()
     own = _CITED.sub(" _ ", text).lower().replace("’", "'")
     found = set() if own.isascii() else {cue for phrase, cue in unspaced if phrase in own}
-    tokens = [*_TOKEN.findall(own), ""]
+    tokens = [*_TOKEN.findall(own), "$", ""]
     at_clause_start = True
     for index, token in enumerate(tokens):
         branch = tree.get(token)

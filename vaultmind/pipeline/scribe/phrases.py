@@ -1,7 +1,7 @@
 """The cues, as data: each is a list of phrases.
 
-`{a|b}` stands for either, and `^` for the start of a clause. A phrase under NOTHING ("never mind") switches off
-the shorter ones that begin at the same word ("never").
+`{a|b}` stands for either, `^` for the start of a clause and `$` for the end of the statement. A phrase under NOTHING
+("never mind") switches off the shorter ones that begin at the same word ("never").
 """
 
 from enum import IntEnum, auto
@@ -92,8 +92,13 @@ ENGLISH = {
         {don't|do not|dont} {give|make|put|add|do|change|call|commit|push|run} {it|that|this|them},
         do not {worry|know|think|see|understand}, {don't|do not|dont} forget,
         {we|i} never {got|had|did|saw|said|asked|ran|made|finished},
-        never {seen|heard|happened|noticed}, always the same, don't stop {now|there|here},
-        {i|you} must have, must have been, i like {it|that|this}, keep {going|working|on}, let's keep going,
+        never {seen|heard|happened|noticed|thought|knew|realized|realised|expected|tried|used|saw|worked|works},
+        always {the same|happy|glad|good to|nice to}, {don't|dont} {i|we|you|they},
+        {don't|do not|dont} stop {$|,|now|there|here|until|till|working},
+        {don't|do not|dont} {hesitate|overthink|panic|rush|give up|hold back|be afraid|be shy|be lazy},
+        must have {been|broken|changed|happened|gone|failed|caused|missed|forgotten|crashed|done|gotten|expired},
+        must be {kidding|joking|mistaken|missing something|doing something},
+        i like {it|that|this}, keep {going|working|on}, let's keep going,
         let's have a, ^now {i|we|let},
         {let's|lets|we'll} {have|keep|use|put|go with|drop|skip} {it|one|that|this|them|those},
         use {case|cases}, for example, no {problem|worries|idea}""",
@@ -156,7 +161,8 @@ ENGLISH = {
         {haven't|have not} decided, still undecided, {question|decision} is still open, ^still open,
         to be decided, tbd""",
     Cue.TEMPORARY: """yet, for now, right now, this time, for the moment, today,
-        just {tell|explain|show|answer|plan|list|describe},
+        just {tell|explain|show|answer|plan|list|describe|do it|fix},
+        {for|in} this {answer|reply|response|turn|question}, {reply|respond|answer} with anything else,
         {don't|do not} {do|change|write|edit|code|implement|touch} {anything|any}""",
     Cue.ONE_OFF: """this once, this one time, for once, as {an exception|a one off}, ^temporarily, just this time,
         this time only, {just|only} for {now|today}, for this {one|single} {command|run|time|call|install}""",
@@ -230,7 +236,8 @@ ENGLISH = {
         {don't|doesn't|didn't|isn't|aren't|wasn't|weren't|can't|won't|shouldn't|mustn't|couldn't|haven't|hasn't}""",
     Cue.HEDGE: """{maybe|perhaps|might|probably|possibly|likely|apparently}, i {wonder|guess|suspect}, not sure,
         something like, {worried|worries me|worry},
-        {seems|appears}, {it|that|this|there|something} must be, {could|may} be""",
+        {seems|appears}, {it|that|this|there} must be, {something|someone|somebody} must,
+        i must {have|say|admit}, {could|may} be""",
     Cue.SUPPOSING: "^{if|suppose|imagine|say|what if|let's say|either}, would, could, you can, ^{pro|con|pros|cons} :",
     Cue.ALTERNATIVES: """{option|options|alternative|alternatives|alternatively|scenario|scenarios|example|examples},
         {approaches|workarounds|considerations|tradeoff|tradeoffs|potential|possible}""",
