@@ -7,6 +7,7 @@ import pytest
 from tests.support.knowledge import CAUSE, REFUNDS, RULE, SMALL_TALK, cites, node_saying
 from tests.support.model_server import Reply
 from tests.support.project import Project
+from tests.support.scribing import answer, claim
 from tests.support.tokens import github_token
 from vaultmind import Vault
 from vaultmind.upkeep.distil import drafting
@@ -141,6 +142,17 @@ def test_a_rejected_node_leaves_the_note(project, cli, model, vault):
     text = notes(project)[0].read_text()
     assert "A retry must reuse" in text
     assert "card" not in text.lower()
+
+
+def test_a_redo_leaves_no_link_to_the_nodes_that_it_replaced(project, cli, model, vault):
+    project.session(*REFUNDS)
+    cli("import", "--distil", "--no-model")
+    replaced = node_saying(vault, RULE).id
+    assert replaced in notes(project)[0].read_text()
+    model.script(answer(claim("card numbers", "Card numbers stay out of logs.", type="constraint")))
+    cli("scribe", "redo", "--yes")
+    assert replaced not in [node.id for node in vault.nodes.list(statuses=())]
+    assert replaced not in notes(project)[0].read_text()
 
 
 def test_forgetting_a_node_takes_the_note_that_paraphrases_it(project, cli, model, vault):

@@ -32,6 +32,7 @@ from vaultmind.pipeline.model_scribe.state import queue_of, scribe_prompt
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.pipeline.workers import dispatching
 from vaultmind.store.repository import Repository
+from vaultmind.upkeep.distil.note import retract
 from vaultmind.upkeep.scribe_status import ScribeStatus, scribe_status
 
 
@@ -150,6 +151,8 @@ class Scribe(Area):
             report.capped |= settled.outcome == "capped"
             if progress:
                 progress(min(total, report.turns + report.failed_calls), total)
+        if report.turns:
+            self._mend_distilled_notes()
         return report
 
     def _read_here(self) -> Iterator[draining.Settled]:
@@ -196,6 +199,12 @@ class Scribe(Area):
         if settled.outcome == "read":
             self._access.refresh_views(vault)
         return settled
+
+    @operation
+    def _mend_distilled_notes(self) -> None:
+        """They may cite nodes that the model has replaced."""
+        with self._access.writing() as batch:
+            retract(batch)
 
     @operation
     def _abandon(self, job: Job) -> None:
