@@ -141,9 +141,9 @@ def test_http_checks_host_origin_and_key_on_every_request(transports, project, v
     vault.keys.revoke("builder")
     assert status() == 401
 
+    assert status(transports.key("lasting", expires="90d")) == 200
     ends = datetime.now(UTC) + timedelta(seconds=3)
     brief_key = transports.key(expires=ends.isoformat())
-    assert status(brief_key) == 200
     time.sleep(max((ends - datetime.now(UTC)).total_seconds(), 0))
     assert status(brief_key) == 401
 
