@@ -20,6 +20,7 @@ FORMS = {
     "plain": str,
     "CRLF": lambda text: text.replace("\n", "\r\n"),
     "joined": one_line,
+    "continued": lambda text: text.replace("\n", "\\\n"),
     "JSON": json.dumps,
     "quoted": lambda text: "> " + text.replace("\n", "\n> "),
     "diff": lambda text: "+" + text.replace("\n", "\n+"),

@@ -16,7 +16,9 @@ _DRAWN_AS = (("│┃", "|"), ("─━", "-"), ("├┼┤┡╇┩", "+"))
 _RULER = r"[|+](?:\s*+:?[-=]++:?\s*+[|+])++"
 _BETWEEN_ROWS = " \t\r\n>+=-"  # with rulers, and the margin of a quotation or a diff
 _ROW_START = rf"[{re.escape(_BETWEEN_ROWS)}]*+(?!\|\s*+:?-{{3}})\|"
-_CELL = r"(?:[^|\\]|\\++\|?+)*+\|"
+_CELL = r"[^|]*+\|"
+# An escaped bar; or backslashes that quoting as JSON would join to the escape of the next character.
+_LOOSE_ESCAPE = r"\\(?<!\\\\)\\*+(?:(\|)|(?![!-~]))"
 _MARKUP = "\\\"'`*"
 _VARIABLE = r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++"  # a table of secrets mostly lists their names
 _LONGEST_JUDGED = 200
@@ -26,17 +28,23 @@ _Column = tuple[Holds, str]
 
 
 def table_findings(view: View) -> Iterator[SecretSpan]:
-    text = view.text
-    if "│" in text:
-        for characters, plain in _DRAWN_AS:
-            for character in characters:
-                text = text.replace(character, plain)
-    elif not any(view.starts[literal] for literal in LITERALS) or "|" not in text:
+    if "│" not in view.text and not (any(view.starts[literal] for literal in LITERALS) and "|" in view.text):
         return
+    text = _plainly_drawn(view.text)
     for (start, columns), (limit, _) in pairwise([*_tables(text), (len(text), [])]):
         for column, cell in _cells(text, start, limit, columns):
             if column and (found := _judged(text, cell, column)):
                 yield found
+
+
+def _plainly_drawn(text: str) -> str:
+    """Of the same length, in ASCII rules, and with every bar the edge of a cell."""
+    if "\\" in text:
+        text = compiled(_LOOSE_ESCAPE).sub(lambda found: ("_" if found[1] else " ") * len(found[0]), text)
+    for characters, plain in _DRAWN_AS if "│" in text else ():
+        for character in characters:
+            text = text.replace(character, plain)
+    return text
 
 
 def _tables(text: str) -> Iterator[tuple[int, list[_Column | None]]]:
