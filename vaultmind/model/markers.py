@@ -4,3 +4,6 @@ BRIEF_OPEN = "<vaultmind-brief>"
 BRIEF_CLOSE = "</vaultmind-brief>"
 RECALL_OPEN = "<vaultmind-recall>"
 RECALL_CLOSE = "</vaultmind-recall>"
+
+# Starts the line after BRIEF_OPEN in a next agent's first prompt, and is followed by the id of the session handed off.
+CONTINUES = "Hand-off from session "

@@ -11,7 +11,7 @@ from vaultmind.model.text import shorten
 from vaultmind.model.times import format_time, parse_time
 from vaultmind.model.turn import Ending, Segment, SegmentLabel, Turn
 
-_OPENING = re.compile(r"^## (user|agent|pasted)\n+(`{3,})text\n", re.MULTILINE)
+_OPENING = re.compile(rf"^## ({'|'.join(get_args(SegmentLabel))})\n+(`{{3,}})text\n", re.MULTILINE)
 _BACKTICKS = re.compile(r"`{3,}")
 _TITLE_LENGTH = 80
 
@@ -56,6 +56,9 @@ def record_of(turn: Turn, *, author: str = "", worktree: str = "") -> Node:
         "forked_from": turn.forked_from,
         "rewinds": turn.rewinds,
         "compacted_at": format_time(turn.compacted_at) if turn.compacted_at else "",
+        "session_title": turn.session_title,
+        "continues": turn.continues,
+        "scripted": "true" if turn.is_scripted else "",
     }
     flags = {POST_COMPACTION: turn.compacted_at is not None, CUT_OFF: turn.ending != "complete"}
     return Node(
@@ -96,6 +99,9 @@ def turn_of(record: Node) -> Turn:
         forked_from=detail("forked_from"),
         rewinds=detail("rewinds"),
         compacted_at=parse_time(detail("compacted_at")),
+        session_title=detail("session_title"),
+        continues=detail("continues"),
+        is_scripted=detail("scripted").lower() == "true",
     )
 
 

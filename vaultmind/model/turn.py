@@ -4,14 +4,25 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from vaultmind.nodes.work import Step, parse_steps
+
 Speaker = Literal["user", "agent"]
-SegmentLabel = Literal["user", "agent", "pasted"]
+SegmentLabel = Literal[
+    "user",  # the person's own words
+    "agent",  # a message of the agent's
+    "pasted",  # material in a prompt that the person did not write
+    "plan",  # the agent's plan, once the person has approved it
+    "instructions",  # the text of the command or skill that the turn ran
+    "todo",  # the agent's whole to-do list, as it last stood in this turn: see `render_todo`
+    "work",  # tool calls that followed one another: see `render_steps`
+    "report",  # a subagent's conclusion, after a line that says what it was asked
+]
 Ending = Literal["complete", "open", "interrupted", "limit", "error"]
 
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """A run of text from one source. `pasted` is material in a prompt that the person did not write."""
+    """A run of text from one source."""
 
     label: SegmentLabel
     text: str
@@ -35,6 +46,9 @@ class Turn:
     forked_from: str = ""  # the session that this one branched off
     rewinds: str = ""  # the key of the first turn that the person took back before this one
     compacted_at: datetime | None = None  # the latest compaction before the turn's end
+    session_title: str = ""  # the client's title for the session, in the turns where it gave one
+    continues: str = ""  # the session whose hand-off was this turn's prompt
+    is_scripted: bool = False  # a program ran the client, as with `claude -p` or `codex exec`
 
     def said_by(self, label: SegmentLabel) -> str:
         return "\n\n".join(segment.text for segment in self.segments if segment.label == label)
@@ -43,6 +57,10 @@ class Turn:
     def final_reply(self) -> str:
         """The agent's last message; the earlier ones are mostly narration between tool calls."""
         return next((segment.text for segment in reversed(self.segments) if segment.label == "agent"), "")
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for segment in self.segments if segment.label == "work" for step in parse_steps(segment.text)]
 
     def holds_quote(self, quote: str, speaker: Speaker) -> bool:
         return bool(quote.strip()) and any(

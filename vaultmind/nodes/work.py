@@ -1,0 +1,71 @@
+"""What an agent did in a turn, and the text in which a turn record keeps it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal, cast
+
+StepKind = Literal["run", "read", "edit", "call"]  # `call` is any other tool
+StepStatus = Literal["ok", "failed", "refused", "unfinished"]
+TodoState = Literal["pending", "in_progress", "completed"]
+
+_STEP = re.compile(r"(run|read|edit|call)(?: \[(failed|refused|unfinished)?(?:, )?(?:exit (-?\d{1,10}))?\])?: ?(.*)")
+_MORE_SUBJECT = "  > "
+_OUTPUT = "  | "
+_TODO_MARKS: dict[TodoState, str] = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One tool call."""
+
+    kind: StepKind
+    subject: str  # the command, the file's path, or the tool's name and its main argument
+    status: StepStatus = "ok"  # a command also counts as failed when a pipe hid its exit status
+    exit_code: int | None = None
+    output: str = ""  # the lines kept of its result; for an edit, of its diff
+
+
+@dataclass(frozen=True, slots=True)
+class TodoItem:
+    text: str
+    state: TodoState
+
+
+def render_steps(steps: Iterable[Step]) -> str:
+    """A line for each step. The rest of a command, and any output, is indented so that it cannot pass for a step."""
+    lines = []
+    for step in steps:
+        notes = [] if step.status == "ok" else [str(step.status)]
+        if step.exit_code is not None:
+            notes.append(f"exit {step.exit_code}")
+        first, *more = step.subject.split("\n")
+        lines.append(f"{step.kind} [{', '.join(notes)}]: {first}" if notes else f"{step.kind}: {first}")
+        lines += (_MORE_SUBJECT + line for line in more)
+        if step.output:
+            lines += (_OUTPUT + line for line in step.output.split("\n"))
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def parse_steps(text: str) -> list[Step]:
+    """The reverse of `render_steps`. Other lines, which an edit or `forget` may leave, are skipped."""
+    found: list[tuple[Step, list[str], list[str]]] = []
+    for line in text.split("\n"):
+        if match := _STEP.fullmatch(line):
+            kind, status, code, subject = match.groups()
+            step = Step(cast(StepKind, kind), "", cast(StepStatus, status or "ok"), int(code) if code else None)
+            found.append((step, [subject], []))
+        elif found and line.startswith(_MORE_SUBJECT.rstrip()):
+            found[-1][1].append(line[len(_MORE_SUBJECT) :])
+        elif found and line.startswith(_OUTPUT.rstrip()):
+            found[-1][2].append(line[len(_OUTPUT) :])
+    return [replace(step, subject="\n".join(subject), output="\n".join(output)) for step, subject, output in found]
+
+
+def render_todo(items: Iterable[TodoItem]) -> str:
+    return "\n".join(f"{_TODO_MARKS[item.state]} {' '.join(item.text.split())}" for item in items)
+
+
+def parse_todo(text: str) -> list[TodoItem]:
+    states = {mark: state for state, mark in _TODO_MARKS.items()}
+    return [TodoItem(line[4:], states[line[:3]]) for line in text.split("\n") if line[:3] in states]
