@@ -23,7 +23,7 @@ WORST_CASES = [
     *((start, unit) for start in ("password", "password=", "BEGIN PRIVATE KEY") for unit in (" ", "\\", "1", "aB ")),
     *(("", unit) for unit in ("|-", "+-", "|password| |-| ", "│pw│ ├─┤ ", "user ab pass ")),
     *(("|password| |-| ", unit) for unit in ("|Zq1xw9| ", "|a| ", "-", "\\")),
-    ("", "a@example.com:"),
+    ("", "a@corp.io:"),
     ("PRIVATE ", "aB3d" * 16 + " "),
 ]
 SIZE = 20_000

@@ -106,13 +106,13 @@ def test_a_repeated_rule_is_stored_once(project, vault):
     assert len(vault.nodes.list(types=["constraint"])) == 1
 
 
-def test_secrets_addresses_and_home_folders_are_stored_nowhere(project, vault):
+def test_secrets_addresses_and_home_folders_are_stored_nowhere(project, vault, home):
     token = github_token()
     log = "```\n" + "line\n" * 76 + token + "\nline" * 200 + "\n```"  # the secret lies across the cut
-    project.session((f"Always use {token} from /home/quillon/app, says pat@corp.io.\n{log}", f"Using {token}."))
+    project.session((f"Always use {token} from {home}/app, says pat@corp.io.\n{log}", f"Using {token}."))
     vault.capture.catch_up()
     stored = project.stored_text()
-    assert not any(piece in stored for piece in (token[4:14], token[-10:], "quillon", "pat@corp.io"))
+    assert not any(piece in stored for piece in (token[4:14], token[-10:], f"{home}/app", "pat@corp.io"))
     assert "secret-redacted" in vault.nodes.list(types=["turn"])[0].flags
 
 

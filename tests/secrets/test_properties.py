@@ -15,7 +15,7 @@ PLANTED = cases.planted(0)
 LINES = [*(setting.replace("§", secret) for setting, secret in PLANTED[::3]), *cases.harmless(0)]
 FRAGMENTS = [
     *sorted({word for line in LINES for word in re.findall(r"[\w-]{1,50}", line)}),
-    *["password", "DB_PASSWORD", "token", "is", "a@example.com", "/home/ana", "[REDACTED:password]"] * 40,
+    *["password", "DB_PASSWORD", "token", "is", "a@corp.io", "/home/ana", "[REDACTED:password]"] * 40,
 ]
 GLUE = [*" \n\t\"'`=:;,.@/\\([-é\u200b", "", ": ", " = ", "\n\n", "\\n", ". ", "://"]
 pieces = st.sampled_from(LINES) | st.sampled_from(FRAGMENTS) | st.text(max_size=5)

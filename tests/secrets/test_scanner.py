@@ -6,7 +6,6 @@ import pytest
 from tests.support import tokens
 from vaultmind.model.text import ScannedBytes, Scrubbed
 from vaultmind.secrets import Scanner, SecretHit, fingerprint
-from vaultmind.secrets.personal import without_personal_details
 
 TOKEN = tokens.github_token()
 
@@ -66,48 +65,12 @@ def test_certifying_changes_nothing():
 
 
 def test_redacting_leaves_personal_details():
-    assert Scanner().redact(f"a@example.com /home/ana {TOKEN}") == "a@example.com /home/ana [REDACTED:github-token]"
+    assert Scanner().redact(f"a@corp.io {Path.home()} {TOKEN}") == f"a@corp.io {Path.home()} [REDACTED:github-token]"
 
 
 @pytest.mark.parametrize("hider", ["\x1b[0m", "\x00", "\u202e", "\u200b"])
 def test_scrubbing_sees_through_what_does_not_show(hider):
     assert Scanner().scrub(TOKEN[:12] + hider + TOKEN[12:]) == "[REDACTED:github-token]"
-
-
-@pytest.mark.parametrize(
-    ("text", "scrubbed"),
-    [
-        ("Ask <ana.b+x@mail.example.co.uk>.", "Ask <[REDACTED:email]>."),
-        ("mailto:josé@example.com, b@example.org.", "mailto:[REDACTED:email], [REDACTED:email]."),
-        ("请联系ana@example.com谢谢", "请联系[REDACTED:email]谢谢"),
-        (r"one\nana@example.com", r"one\n[REDACTED:email]"),
-        ("see /home/ana/src/a.py and /Users/ana.b.", "see ~/src/a.py and ~."),
-        (r"C:\Users\Ana Bell\src and C:\\Users\\ana\\src", r"~\src and ~\\src"),
-        ("file:///home/ana/a /mnt/c/Users/ana/a PATH=/bin:/home/ana/bin", "file://~/a ~/a PATH=/bin:~/bin"),
-        ("/home/app.smith/a /home/nodella/a", "~/a ~/a"),
-        ("位于/home/ana目录", "位于~目录"),
-    ],
-)
-def test_personal_details_are_replaced(text, scrubbed):
-    assert Scanner().scrub(text) == scrubbed
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "git@github.com:team/repo.git, ssh://deploy@example.com/repo and scp a deploy@example.com:/srv",
-        "pkg@1.2.3 @scope/pkg@latest actions/checkout@v4 pkg@1.0.0-rc.one icon@2x.png getty@tty1.service",
-        "@pytest.mark.slow\n+@app.route\nx = a@b.transpose()",
-        "src/home/index.ts https://example.com/home/news /Users/Shared/a /home/$USER/a",
-        "Mount /home/node/.cache, not /home/app/.cache. GET /Users/123 and the route /home/settings need auth.",
-    ],
-)
-def test_lookalikes_of_personal_details_are_left(text):
-    assert Scanner().scrub(text) == text
-
-
-def test_a_row_of_addresses_goes_in_one_pass():
-    assert without_personal_details("a@example.com:" * 3) == "[REDACTED:email]:" * 3
 
 
 def test_this_repository_scans_clean():

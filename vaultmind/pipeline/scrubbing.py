@@ -22,6 +22,7 @@ _HINTS_LIMIT = 200
 
 def scrub_turn(scanner: Scanner, turn: Turn, worktree: Path, previous: Turn | None, index: Index) -> Turn:
     """The index keeps hints of a session's secrets, since an agent repeats them in later turns without their name."""
+    scanner = scanner.for_session(turn.cwd)
     key = f"redacted:{digest(turn.client, turn.session)}"
     earlier = json.loads(index.remembered(key) or "{}")
     hints = dict(earlier)

@@ -1,42 +1,76 @@
-"""Take e-mail addresses and home-directory names out of a text."""
+"""Take the user's home folder and people's e-mail addresses out of a text.
+
+Routes, other accounts' folders and SSH targets look much the same, and the next agent needs them exact.
+"""
 
 import re
+from functools import lru_cache
 
 from vaultmind.secrets.finding import REDACTION_MARK
 from vaultmind.secrets.view import compiled
 
 _EMAIL_MARK = f"{REDACTION_MARK}email]"
 _REMOTE_PATH = r":(?![\w.+-]{1,64}+@)[\w~/]"
+_SSH_SAYS = r": Permission denied|'s password:"
 _DOMAIN = (
     r"@(?!v?\d+\.\d)(?:[A-Za-z0-9][A-Za-z0-9-]{0,62}+\.){1,8}([A-Za-z]{2,24}+)"
-    rf"(?![A-Za-z0-9(-]|\.[A-Za-z0-9]|{_REMOTE_PATH})"
+    rf"(?![A-Za-z0-9(-]|\.[A-Za-z0-9]|{_REMOTE_PATH}|{_SSH_SAYS})"
 )
 _MAILBOX_BACKWARDS = r"[A-Za-z0-9\u00c0-\u024f_.%+-]{0,63}[A-Za-z0-9\u00c0-\u024f_]"
-_NOT_DOMAINS = (
-    "css gif html jpeg jpg js json md mount patch png py service socket svg target tgz timer ts txt webp yaml yml"
+_FILE_ENDINGS = """
+    css gif html jpeg jpg js json md mount patch png py service socket svg target tgz timer ts txt webp yaml yml
+"""
+_PRIVATE_ENDINGS = "arpa example internal invalid lan local localdomain localhost test"
+_NOT_MAIL_ENDINGS = frozenset((_FILE_ENDINGS + _PRIVATE_ENDINGS).split())
+_NOT_MAIL_DOMAIN = (
+    r"[@.](?:example\.(?:com|net|org)|openssh\.com|gserviceaccount\.com|amazonaws\.com)$"
+    r"|@(?:bastion|jump|prod|production|ssh|stage|staging|vm|vps)(?:\d++|-[\w-]++)?\.[\w-]++\.\w"
 )
-_FILE_ENDINGS = frozenset(_NOT_DOMAINS.split())
-
-_LETTER = r"A-Za-z0-9_\u00c0-\u052f"
-_NAME = rf"(?:\w[\w.-]*+(?=[/\\])|[{_LETTER}](?:[{_LETTER}.-]*[{_LETTER}])?)"
-# These name no person, and a path in a container must stay exact.
-_NOBODYS = (
-    "Shared|Public|linuxbrew|(?:node|app|appuser|nonroot|runner|vscode|jovyan|gradle|circleci|jenkins)(?![.-]\\w)"
+_SHARED_NAMES = """
+    abuse admin administrator alerts app appuser azureuser billing bot centos ci circleci contact core debian demo
+    deploy deployer do-not-reply donotreply ec2-user git gradle hello help info jenkins jovyan linuxbrew no-reply node
+    nonroot noreply notifications ops pi postgres postmaster privacy public root runner sales security shared support
+    team test ubuntu vagrant vscode webmaster www-data
+"""
+_NOBODY = frozenset(_SHARED_NAMES.split())  # roles, and the accounts that images and containers come with
+_OPTION = r"""\s++-\S++(?:\s++(?:"[^"]*+"|'[^']*+'|[^\s-]\S*+)(?=\s))?"""
+_BEFORE_A_HOST = (
+    r"(?i)://(?:[^\s/]*:)?$"
+    rf"|\b(?:(?:auto)?ssh(?:-copy-id|fs)?|mosh|sftp)(?:\s++\\|{_OPTION})*+(?:\s++(?:as|into|in|to))*+\s++[\"'`]?$"
+    r"|(?:proxyjump|(?:ssh|deploy|remote)[_ -]?(?:host|target))[\"']?[\s=:]++[\"'`]?$"
 )
-_NOT_A_ROUTE = "".join(f"(?<!{word} )" for word in ("GET", "POST", "PUT", "PATCH", "DELETE", "route", "endpoint"))
-_HOME = (
-    r"(?:(?<![A-Za-z0-9_.~}\])-])|(?<=\\[nrt])|(?<=\s-[ILv]))"
-    rf"{_NOT_A_ROUTE}(?:(?:/mnt/[a-z]|/[a-zA-Z]:?|/var)?/(?:home|Users)/|[A-Za-z]:[\\/]{{1,4}}[Uu]sers[\\/]{{1,4}})"
-    rf"(?!(?:{_NOBODYS})\b)(?:[A-Z]\w+ [A-Z]\w+(?=\\)|{_NAME})"
-)
+_COMMAND_REACH = 240
+
+_HOMES = r"(?:/mnt/[a-z]|/[a-zA-Z]:?|/var)?/(?:home|Users)/|[A-Za-z]:[\\/]{1,4}[Uu]sers[\\/]{1,4}"
+_PATH_START = r"(?:(?<![A-Za-z0-9_.~@}\])-])|(?<=\\[nrt])|(?<=\s-[CILv]))"
+_PATH_END = r"(?![A-Za-z0-9_\u00c0-\u052f]|[.-][A-Za-z0-9_\u00c0-\u052f])"
 
 
-def without_personal_details(text: str) -> str:
+def home_in(folder: str) -> str:
+    """The home folder that a path lies in, on any system, or "" if it does not show."""
+    match = compiled(rf"(?:{_HOMES})[^/\\]+").match(folder)
+    return match[0] if match else ""
+
+
+def without_personal_details(text: str, homes: tuple[str, ...]) -> str:
     if "@" in text:
         text = _without_addresses(text)
-    if "/home/" in text or "Users" in text or ":\\users" in text:
-        text = compiled(_HOME).sub("~", text)
+    for name, pattern in _home_patterns(homes):
+        if name in text:
+            text = compiled(pattern).sub("~", text)
     return text
+
+
+@lru_cache(maxsize=64)
+def _home_patterns(homes: tuple[str, ...]) -> list[tuple[str, str]]:
+    """For each home that names a person: the name, and a pattern for the folder as any system spells it."""
+    patterns = []
+    for home in homes:
+        *parents, name = re.split(r"[/\\]", home.rstrip("/\\"))
+        if len(parents) > 1 and name.lower() not in _NOBODY:
+            folder = f"{_HOMES}|{re.escape('/'.join(parents))}/"
+            patterns.append((name, f"{_PATH_START}(?:{folder}){re.escape(name)}{_PATH_END}"))
+    return patterns
 
 
 def _without_addresses(text: str) -> str:
@@ -51,13 +85,16 @@ def _without_addresses(text: str) -> str:
 
 
 def _address_start(text: str, earliest: int, domain: re.Match[str]) -> int | None:
-    """None for what only looks like an address: a remote, a URL's user, `icon@2x.png`, `ssh deploy@host.example`."""
-    before = text[max(domain.start() - 100, earliest) : domain.start()]
+    """None for what is not a person's address: a role, a reserved domain, an SSH target, `icon@2x.png`."""
+    if domain[1].lower() in _NOT_MAIL_ENDINGS or compiled(_NOT_MAIL_DOMAIN).search(domain[0].lower()):
+        return None
+    before = text[max(domain.start() - _COMMAND_REACH, earliest) : domain.start()]
     mailbox = compiled(_MAILBOX_BACKWARDS).match(before[::-1])
-    if not mailbox or domain[1].lower() in _FILE_ENDINGS:
+    if not mailbox:
         return None
     lead, name = before[: -mailbox.end()], before[-mailbox.end() :]
-    if name == "git" or domain[0] == "@openssh.com" or compiled(r"(?:://(?:[^\s/]*:)?|\bssh )$").search(lead):
+    if lead.endswith("\\") and name[0] in "nrt" and len(name) > 1:
+        name = name[1:]
+    if name.lower() in _NOBODY or compiled(_BEFORE_A_HOST).search(lead):
         return None
-    after_escape = lead.endswith("\\") and name[0] in "nrt" and len(name) > 1
-    return domain.start() - len(name) + after_escape
+    return domain.start() - len(name)

@@ -1,5 +1,6 @@
 """What callers do with findings: report them, replace them, or vouch that there are none."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from vaultmind.secrets.baseline import fingerprint, is_listed
 from vaultmind.secrets.decoding import as_text
 from vaultmind.secrets.dialogue import echoes, given_away_by, hint_of
 from vaultmind.secrets.finding import REDACTION_MARK, SecretSpan
-from vaultmind.secrets.personal import without_personal_details
+from vaultmind.secrets.personal import home_in, without_personal_details
 from vaultmind.secrets.scan import scan_for_secrets
 from vaultmind.secrets.values import is_unusual
 
@@ -34,8 +35,13 @@ class SecretHit:
 class Scanner:
     """`scan_for_secrets`, less the false alarms whose fingerprints are `allowed`."""
 
-    def __init__(self, allowed: frozenset[str] = frozenset()) -> None:
+    def __init__(self, allowed: frozenset[str] = frozenset(), other_home: str = "") -> None:
         self.allowed = allowed
+        self._homes = (os.path.expanduser("~"), other_home)
+
+    def for_session(self, cwd: str) -> "Scanner":
+        """For a session that ran in `cwd`, which may be in the user's home folder on another machine."""
+        return Scanner(self.allowed, home_in(cwd))
 
     def locate(
         self,
@@ -67,11 +73,11 @@ class Scanner:
         return Scrubbed(text)
 
     def scrub(self, text: str) -> Scrubbed:
-        """Printable text without secrets, e-mail addresses or home-directory names."""
+        """Printable text without secrets, people's e-mail addresses or the name of the user's home folder."""
         text = printable(text)
         while True:
             redacted = self.redact(text)
-            text = without_personal_details(redacted)
+            text = without_personal_details(redacted, self._homes)
             if text == redacted:
                 return redacted
 
