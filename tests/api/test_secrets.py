@@ -36,4 +36,4 @@ def test_no_report_prints_a_secret_that_names_a_file(project, vault):
     vault.nodes.add("fact", "The cache is warm by nine.")
     (project.path / f"{TOKEN}.txt").write_text(f"{TOKEN}\n")
     assert {hit.path for hit in Secrets(project.path).scan()} == {"[REDACTED:github-token].txt"}
-    assert vault.handoffs.prepare().patch.left_out == {"[REDACTED:github-token].txt": "holds a secret"}
+    assert vault.handoffs.prepare(include=["."]).patch.left_out == {"[REDACTED:github-token].txt": "holds a secret"}

@@ -24,8 +24,8 @@ def session(project):
     return project.session(*TURNS)
 
 
-def hand_off(vault, **options):
-    return vault.handoffs.sign(vault.handoffs.prepare(), **options)
+def hand_off(vault, *include, **options):
+    return vault.handoffs.sign(vault.handoffs.prepare(include=include), **options)
 
 
 def files_of(project, tag):
@@ -70,7 +70,7 @@ def test_the_patch_restores_the_work_less_secrets_and_large_files(project, vault
         (project.path / name).write_bytes(content)
     status = project.git("status", "--porcelain")
 
-    made = hand_off(vault)
+    made = hand_off(vault, ".", "logo.png")
 
     assert made.patch_left_out == {"dump.bin": "is too large", "settings.py": "holds a secret"}
     assert project.git("status", "--porcelain") == status
@@ -86,7 +86,7 @@ def test_a_repository_with_no_commit_can_hand_off(home):
     (home / "new/plan.txt").write_text("start\n")
     vault = Vault(home / "new")
     vault.nodes.add("goal", "Build the importer.")
-    assert hand_off(vault).patch_files == ("plan.txt",)
+    assert hand_off(vault, "plan.txt").patch_files == ("plan.txt",)
 
 
 @pytest.mark.parametrize("committed", [False, True])
@@ -196,7 +196,7 @@ def test_the_patch_holds_a_folder_that_became_a_file_and_names_a_nested_reposito
     project.commit("e", "file\n")
     project.run("sh", "-c", "rm -r d e; echo file > d; mkdir e; echo inner > e/f; git init -q lib; echo a > lib/a")
 
-    made = hand_off(vault)
+    made = hand_off(vault, "d", "e")
 
     assert made.patch_left_out == {"lib": "is a repository of its own"}
     project.git("clone", "-q", ".", home / "other")

@@ -122,7 +122,7 @@ def test_from_init_to_a_hand_off_a_sync_and_a_forgetting(home, monkeypatch, shap
 
     project.cli("init", "--yes")
     with Vault(project.path) as vault:
-        made = vault.handoffs.sign(vault.handoffs.prepare())
+        made = vault.handoffs.sign(vault.handoffs.prepare(include=["draft.py"]))
         node = vault.nodes.add("fact", "Exports run nightly.")
         file = vault.nodes.file(node.id)
         file.write_text(file.read_text() + "By zeppelin.\n")

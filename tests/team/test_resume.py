@@ -19,7 +19,7 @@ def tag(team):
     ann.add("The README lists every setting.", files=["README.md"])
     (ann.path / "app.py").write_text(WORK)
     (ann.path / "new file.py").write_text("pass\n")
-    return ann.json("handoff", "--yes", "--share")["tag"]
+    return ann.json("handoff", "--yes", "--share", "--include", "new file.py")["tag"]
 
 
 def test_a_fresh_clone_trusts_the_key_first_and_changes_no_code_unasked(team, tag):

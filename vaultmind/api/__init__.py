@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from vaultmind.api.vaults import VaultHit as VaultHit
     from vaultmind.handoff.brief.shapes import Brief as Brief
     from vaultmind.handoff.brief.shapes import BriefItem as BriefItem
+    from vaultmind.handoff.commits import UnpushedCommits as UnpushedCommits
     from vaultmind.handoff.package import HandoffDraft as HandoffDraft
     from vaultmind.handoff.package import SecretFoundError as SecretFoundError
     from vaultmind.handoff.patch import Patch as Patch

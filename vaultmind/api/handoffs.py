@@ -1,7 +1,9 @@
 """Briefs and signed hand-offs."""
 
 import builtins
+import os
 import shutil
+from collections.abc import Sequence
 
 from vaultmind.api.access import Area, operation
 from vaultmind.api.capture import Capture
@@ -10,6 +12,7 @@ from vaultmind.handoff import package, reading
 from vaultmind.handoff.brief import DEFAULT_BUDGET, Brief
 from vaultmind.handoff.following import brief_for, followed_sessions
 from vaultmind.handoff.package import HandoffDraft
+from vaultmind.handoff.patch import included_paths
 from vaultmind.handoff.personal import preferences_for
 from vaultmind.handoff.reading import Handoff, HandoffEntry
 from vaultmind.model.catalogue import NodeFilter
@@ -31,13 +34,23 @@ class Handoffs(Area):
 
     @operation
     def prepare(
-        self, *, budget: int = DEFAULT_BUDGET, session: str = "", progress: Progress | None = None
+        self,
+        *,
+        budget: int = DEFAULT_BUDGET,
+        session: str = "",
+        include: Sequence[str | os.PathLike[str]] = (),
+        progress: Progress | None = None,
     ) -> HandoffDraft:
-        """Catch up, run the gate, and return what a hand-off would hold."""
+        """Catch up, run the gate, and return what a hand-off would hold.
+
+        `include` names untracked files or folders to take, from the top of the worktree. A key-like or binary file
+        must be named itself.
+        """
         vault = self._caught_up(progress)
         if not vault.index.nodes(NodeFilter(statuses=()), newest=1):
             raise _nothing_captured()
-        return package.prepare(vault, session=session, budget=budget)
+        included = included_paths(vault.repository.worktree.path, include)
+        return package.prepare(vault, session=session, budget=budget, included=included)
 
     @operation
     def sign(self, draft: HandoffDraft, *, under_tags: bool = False) -> Handoff:

@@ -2,14 +2,16 @@
 
 import json
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from vaultmind.handoff.anchors import anchors
 from vaultmind.handoff.brief import Brief
+from vaultmind.handoff.commits import UnpushedCommits, unpushed_commits
 from vaultmind.handoff.following import brief_for, followed_sessions
 from vaultmind.handoff.gate import find_secrets
 from vaultmind.handoff.patch import Patch, uncommitted_work
-from vaultmind.handoff.reading import MANIFEST_FILE, PATCH_FILE, Handoff, open_verified
+from vaultmind.handoff.reading import BUNDLE_FILE, COMMITS_FILE, MANIFEST_FILE, PATCH_FILE, Handoff, open_verified
 from vaultmind.handoff.views import BRIEF_FILE
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import StaleEditError, VaultError
@@ -51,6 +53,7 @@ class HandoffDraft:
     brief: Brief
     secrets: list[SecretHit]  # any of these blocks it
     patch: Patch
+    commits: UnpushedCommits
     pending: int  # nodes left out until they are approved
     conflicted: int  # nodes left out until they are settled
     problems: list[str]  # transcripts and files that could not be taken in, each with its cure
@@ -62,7 +65,7 @@ class HandoffDraft:
     _pages: dict[str, str] = field(repr=False)
 
 
-def prepare(vault: OpenVault, *, session: str | None, budget: int) -> HandoffDraft:
+def prepare(vault: OpenVault, *, session: str | None, budget: int, included: Collection[str] = ()) -> HandoffDraft:
     code = CodeWorktree(vault.repository.worktree.path)
     with vault.branch.lock():
         vault.settle()
@@ -71,10 +74,12 @@ def prepare(vault: OpenVault, *, session: str | None, budget: int) -> HandoffDra
         conflicted = vault.index.nodes(NodeFilter(statuses=(), flag=CONFLICTED))
         records = filter(None, map(vault.index.get, {node.turn for node in unapproved}))
         images = {path for node in unapproved for path in images_of(node)}
+        written = _files_written(vault, sessions)
         return HandoffDraft(
             brief=brief_for(vault, sessions, budget=budget),
             secrets=find_secrets(vault),
-            patch=uncommitted_work(code, vault.scanner),
+            patch=uncommitted_work(code.path, code.head, vault.scanner, written=written, included=included),
+            commits=unpushed_commits(code.path, code.head, vault.scanner, included=included),
             pending=sum(node.status == "pending" for node in unapproved),
             conflicted=len(conflicted),
             problems=problems_of(vault),
@@ -111,6 +116,11 @@ def sign(vault: OpenVault, draft: HandoffDraft, *, under_tags: bool) -> Handoff:
     return handoff
 
 
+def _files_written(vault: OpenVault, sessions: tuple[str, ...]) -> set[str]:
+    turns = vault.index.nodes(NodeFilter(types=("turn",), statuses=(), sessions=sessions)) if sessions else []
+    return {file for turn in turns for file in turn.files}
+
+
 def _unused_name(vault: OpenVault) -> str:
     taken = tags.handoff_refs(vault.branch.git)
     while True:
@@ -129,6 +139,8 @@ def _contents(vault: OpenVault, draft: HandoffDraft, name: str) -> dict[str, Scr
         "code_commit": draft.code_commit,
         "code_branch": draft.code_branch,
         "sessions": draft.sessions,
+        "commits": draft.commits.subjects,
+        "commits_left_out": draft.commits.left_out,
         "patch_files": draft.patch.files,
         "patch_left_out": [{"path": path, "reason": reason} for path, reason in draft.patch.left_out.items()],
         "pending_left_out": draft.pending,
@@ -137,4 +149,6 @@ def _contents(vault: OpenVault, draft: HandoffDraft, name: str) -> dict[str, Scr
     texts = {**draft._pages, BRIEF_FILE: draft.brief.text, MANIFEST_FILE: json.dumps(manifest, indent=2) + "\n"}
     contents: dict[str, Scrubbed | ScannedBytes | None] = dict.fromkeys(draft._withheld_paths)
     contents |= {path: vault.scanner.redact(text) for path, text in texts.items()}
+    if draft.commits._bundle:
+        contents |= {BUNDLE_FILE: draft.commits._bundle, COMMITS_FILE: vault.scanner.redact(draft.commits._text)}
     return contents | ({PATCH_FILE: draft.patch.content} if draft.patch.content else {})

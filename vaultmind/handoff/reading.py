@@ -17,6 +17,8 @@ from vaultmind.store.verifying import SignatureError, verify_signature
 NONE_YET = "There is no hand-off yet; make one with `git vault handoff`."
 MANIFEST_FILE = "manifest.json"
 PATCH_FILE = "uncommitted.patch"
+BUNDLE_FILE = "unpushed.bundle"
+COMMITS_FILE = "unpushed.txt"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +33,8 @@ class Handoff:
     commit: str
     code_commit: str
     code_branch: str
+    commits: tuple[str, ...]  # the unpushed ones that it carries: short id and subject, newest first
+    commits_left_out: str  # why it carries none of them
     patch_files: tuple[str, ...]
     patch_left_out: dict[str, str]  # path to reason
     pending_left_out: int
@@ -84,6 +88,8 @@ def open_verified(repository: Repository, name: str, tag: tags.TagObject) -> Han
             commit=tag.commit,
             code_commit=str(details["code_commit"]),
             code_branch=str(details["code_branch"]),
+            commits=tuple(map(str, details.get("commits", ()))),
+            commits_left_out=str(details.get("commits_left_out", "")),
             patch_files=tuple(map(str, details["patch_files"])),
             patch_left_out={str(file["path"]): str(file["reason"]) for file in details["patch_left_out"]},
             pending_left_out=int(details["pending_left_out"]),

@@ -1,15 +1,13 @@
 """Read-only questions about the project's code. Nothing here writes to its index, refs or objects."""
 
 import os
-import shutil
-import tempfile
 from bisect import bisect_right
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from vaultmind.store.git import Git, nul_terminated
+from vaultmind.store.git import Git
 from vaultmind.store.objects import empty_tree, read_objects
 
 _PLAIN_DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=all")
@@ -54,25 +52,6 @@ class CodeWorktree:
         """Changed submodules and nested repositories are among them."""
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
         return sorted({entry[3:].removesuffix("/") for entry in self._git.fields("status", *options)})
-
-    def patches(self, paths: list[str]) -> Iterator[tuple[str, bytes]]:
-        """Each file's difference from HEAD, untracked files included."""
-        with tempfile.TemporaryDirectory() as scratch:
-            index = Path(scratch, "index")
-            own_index = self.path / self._git.text("rev-parse", "--git-path", "index")
-            if own_index.exists():
-                shutil.copy2(own_index, index)
-            git = self._git.configured({"core.splitIndex": "false"})
-            git = git.with_variables(GIT_INDEX_FILE=str(index))
-            untracked = set(paths) & set(git.fields("ls-files", "-z", "--others", "--exclude-standard"))
-            if untracked:  # an intent to add stores none of a file's content
-                listed = nul_terminated([f":(literal){path}" for path in sorted(untracked)])
-                git.run("add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed)
-            base = self.head or empty_tree(git)
-            for path in paths:
-                alone = (f":(literal){path}", f":(exclude,literal){path}/")  # it may have been a folder, or be one now
-                if patch := git.run("diff-index", "-p", "--binary", "--full-index", *_PLAIN_DIFF, base, "--", *alone):
-                    yield path, patch
 
     def staged_files(self) -> Iterator[tuple[str, bytes]]:
         """The bytes that the coming commit would add or change, whatever the files on disk hold."""

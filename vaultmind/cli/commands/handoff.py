@@ -1,3 +1,4 @@
+import os
 from typing import Annotated
 
 import typer
@@ -6,8 +7,9 @@ from vaultmind.api import Vault
 from vaultmind.api.handoffs import Handoffs
 from vaultmind.cli.launching import become
 from vaultmind.cli.options import Budget, Json, Session, Yes, open_vault
-from vaultmind.cli.output import confirm, progress_bar, say, say_json, styled, warn
+from vaultmind.cli.output import confirm, has_terminal, progress_bar, say, say_json, styled, warn
 from vaultmind.handoff.brief import DEFAULT_BUDGET
+from vaultmind.handoff.commits import NO_REMOTE
 from vaultmind.handoff.package import HandoffDraft
 from vaultmind.model.errors import VaultError
 from vaultmind.model.text import plural
@@ -23,12 +25,16 @@ def main(
     tag: Annotated[bool, typer.Option("--tag", help="Put it under refs/tags/, which `push --tags` publishes.")] = False,
     share: Annotated[bool, typer.Option("--share", help="Push it to the vault's remote, and sync.")] = False,
     list_: Annotated[bool, typer.Option("--list", help="List the hand-offs, and make none.")] = False,
+    include: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Also take this untracked file or folder. Repeat it for more."),
+    ] = None,
     session: Session = "",
     budget: Budget = DEFAULT_BUDGET,
     yes: Yes = False,
     json: Json = False,
 ) -> None:
-    """Catch up, gate for secrets, and sign a tag that holds the brief, the vault and the uncommitted code."""
+    """Catch up, gate for secrets, and sign a tag that holds the brief, the vault and the unpushed code."""
     vault = open_vault()
     handoffs = vault.handoffs
     if list_:
@@ -37,10 +43,13 @@ def main(
     if to:
         handoffs._launch_command(to, "")  # a client that cannot start is better known before the work
     sharing = f", push it and the vault to {vault.team._chosen_remote()}" if share else ""
+    included = [os.path.abspath(path) for path in include or ()]
     with progress_bar("Catching up") as progress:
-        draft = handoffs.prepare(budget=budget, session=session, progress=progress)
+        draft = handoffs.prepare(budget=budget, session=session, include=included, progress=progress)
+    if not yes and not draft.secrets and (confirmed := _ask_for_files(draft)):
+        draft = handoffs.prepare(budget=budget, session=session, include=[*included, *confirmed])
     if not draft.secrets:
-        _review(draft, show_brief=not yes)
+        _review(draft, show_brief=not yes, share=share)
         if not confirm(f"Sign this hand-off{sharing}{f' and start {to}' if to else ''}?", yes=yes):
             raise VaultError("No hand-off was made; mend the brief with `git vault edit`, `archive` or `add`.")
     handoff = handoffs.sign(draft, under_tags=tag)
@@ -56,21 +65,40 @@ def main(
         say(f"`git show {handoff.tag}` prints it. To start the next agent on it, add --to CLIENT.")
 
 
-def _review(draft: HandoffDraft, *, show_brief: bool) -> None:
+def _ask_for_files(draft: HandoffDraft) -> list[str]:
+    """Those that the user agrees to one by one. `--yes` agrees to none, since it names none."""
+    paths = draft.patch.includable[:_FILES_NAMED]
+    if not paths or not has_terminal():
+        return []
+    questions = {path: f"{path} {draft.patch.left_out[path]}. Include it?" for path in paths}
+    return [path for path, question in questions.items() if confirm(question, yes=False, default=False)]
+
+
+def _review(draft: HandoffDraft, *, show_brief: bool, share: bool) -> None:
     if show_brief:
         warn(draft.brief.text.rstrip() + "\n")
     size = plural(len(draft.brief.text.encode()), "byte")
     warn(f"The brief has {size}, and the patch {plural(len(draft.patch.files), 'uncommitted file')}.")
-    left_out = [f"{path} {reason}, and is left out of the patch." for path, reason in draft.patch.left_out.items()]
-    for line in left_out[:_FILES_NAMED]:
-        warn(line)
-    if len(left_out) > _FILES_NAMED:
-        warn(f"So are {len(left_out) - _FILES_NAMED:,} more; the hand-off's manifest.json names them.")
+    _review_code(draft, share=share)
     for count, kind in ((draft.pending, "pending node"), (draft.conflicted, "conflicted node")):
         if count:
             warn(f"Left out: {plural(count, kind)}; `git vault review` settles them.")
     for problem in draft.problems:
         warn(problem)
+
+
+def _review_code(draft: HandoffDraft, *, share: bool) -> None:
+    commits, left_out = draft.commits, list(draft.patch.left_out.items())
+    if commits.subjects:
+        warn(f"It carries {plural(len(commits.subjects), 'unpushed commit')}, up to {commits.subjects[0]}")
+    elif commits.left_out and (share or commits.left_out != NO_REMOTE):
+        warn(f"The unpushed commits are left out, because {commits.left_out}; another clone needs them pushed.")
+    for path, reason in left_out[:_FILES_NAMED]:
+        warn(f"Left out of the patch: {path} {reason}.")
+    if len(left_out) > _FILES_NAMED:
+        warn(f"So are {len(left_out) - _FILES_NAMED:,} more; the hand-off's manifest.json names them.")
+    if draft.patch.includable:
+        warn("To take an untracked, key-like or binary file, name it with --include PATH.")
 
 
 def _share(vault: Vault, tag: str) -> None:

@@ -1,0 +1,1 @@
+"""Questions to git about the project's code."""
