@@ -1,10 +1,11 @@
 # Every target does its own set-up, in .venv. It needs only Python 3.11 or newer, git and make.
 PYTHON ?= python3
 PEER_PYTHON ?= python3.12
+WHEEL_PYTHONS ?= 3.11 3.15
 BIN := $(CURDIR)/.venv/bin
 PAGE := vaultmind/web/page
 
-.PHONY: bench demo faults docs page test test-browser test-clients test-scale lint lint-page test-phoenix
+.PHONY: bench demo faults docs page test test-browser test-clients test-wheel test-scale lint lint-page test-phoenix
 
 demo: .venv/installed
 	$(BIN)/git-vault demo
@@ -33,6 +34,13 @@ test-clients: .clients/installed .clients/venv/bin/pytest
 .clients/venv/bin/pytest:
 	$(PYTHON) -m venv .clients/venv
 	.clients/venv/bin/pip install --quiet pytest
+
+# A first hand-off from an installed wheel, on the oldest and the newest Python. It needs micromamba.
+test-wheel: $(foreach version,$(WHEEL_PYTHONS),.tools/python-$(version)/bin/python)
+	tests/wheel/run $^
+
+.tools/python-%/bin/python:
+	micromamba create --quiet --yes --prefix $(CURDIR)/.tools/python-$* --channel conda-forge python=$* pip
 
 docs: .venv/installed-dev
 	$(BIN)/python docs/generate.py

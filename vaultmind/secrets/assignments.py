@@ -49,12 +49,11 @@ _STEMS = (
     ("sess", "(?=(?:ion)?id=)" + _GENERATED),
     ("_pat", r"\b" + _GENERATED),
 )
-LITERALS = tuple(stem for stem, _ in _STEMS)
 
 
 def assignment_findings(view: View) -> Iterator[SecretSpan]:
     for stem, rest in _STEMS:
-        if not view.starts[stem]:
+        if stem not in view.folded:
             continue
         covered = 0
         for match in view.matches(stem, rest):

@@ -133,12 +133,11 @@ _PLACES = {
     ),
 }
 _COOKIES = rf"(?:{QUOTE})?(?:\s*+[:=]\s*+|\s++)(?:{QUOTE})?((?:[\w.$-]{{1,80}}+=[^\s;\"'`\\]*+(?:;\s*+)?)++)"
-LITERALS = (*_PLACES, *(place.trigger for places in _PLACES.values() for place in places), "cookie")
 
 
 def place_findings(view: View) -> Iterator[SecretSpan]:
     for literal, places in _PLACES.items():
-        if view.starts[literal]:
+        if literal in view.folded:
             for place in places:
                 yield from _found_at(place, view)
     yield from _cookies(view)

@@ -3,19 +3,17 @@
 from vaultmind.secrets import assignments, places, sentences, tables
 from vaultmind.secrets.finding import SecretSpan
 from vaultmind.secrets.key_blocks import key_block_findings
-from vaultmind.secrets.literals import Literals
 from vaultmind.secrets.tokens import token_findings
 from vaultmind.secrets.view import View
 
 _SHORTEST_TELLING_TEXT = 8
-_LITERALS = Literals((*assignments.LITERALS, *places.LITERALS, *sentences.LITERALS, *tables.LITERALS))
 
 
 def scan_for_secrets(content: str) -> list[SecretSpan]:
     """Sorted spans that do not overlap, each a whole secret without its quotes or its name."""
     if len(content) < _SHORTEST_TELLING_TEXT:
         return []
-    view = View(content, _LITERALS)
+    view = View(content)
     found = [
         *key_block_findings(view),
         *token_findings(view),

@@ -12,13 +12,12 @@ _FOREIGN_WORDS = ("密码", "密碼", "パスワード", "비밀번호", "аро
 # "X as the admin", "X is my": matched against the reversed text, from the noun backwards.
 _NAMED_AFTERWARDS = r"(?:\s++\w++){0,2}?\s++(?:eht|ym|ruo|ruoy)\s++(?:sa|si)\s++(?:[\"'`]\\*+)?([^\s\"'`]++)"
 _REACH = 300
-LITERALS = ("password", "api key")
 
 
 def sentence_findings(view: View) -> Iterator[SecretSpan]:
-    if view.starts["password"]:
+    if "password" in view.folded:
         yield from (found for found, value in _before("password", "password", view) if values.is_unusual(value))
-    if view.starts["api key"]:
+    if "api key" in view.folded:
         yield from (found for found, value in _before("api key", "credential", view) if values.is_random(value, 20))
     if not view.text.isascii():
         yield from _foreign_passwords(view)

@@ -22,13 +22,13 @@ _LOOSE_ESCAPE = r"\\(?<!\\\\)\\*+(?:(\|)|(?![!-~]))"
 _MARKUP = "\\\"'`*"
 _VARIABLE = r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++"  # a table of secrets mostly lists their names
 _LONGEST_JUDGED = 200
-LITERALS = ("|-", "| -", "|:-", "| :-", "+--", "+==")  # of a ruler
+_RULER_STARTS = ("|-", "| -", "|:-", "| :-", "+--", "+==")
 
 _Column = tuple[Holds, str]
 
 
 def table_findings(view: View) -> Iterator[SecretSpan]:
-    if "│" not in view.text and not any(view.starts[literal] for literal in LITERALS):
+    if "│" not in view.text and not any(start in view.text for start in _RULER_STARTS):
         return
     text = _plainly_drawn(view.text)
     for (start, columns), (limit, _) in pairwise([*_tables(text), (len(text), [])]):

@@ -7,7 +7,6 @@ from functools import cache
 from typing import NamedTuple
 
 from vaultmind.secrets.finding import REDACTION_MARK, SecretSpan
-from vaultmind.secrets.literals import Literals
 
 # Stands for each character of a redaction mark. No rule takes it for part of a secret.
 MASK = "\x01"
@@ -29,14 +28,11 @@ def compiled(pattern: str) -> re.Pattern[str]:
 
 
 class View:
-    """`text` has escapes undone and marks masked; `folded` is its lower-case ASCII twin, of the same length.
+    """`text` has escapes undone and marks masked; `folded` is its lower-case ASCII twin, of the same length."""
 
-    `starts` says where in `folded` each of the rules' literals begins.
-    """
+    __slots__ = ("_shortenings", "folded", "text")
 
-    __slots__ = ("_shortenings", "folded", "starts", "text")
-
-    def __init__(self, content: str, literals: Literals) -> None:
+    def __init__(self, content: str) -> None:
         self._shortenings: list[_Shortening] = []
         if "\\" in content:
             content = self._shortened(content, _UNICODE_ESCAPE)
@@ -52,14 +48,14 @@ class View:
             content = compiled(_MARK).sub(lambda match: MASK * len(match[0]), content)
         self.text = content
         self.folded = (content if content.isascii() else content.encode("ascii", "replace").decode()).lower()
-        self.starts = literals.starts_in(self.folded)
 
     def matches(self, trigger: str, rest: str) -> Iterator[re.Match[str]]:
         """Matches in `folded` of the literal `trigger`, then the pattern `rest`."""
-        end = 0
-        for start in self.starts[trigger]:
-            if start >= end and (match := _led_by(len(trigger), rest).match(self.folded, start)):
-                end = match.end()
+        position = 0
+        while (start := self.folded.find(trigger, position)) >= 0:
+            position = start + 1
+            if match := _led_by(len(trigger), rest).match(self.folded, start):
+                position = match.end()
                 yield match
 
     def in_content(self, finding: SecretSpan) -> SecretSpan:
