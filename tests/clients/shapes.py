@@ -33,7 +33,11 @@ def read(folder, records):
 
 
 def said(turn):
-    return [(segment.label, segment.text) for segment in turn.segments]
+    return [(segment.label, segment.text) for segment in turn.segments if segment.label not in ("work", "todo")]
+
+
+def done(turn):
+    return [(step.kind, step.subject, step.status) for step in turn.steps]
 
 
 def text(words):

@@ -144,7 +144,7 @@ def test_a_command_is_a_turn_when_the_agent_answers_it(tmp_path):
         ],
     )
     assert [said(turn) for turn in turns] == [
-        [("user", "/audit only the rounding"), ("agent", "Audited.")],
+        [("user", "/audit only the rounding"), ("instructions", "The skill's own text."), ("agent", "Audited.")],
         [("user", "/plan a refund flow"), ("agent", "Planned.")],
     ]
 
@@ -162,8 +162,8 @@ def test_a_plan_is_the_agents(tmp_path):
             Claude.user(f"Implement the following plan:\n\n# Cart\n\n{trailer}"),
         ],
     )
-    assert said(first) == [("user", "Plan it."), ("agent", "# Cart")]
-    assert said(second) == [("agent", "# Cart"), ("user", "no ORM")]
+    assert said(first) == [("user", "Plan it."), ("plan", "# Cart")]
+    assert said(second) == [("plan", "# Cart"), ("user", "no ORM")]
 
 
 def test_a_subagents_report_and_edits_extend_the_turn(tmp_path):
@@ -212,7 +212,7 @@ def test_work_that_goes_on_in_a_new_file_after_a_compaction_is_kept(tmp_path):
 def test_the_approved_plan_counts_if_it_was_edited_or_the_call_had_none(tmp_path, proposed, edited):
     call, result = Claude.call("a", "ExitPlanMode", **proposed), Claude.result("a", plan="# Tax", planWasEdited=edited)
     (turn,) = read(tmp_path, [Claude.user("Plan it."), call, result])
-    assert said(turn) == [("user", "Plan it."), ("agent", "# Tax")]
+    assert said(turn) == [("user", "Plan it."), ("plan", "# Tax")]
 
 
 def test_a_prompt_that_hangs_from_an_earlier_ones_parent_rewinds(tmp_path):

@@ -71,7 +71,7 @@ def test_the_earliest_format_has_no_events(tmp_path):
 @pytest.mark.parametrize(
     ("prompt", "segments"),
     [
-        ("PLEASE IMPLEMENT THIS PLAN:\n# Cart", [("agent", "# Cart")]),
+        ("PLEASE IMPLEMENT THIS PLAN:\n# Cart", [("plan", "# Cart")]),
         ("Review the current code changes (staged, unstaged, and untracked files).", []),
         ("# Context from my IDE setup:\n\n## Open tabs: a\n\n## My request for Codex:\nFix it.", [("user", "Fix it.")]),
     ],

@@ -1,25 +1,25 @@
 """Claude Code: `~/.claude/projects/<slug>/<session>.jsonl`."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultmind.clients.claude_edits import edits_in, subagent_edits
 from vaultmind.clients.claude_queue import apply_queue_operation
-from vaultmind.clients.claude_rewind import follow
-from vaultmind.clients.claude_text import Message, answers, classify, has_attachment, rejection_words
+from vaultmind.clients.claude_text import Message, classify, has_attachment
+from vaultmind.clients.claude_work import ClaudeWork
 from vaultmind.clients.client import NOT_A_SESSION, Client, configured_folder, entries, project_folders
 from vaultmind.clients.draft import Draft, Mark
 from vaultmind.clients.fields import Record, as_name, as_record, as_records, as_text, as_time, joined_text, text_blocks
-from vaultmind.clients.injected import element
 from vaultmind.clients.parser import Parser, failure_ending
 from vaultmind.clients.position import Context
-from vaultmind.clients.source import Source, first_records
+from vaultmind.clients.source import Place, Source, first_records
+from vaultmind.model.identity import digest
 from vaultmind.model.times import format_time
 
 _SESSIONLESS_TYPES = ("summary", "file-history-snapshot", "queue-operation")
+_OF_USE = re.compile(rb'"(?:user"|assistant"|system"|queue|summary"|ai-title"|custom-title"|task_reminder")')
 
 
 class _Command(NamedTuple):
@@ -28,6 +28,7 @@ class _Command(NamedTuple):
     mark: Mark
     record: Record
     words: str
+    instructions: str = ""
 
 
 class ClaudeParser(Parser):
@@ -37,7 +38,11 @@ class ClaudeParser(Parser):
         super().__init__(source, context)
         self._command: _Command | None = None
         self._seen: set[str] = set()  # the open turn's record ids
-        self._calls: dict[str, str] = {}  # the open turn's tool names, by call id
+        self._work = ClaudeWork(source.path, self.need_earlier_turns)
+        self._prompts: dict[str, str] = {}  # the key of the latest prompt to hang from each record
+        self._summaries: dict[str, str] = {}  # titles, by the record that each was written at
+        self._awaits_skill = False  # the client is about to give the text of a skill that the agent called
+        self._unprompted: list[Message] = []  # notifications before the first turn
         self._interjections: list[str] = []  # typed mid-turn, and not yet answered
         self._interjected: set[str] = set()  # all that was typed during the open turn
         self._only_notified = False  # a complete turn is open again, for a reply to a notification
@@ -51,30 +56,53 @@ class ClaudeParser(Parser):
 
     @staticmethod
     def is_noise(line: bytes) -> bool:
-        return not (b'"user"' in line or b'"assistant"' in line or b'"system"' in line or b'"queue' in line)
+        return not _OF_USE.search(line)
 
     def feed(self, record: Record) -> None:
         kind = record.get("type")
-        if kind == "progress":
-            self._note_edits(as_record(as_record(record.get("data")).get("message")))
-        elif record.get("isSidechain"):
-            self._note_edits(record)
+        if kind == "progress" or record.get("isSidechain"):
+            if self.draft:
+                self._work.subagent_record(
+                    self.draft, as_record(as_record(record.get("data")).get("message")) or record
+                )
         elif kind == "queue-operation":
             self._interject(apply_queue_operation(record, self.context, self.source), record)
         elif kind == "attachment":
-            attachment = as_record(record.get("attachment"))
-            if attachment.get("type") == "queued_command":
-                self._interject(joined_text(attachment.get("prompt")), attachment)
+            self._attachment(as_record(record.get("attachment")))
+        elif kind in ("summary", "ai-title", "custom-title"):
+            self._titled(record)
         elif kind in ("user", "assistant", "system") and self._is_new(record):
             self._note_session(record)
             handle = {"user": self._user, "assistant": self._assistant, "system": self._system}[kind]
             handle(record, as_time(record.get("timestamp")))
+            if not self.context.is_named:
+                self.note_title(self._summaries.pop(as_name(record.get("uuid")), ""))
+
+    def close(self, draft: Draft) -> None:
+        self._work.note_running_subagents(draft)
 
     def flush(self) -> None:
         if self.draft:
             for words in self._interjections:
                 self.draft.add_typed(words)
         self._interjections = []
+
+    def _attachment(self, attachment: Record) -> None:
+        if attachment.get("type") == "queued_command":
+            self._interject(joined_text(attachment.get("prompt")), attachment)
+        elif attachment.get("type") == "task_reminder" and self.draft and (tasks := attachment.get("content")):
+            self._work.restate_tasks(self.draft, as_records(tasks))
+
+    def _titled(self, record: Record) -> None:
+        if title := as_text(record.get("customTitle")):
+            self.context.is_named = True
+            self.note_title(title)
+        elif self.context.is_named:
+            return
+        elif record.get("type") == "ai-title" or as_name(record.get("leafUuid")) in self._seen:
+            self.note_title(record.get("aiTitle") or record.get("summary"))
+        elif leaf := as_name(record.get("leafUuid")):  # it may well be another session's
+            self._summaries[leaf] = as_text(record.get("summary"))
 
     def _is_new(self, record: Record) -> bool:
         identifier = as_name(record.get("uuid"))
@@ -88,6 +116,8 @@ class ClaudeParser(Parser):
         context.session = as_name(record.get("sessionId")) or context.session
         context.cwd = as_name(record.get("cwd")) or context.cwd
         context.branch = as_name(record.get("gitBranch")) or context.branch
+        if entrypoint := as_text(record.get("entrypoint")):
+            context.is_scripted = entrypoint.startswith("sdk")
         # A fork rewrites `sessionId` in the records that it copies, but not `session_id`.
         origin = as_name(as_record(record.get("forkedFrom")).get("sessionId") or record.get("session_id"))
         if origin and origin != context.session:
@@ -99,39 +129,71 @@ class ClaudeParser(Parser):
             self.draft.ending = "complete"
         self._interjected, self._only_notified = set(), False
         key = as_name(record.get("uuid"))
-        self._command, self._seen, self._calls = None, {key}, {}
+        self._command, self._seen, self._work.waiting = None, {key}, {}
         mark = mark or self.mark()
-        rewinds = follow(self.context, as_name(record.get("parentUuid")), key) if record.get("type") == "user" else ""
-        draft = self.begin(key, as_time(record.get("timestamp")), mark)
-        draft.opening = replace(draft.opening, rewinds=rewinds)
-        return draft
+        if record.get("type") == "user":
+            self._note_parent(as_name(record.get("parentUuid")), key)
+        return self.begin(key, as_time(record.get("timestamp")), mark)
+
+    def _note_parent(self, parent: str, key: str) -> None:
+        """A rewind leaves no record of its own: the next prompt hangs from the same record as one before it."""
+        if not (parent and key):
+            return
+        short = digest(parent)[:6]
+        if short in self.context.parents:
+            self.need_earlier_turns()
+        else:
+            self.context.parents += f"{short} "
+        if self._prompts.get(parent, key) != key:
+            self.take_back(self._prompts[parent])
+        self._prompts[parent] = key
 
     def _user(self, record: Record, time: datetime | None) -> None:
         content = as_record(record.get("message")).get("content", record.get("message"))
         results = [block for block in as_records(content) if block.get("type") == "tool_result"]
         for result in results:
             self._tool_result(result, as_record(record.get("toolUseResult")), time)
-        message = classify(joined_text(content), record)
-        if results and message.kind == "prompt":  # typed on approving the call
-            self._interject(message.words, record)
-        elif message.kind == "prompt" or (has_attachment(content) and not results and not record.get("isMeta")):
+        text = joined_text(content)
+        message = classify(text, record)
+        if results:  # any words were typed on approving the call
+            self._interject(text, record)
+        if message.kind == "interrupt":
+            self._interrupt(message, time)
+        elif results:
+            return
+        elif message.kind == "prompt" or (has_attachment(content) and message.kind == "client"):
             self._prompt(record, message)
         elif message.kind == "command":
             self._command, self._seen = _Command(self.mark(), record, message.words), {as_name(record.get("uuid"))}
         elif message.kind == "summary" and not self.context.compacted_at:
             self.note_compaction(time)
-        elif message.kind == "interrupt":
-            self._interrupt(message, time)
         elif message.kind == "notification":
-            self._notification(joined_text(content))
-        elif "<local-command-std" in joined_text(content):
+            self._notification(message)
+        elif "<local-command-std" in text:
             self._command_ran_locally()
+        elif message.kind == "meta" and not text.startswith(("<local-command-", "<system-reminder>", "Caveat:")):
+            self._instructions(text, record)
 
-    def _notification(self, text: str) -> None:
+    def _instructions(self, text: str, record: Record) -> None:
+        """The expanded text of a command or a skill follows it, in a record that the person is not shown."""
+        if self._command and not self._command.instructions:
+            self._command = self._command._replace(instructions=text)
+        elif self.draft and (self._awaits_skill or record.get("sourceToolUseID")):
+            self.draft.add_instructions(text)
+        self._awaits_skill = False
+
+    def _notification(self, message: Message) -> None:
         self._command = None
-        self._note_subagent(element(text, "task-id"))
+        self._take_news(message)
         if self.draft and self.draft.ending == "complete":
             self.draft.ending, self._only_notified = "open", True
+
+    def _take_news(self, message: Message) -> None:
+        if not self.draft:
+            self._unprompted.append(message)
+            return
+        for block in message.blocks:
+            self._work.notification(self.draft, block)
 
     def _command_ran_locally(self) -> None:
         """One with arguments, such as `/plan`, may still go on to the agent, unless that is busy."""
@@ -143,7 +205,8 @@ class ClaudeParser(Parser):
             self.context.queue = ()
         self._interjections = [words for words in self._interjections if words not in message.words]
         draft = self._open(record)
-        draft.add_reply(message.plan)
+        draft.describe(continues=message.continues)
+        draft.add_plan(message.plan)
         draft.add_typed(message.words)
 
     def _interrupt(self, message: Message, time: datetime | None) -> None:
@@ -155,24 +218,15 @@ class ClaudeParser(Parser):
 
     def _answer_command(self) -> None:
         if command := self._command:
-            self._open(command.record, command.mark).add_typed(command.words)
+            draft = self._open(command.record, command.mark)
+            draft.add_typed(command.words)
+            draft.add_instructions(command.instructions)
 
     def _tool_result(self, result: Record, details: Record, time: datetime | None) -> None:
         if not (draft := self.draft):
             return
-        call = as_name(result.get("tool_use_id"))
-        tool = self._calls.pop(call, "")
-        if result.get("is_error"):
-            draft.edits.pop(call, None)
-            draft.add_typed(rejection_words(result))
-        elif tool == "AskUserQuestion":
-            for question, answer in answers(result, details):
-                draft.add_answer(question, answer)
-        elif tool == "ExitPlanMode":
-            if details.get("planWasEdited") or not draft.has_reply(call):
-                draft.put_reply(call, as_text(details.get("plan")))
-        elif details.get("status") == "completed":
-            self._note_subagent(as_name(details.get("agentId")))
+        self._awaits_skill |= self._work.waiting.get(as_name(result.get("tool_use_id")), {}).get("name") == "Skill"
+        self._work.result(draft, result, details)
         if draft.ending in ("open", "complete"):
             self.advance(time, "open")
 
@@ -183,7 +237,7 @@ class ClaudeParser(Parser):
             self._synthetic(record, joined_text(content), time)
             return
         self._answer_command()
-        self.context.queue_in_use = self._only_notified = False
+        self.context.queue_in_use = self._only_notified = self._awaits_skill = False
         if not (draft := self.draft or self._open_unprompted(record, time)):
             return
         self.flush()
@@ -191,16 +245,18 @@ class ClaudeParser(Parser):
         draft.add_reply("\n\n".join(texts))
         calls = [block for block in as_records(content) if block.get("type") == "tool_use"]
         for call in calls:
-            self._calls[as_name(call.get("id"))] = as_text(call.get("name"))
-            if call.get("name") == "ExitPlanMode":
-                draft.put_reply(as_name(call.get("id")), as_text(as_record(call.get("input")).get("plan")))
-        self._note_edits(record)
+            self._work.call(draft, call, self.context.cwd)
         # Older versions give no stop reason even for the final message.
         final = texts and not calls and message.get("stop_reason") not in ("tool_use", "pause_turn")
         self.advance(time, "complete" if final else "open")
 
     def _open_unprompted(self, record: Record, time: datetime | None) -> Draft | None:
         """A file may begin at a compaction. Replies from before it are copies; later ones are work that went on."""
+        if self._unprompted:  # a program began the session
+            draft = self._open(record, Mark(Place(), Context(file_time=self.context.file_time)))
+            for message in self._unprompted:
+                self._take_news(message)
+            return draft
         if not self.context.compacted_at:
             self.saw_conversation = True
             return None
@@ -218,25 +274,22 @@ class ClaudeParser(Parser):
             self.note_compaction(time)
         elif subtype == "local_command":
             self._command_ran_locally()
-        elif subtype == "turn_duration" and self.draft and self.draft.ending == "open" and not self._calls:
+        elif subtype == "turn_duration" and self.draft and self.draft.ending == "open" and not self._work.waiting:
             self.draft.ending = "complete"
 
-    def _note_edits(self, record: Record) -> None:
-        if self.draft:
-            for call, path in edits_in(record):
-                self.draft.add_edit(call, path)
-
-    def _note_subagent(self, agent: str) -> None:
-        if self.draft:
-            for call, path in subagent_edits(self.source.path, agent):
-                self.draft.add_edit(call, path)
-
     def _interject(self, text: str, carrier: Record) -> None:
-        """Both the queue and an attachment may tell of the same words."""
+        """Both the queue and an attachment may tell of the same words, and only the attachment of their origin."""
+        if not text:
+            return
         message = classify(text, carrier)
         if message.kind == "prompt" and message.words not in self._interjected:
             self._interjected.add(message.words)
             self._interjections.append(message.words)
+        elif message.kind in ("notification", "meta"):
+            self._take_news(message)
+            words = classify(text, {}).words
+            self._interjected.add(words)
+            self._interjections = [other for other in self._interjections if other != words]
 
 
 def _history(worktrees: Sequence[Path] | None) -> Iterator[tuple[str, None]]:

@@ -6,29 +6,18 @@ from typing import Literal
 
 from vaultmind.clients.fields import Record, as_list, as_record, as_records, as_text, joined_text
 from vaultmind.clients.injected import element, without_elements
+from vaultmind.clients.wrapped import Block, unwrap
 
-_CLIENT_ELEMENTS = (
-    "system-reminder",
-    "ide_selection",
-    "ide_opened_file",
-    "ide_diagnostics",
-    "local-command-caveat",
-    "local-command-stdout",
-    "local-command-stderr",
-    "bash-input",
-    "bash-stdout",
-    "bash-stderr",
-    "user-prompt-submit-hook",
-    "session-start-hook",
-)
+_OWN_TAGS = ("system-reminder", "tick")
+_LOCAL_OUTPUT = re.compile(r"local-command-\w+|bash-(?:input|std\w+)|ide_\w+|[\w-]+-hook")
 _CLIENT_TEXT = re.compile(
     r"Operation stopped by hook:|Caveat: The messages below were generated|\w+ hook feedback:"
     r"|\w+ operation blocked by hook:|Unknown (?:slash command|skill): \S+\Z|\[Image: (?:source|original)[^\n]*\]\Z"
-    r"|<(?:local-command-\w+|bash-std\w+)>"
+    r"|<(?:local-command-\w+|bash-std\w+)>|Tool loaded\.\Z"
 )
-_NOTIFICATION = re.compile(
-    r'<(?:task-notification|bash-notification|agent-notification|teammate-message|tick)[ >]|\{"task_id":'
-)
+_NOTIFICATION = re.compile(r'<tick>|\{"task_id":')
+_COMMAND = re.compile(r"\s*<command-(?:name|message)>")
+_DENIAL = re.compile(r"Permission (?:for this \w+|to use )[^\n]{0,500}?denied")
 _SUMMARY = "This session is being continued from a previous conversation"
 _PLAN = "Implement the following plan:"
 _AFTER_PLAN = "If you need specific details from before exiting plan mode"
@@ -41,44 +30,60 @@ _QUESTION = re.compile(r'[:,] "([^"\n]+)"="')
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    kind: Literal["prompt", "command", "notification", "interrupt", "summary", "client"]
+    kind: Literal["prompt", "command", "notification", "interrupt", "summary", "meta", "client"]
     words: str = ""  # the person's
     plan: str = ""  # the agent's, handed back to it
+    continues: str = ""
+    blocks: tuple[Block, ...] = ()  # of a notification
 
 
 def classify(text: str, record: Record) -> Message:
     """What `text` is, given the record or attachment that carries it."""
     if record.get("isCompactSummary") or text.startswith(_SUMMARY):
         return Message("summary")
-    text = without_elements(text, _CLIENT_ELEMENTS).strip()
-    if _NOTIFICATION.match(text) or _is_machine_written(record):
-        return Message("notification")
-    if not text or record.get("isMeta") or _CLIENT_TEXT.match(text):
+    words, dropped, continues, had_brief = unwrap(text, _OWN_TAGS, was_typed=record.get("promptSource") == "typed")
+    if _is_machine_written(record) or _NOTIFICATION.match(text.lstrip()):
+        return Message("notification", blocks=tuple(dropped))
+    if record.get("isMeta"):
+        return Message("notification", blocks=tuple(dropped)) if dropped and dropped[0].sender else Message("meta")
+    if _COMMAND.match(without_elements(text, (*_OWN_TAGS, "local-command-caveat"))):
+        typed = f"{element(text, 'command-name')} {element(text, 'command-args')}"
+        return Message("command", typed.strip())
+    if not (words or had_brief):
+        news = tuple(block for block in dropped if not _LOCAL_OUTPUT.fullmatch(block.name))
+        return Message("notification", blocks=news) if news else Message("client")
+    if _CLIENT_TEXT.match(words):
         return Message("client")
-    if text.startswith("[Request interrupted by user"):
-        return Message("interrupt", text.partition("]")[2].strip())
-    if text.startswith(("<command-name>", "<command-message>")):
-        return Message("command", f"{element(text, 'command-name')} {element(text, 'command-args')}".strip())
-    if text.startswith(_PLAN):
-        plan, _, trailer = text.removeprefix(_PLAN).partition(_AFTER_PLAN)
+    if words.startswith("[Request interrupted by user"):
+        return Message("interrupt", words.partition("]")[2].strip())
+    if words.startswith(_PLAN):
+        plan, _, trailer = words.removeprefix(_PLAN).partition(_AFTER_PLAN)
         return Message("prompt", trailer.partition(_PLAN_FEEDBACK)[2], plan)
-    return Message("prompt", element(text, "user-memory-input") or text)
+    return Message("prompt", words, continues=continues)
 
 
 def _is_machine_written(record: Record) -> bool:
-    origins = (record.get("turnOrigin"), record.get("commandMode"), as_record(record.get("origin")).get("kind"))
-    return record.get("promptSource") == "system" or any(
-        origin in ("task_notification", "task-notification") for origin in origins
+    """Only an origin of `human`, or none, is the person. `sdk` is a prompt given on the command line or in an app."""
+    origin = record.get("origin")
+    origins = (as_text(record.get("turnOrigin")), as_text(origin) or as_text(as_record(origin).get("kind")))
+    return (
+        any(each not in ("", "human", "sdk") for each in origins)
+        or record.get("promptSource") == "system"
+        or record.get("commandMode") == "task-notification"
     )
+
+
+def is_refusal(result: str) -> bool:
+    return result.startswith(_REJECTION) or bool(_DENIAL.match(result))
 
 
 def rejection_words(result: Record) -> str:
     """What the person typed on refusing a tool call."""
     text = joined_text(result.get("content"))
-    if not text.startswith((_REJECTION, "Permission for this tool use was denied")):
+    if not is_refusal(text):
         return ""
     _, *words = _REJECTION_WORDS.split(text, maxsplit=1)
-    return without_elements("".join(words), _CLIENT_ELEMENTS).partition(_AFTER_REJECTION)[0]
+    return without_elements("".join(words), _OWN_TAGS).partition(_AFTER_REJECTION)[0]
 
 
 def answers(result: Record, details: Record) -> list[tuple[str, str]]:

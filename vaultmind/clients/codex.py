@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultmind.clients.client import NOT_A_SESSION, Client, configured_folder
-from vaultmind.clients.codex_text import environment_cwd, parse_prompt
-from vaultmind.clients.draft import Draft, Mark, patched_files
+from vaultmind.clients.codex_text import ACCEPTS_THE_PLAN, Prompt, environment_cwd, parse_prompt
+from vaultmind.clients.codex_work import CodexWork
+from vaultmind.clients.draft import Draft, Mark
 from vaultmind.clients.fields import Record, as_list, as_name, as_record, as_records, as_text, as_time, joined_text
 from vaultmind.clients.injected import element, without_elements
 from vaultmind.clients.parser import Parser, failure_ending
@@ -25,9 +26,10 @@ from vaultmind.model.times import format_time
 _REPLY_ELEMENTS = ("oai-mem-citation", "proposed_plan")
 _WITHOUT_EVENTS = "without-events"
 _RECORD_TYPES = ("session_meta", "event_msg", "response_item", "turn_context", "compacted")
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _NOISE = re.compile(
     rb'\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":"\w+","payload":\{"type":'
-    rb'"(?:reasoning|token_count|exec_command_end|agent_reasoning|web_search_\w+|additional_tools)"'
+    rb'"(?:reasoning|token_count|agent_reasoning|web_search_\w+|additional_tools)"'
 )
 
 
@@ -51,6 +53,9 @@ class CodexParser(Parser):
         self._shown_before: tuple[str, str] | None = None  # and of that in the one before
         self._questions: dict[str, list[Record]] = {}  # by call id
         self._last_message = ("", "")  # its event's type and its text: some versions write it as two events
+        self._work: CodexWork | None = None  # of the open turn
+        self._tasks: set[str] = set()  # the ids of the open turn's tasks
+        self._plan = ""  # the last that the agent proposed
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -85,6 +90,7 @@ class CodexParser(Parser):
         if not context.session:
             context.session, context.forked_from = session, as_name(meta.get("forked_from_id"))
             self.is_subagent = _is_subagent(meta)
+            context.is_scripted = meta.get("source") == "exec"
         if session == context.session:  # and not the header of copied history
             git = as_record(meta.get("git"))
             context.cwd = as_name(meta.get("cwd")) or context.cwd
@@ -95,18 +101,21 @@ class CodexParser(Parser):
         if kind in ("task_started", "turn_started"):
             self._task, self._in_task = _Task(self.mark(), as_name(event.get("turn_id")), time), True
             self._plan_id = f"plan {self.source.place}"
+            self._tasks.add(self._task.key)
         elif kind == "user_message":
             self._prompt(kind, as_text(event.get("message")), time)
         elif kind == "agent_message":
             self._reply(kind, as_text(event.get("message")), event.get("phase"), time)
         elif kind == "item_completed":
-            self._item(as_record(event.get("item")), time)
-        elif kind == "patch_apply_end":
-            self._patched(as_name(event.get("call_id")), event, succeeded=event.get("success") is not False)
+            self._item(as_record(event.get("item")), event, time)
+        elif kind in ("patch_apply_end", "exec_command_end"):
+            self._step_ended(kind, as_name(event.get("call_id")), event, event)
+        elif kind == "thread_name_updated":
+            self.note_title(event.get("thread_name"))
         elif kind in ("task_complete", "turn_complete", "turn_aborted", "error"):
             self._end(event, time)
 
-    def _item(self, item: Record, time: datetime | None) -> None:
+    def _item(self, item: Record, event: Record, time: datetime | None) -> None:
         kind = item.get("type")
         if kind == "UserMessage":
             self._prompt(kind, joined_text(item.get("content")), time)
@@ -114,8 +123,19 @@ class CodexParser(Parser):
             self._reply(kind, joined_text(item.get("content")), item.get("phase"), time)
         elif kind == "Plan":
             self._reply(kind, as_text(item.get("text")), None, time)
-        elif kind == "FileChange":
-            self._patched(as_name(item.get("id")), item, succeeded=item.get("status") not in ("failed", "declined"))
+        else:
+            self._step_ended(kind, as_name(item.get("id")), item, event)
+
+    def _step_ended(self, kind: object, call: str, step: Record, event: Record) -> None:
+        task = as_name(event.get("turn_id"))
+        if not self._work or (task and self._tasks and task not in self._tasks):  # it outlived its turn
+            return
+        if kind in ("CommandExecution", "exec_command_end"):
+            self._work.command_ended(call, step, self.context.cwd)
+        elif kind in ("FileChange", "patch_apply_end"):
+            self._work.patch_ended(call, step)
+        elif kind == "McpToolCall":
+            self._work.tool_ended(call, step)
 
     def _is_echo(self, kind: str, text: str) -> bool:
         last_kind, last_text = self._last_message
@@ -128,14 +148,23 @@ class CodexParser(Parser):
             return
         self._last_message = (kind, text)
         if prompt := parse_prompt(text):
-            draft = self.draft if self.draft and self._in_task and not self._task else self._open(time)
-            draft.add_reply(prompt.plan)
-            draft.add_typed(prompt.words)
-            self.advance(time, "open")
+            self._take(prompt, time)
+
+    def _take(self, prompt: Prompt, time: datetime | None) -> None:
+        if prompt.words == ACCEPTS_THE_PLAN:
+            self.need_earlier_turns()
+            prompt = prompt._replace(plan=self._plan)
+        draft = self.draft if self.draft and self._in_task and not self._task else self._open(time)
+        draft.describe(continues=prompt.continues)
+        draft.add_plan(prompt.plan)
+        draft.add_typed(prompt.words)
+        self.advance(time, "open")
 
     def _open(self, time: datetime | None) -> Draft:
         task, self._task, self._questions = self._task, None, {}
-        return self.begin(task.key, task.time or time, task.mark) if task else self.begin("", time)
+        draft = self.begin(task.key, task.time or time, task.mark) if task else self.begin("", time)
+        self._work, self._tasks = CodexWork(draft), {task.key} if task else set()
+        return draft
 
     def _reply(self, kind: str, text: str, phase: object, time: datetime | None) -> None:
         if self._is_echo(kind, text):
@@ -145,6 +174,7 @@ class CodexParser(Parser):
             self._task = None
             if kind == "Plan":
                 draft.put_reply(self._plan_id, text)
+                self._plan = text
             else:
                 self._shown = (str(self.source.place), "".join(text.split(maxsplit=1)[:1]))
                 draft.put_reply(self._shown[0], without_elements(text, _REPLY_ELEMENTS))
@@ -169,47 +199,42 @@ class CodexParser(Parser):
             # The end of a task follows its final answer, and must not change a turn that was read in between.
             self.advance(time if draft.ending == "open" else None, "complete")
 
-    def _patched(self, call: str, change: Record, *, succeeded: bool) -> None:
-        if not self.draft:
-            return
-        if not succeeded:
-            self.draft.edits.pop(f"proposed {call}", None)
-            return
-        for path, how in as_record(change.get("changes")).items():
-            self.draft.edits.pop(f"proposed {call}", None)
-            self.draft.add_edit(call, path)
-            self.draft.add_edit(call, as_record(how).get("move_path"))
-
     def _response_item(self, item: Record, time: datetime | None) -> None:
-        kind, call = item.get("type"), as_name(item.get("call_id"))
+        kind, call = as_text(item.get("type")), as_name(item.get("call_id"))
         if kind == "message":
             self._model_message(item, time)
-        elif not (draft := self.draft):
             return
-        elif kind in ("function_call", "custom_tool_call"):
-            self._call(draft, call, item)
-            if not self._task:
-                self.advance(time, "open")
+        if kind in _CALLS and self._task and not self.draft:
+            self._open(time)
+        if not (self.draft and self._work):
+            return
+        if kind in _CALLS:
+            if item.get("name") == "request_user_input":
+                self._questions[call] = as_records(decode_object(item.get("arguments")).get("questions"))
+            else:
+                self._work.call(call, item, self.context.cwd)
+            self._task = None  # one that the client started extends the turn before it
+            self.advance(time, "open")
         elif call in self._questions:
             given = as_record(decode_object(item.get("output")).get("answers"))
             for question in self._questions.pop(call):
                 chosen = as_list(as_record(given.get(as_text(question.get("id")))).get("answers"))
                 answer = "\n".join(as_text(each).removeprefix("user_note: ") for each in chosen)
-                draft.add_answer(as_text(question.get("question")), answer)
-        elif as_text(item.get("output")).startswith(("apply_patch verification failed", "patch rejected")):
-            draft.edits.pop(f"proposed {call}", None)
+                self.draft.add_answer(as_text(question.get("question")), answer)
+        elif kind.endswith("_output"):
+            self._work.result(call, item.get("output"))
+        elif kind == "web_search_call":
+            self._work.searched(item)
+        elif kind == "agent_message":
+            self._work.agent_message(item)
 
-    def _call(self, draft: Draft, call: str, item: Record) -> None:
-        arguments = item.get("arguments")
-        if item.get("name") == "request_user_input":
-            self._questions[call] = as_records(decode_object(arguments).get("questions"))
-            return
-        patches = [item.get("input")] if item.get("name") == "apply_patch" else []
-        if "*** Begin Patch" in as_text(arguments):  # older versions patch through the shell
-            patches += [part for value in decode_object(arguments).values() for part in as_list(value)]
-        for patch in patches:
-            for path in patched_files(as_text(patch)):
-                draft.add_edit(f"proposed {call}", path)
+    def _client_message(self, text: str) -> None:
+        """Of what the client adds to the model's input: a skill's text, and a subagent's conclusion."""
+        if self.draft and self._work and text.startswith("<skill>"):
+            self.draft.add_instructions(without_elements(element(text, "skill"), ("name", "path")))
+        elif self._work and text.startswith("<subagent_notification>"):
+            news = decode_object(element(text, "subagent_notification"))
+            self._work.agent_ended(as_name(news.get("agent_path") or news.get("agent_id")), news.get("status"))
 
     def _original_reply(self, text: str) -> None:
         """An event holds a reply as it was displayed. The model's message, which follows it, is the original."""
@@ -224,6 +249,8 @@ class CodexParser(Parser):
             self.saw_conversation |= role == "assistant" and not self.context.forked_from
             if role == "assistant":
                 self._original_reply(joined_text(message.get("content")))
+            elif role == "user":
+                self._client_message(joined_text(message.get("content")))
         elif role == "user":
             text = joined_text(message.get("content"))
             self.context.cwd = environment_cwd(text) or self.context.cwd

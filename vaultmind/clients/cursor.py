@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from vaultmind.clients.calls import patch_calls
 from vaultmind.clients.client import Client, configured_folder, entries, path_slug, project_folders, read_small_file
-from vaultmind.clients.draft import Draft, Mark, patched_files
+from vaultmind.clients.draft import Draft, Mark
 from vaultmind.clients.fields import Record, as_name, as_record, as_records, as_text, as_time, joined_text
 from vaultmind.clients.injected import element, without_elements
 from vaultmind.clients.parser import Parser, failure_ending
@@ -149,8 +150,8 @@ def _note_call(draft: Draft, call: Record) -> None:
         for argument in _PATH_ARGUMENTS:
             draft.add_edit("", arguments.get(argument))
     elif name == "ApplyPatch":
-        for path in patched_files(as_text(arguments.get("patch") or call.get("input"))):
-            draft.add_edit("", path)
+        for each in patch_calls(as_text(arguments.get("patch") or call.get("input"))):
+            draft.add_edit("", each.subject)
     elif name == "CreatePlan":
         draft.add_reply(as_text(arguments.get("plan")))
 

@@ -1,11 +1,13 @@
 """A turn while its records are still arriving."""
 
-import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple
 
-from vaultmind.clients.fields import as_name
+from vaultmind.clients.calls import Call, todo_item
+from vaultmind.clients.fields import Record, as_name
 from vaultmind.clients.injected import without_injected
 from vaultmind.clients.pasted import split_prompt
 from vaultmind.clients.position import Context
@@ -13,11 +15,10 @@ from vaultmind.clients.source import Place
 from vaultmind.model.text import printable
 from vaultmind.model.times import parse_time
 from vaultmind.model.turn import Ending, Segment, SegmentLabel, Turn
+from vaultmind.nodes.cuts import around_gap, rough_cut
+from vaultmind.nodes.work import LAST_RESULTS, StepStatus, render_steps, render_todo
 
-
-def patched_files(patch: str) -> list[str]:
-    """The paths in a patch of the `*** Begin Patch` kind."""
-    return re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", patch)
+_LONGEST_MATERIAL = 8_000  # at each end of instructions or a report
 
 
 class Mark(NamedTuple):
@@ -34,30 +35,48 @@ class Draft:
     ending: Ending = "open"
     ended: datetime | None = None
     compacted_at: str = ""
-    segments: list[Segment] = field(default_factory=list)
-    edits: dict[str, list[str]] = field(default_factory=dict)  # by tool call, so that a failed one can be taken back
-    _replies: dict[str, int] = field(default_factory=dict)  # the segment of each message that has an id
+    is_last: bool = True  # in its transcript
+    calls: dict[str, Call] = field(default_factory=dict)  # by the client's id
+    _parts: list[Segment | Call | None] = field(default_factory=list)  # None where one was taken out
+    _places: dict[str, int] = field(default_factory=dict)  # in `_parts`, of each message that has an id
+    _todo_place: int | None = None
+    _results: list[Call] = field(default_factory=list)  # in the order that they arrived
 
     def add(self, label: SegmentLabel, text: str) -> None:
         if text := printable(text).strip():
-            self.segments.append(Segment(label, text))
+            self._parts.append(Segment(label, text))
 
     def add_reply(self, text: str) -> None:
         self.add("agent", without_injected(text, may_be_cut=False))
 
     def put_reply(self, identifier: str, text: str) -> None:
         """A message that the client may write again, and whose last version counts."""
-        count = len(self.segments)
+        count = len(self._parts)
         self.add_reply(text)
-        if identifier and len(self.segments) > count and self._replies.setdefault(identifier, count) != count:
-            self.segments[self._replies[identifier]] = self.segments.pop()
+        if identifier and len(self._parts) > count and self._places.setdefault(identifier, count) != count:
+            self._parts[self._places[identifier]] = self._parts.pop()
 
     def has_reply(self, identifier: str) -> bool:
-        return identifier in self._replies
+        return identifier in self._places
+
+    def add_plan(self, text: str) -> None:
+        self.add("plan", without_injected(text, may_be_cut=False))
+
+    def approve_plan(self, identifier: str) -> None:
+        """The person approved the message with this id."""
+        if (place := self._places.get(identifier)) is not None and isinstance(plan := self._parts[place], Segment):
+            self._parts[place] = Segment("plan", plan.text)
 
     def add_typed(self, text: str) -> None:
         """What the person sent: their own words, and whatever they pasted among them."""
-        self.segments += split_prompt(printable(without_injected(text)))
+        before, around, after = around_gap(printable(without_injected(text)))
+        self._parts += split_prompt(before)
+        self.add("pasted", around)  # in one piece, so that its margins can be removed
+        self._parts += split_prompt(after)
+
+    def describe(self, **known: Any) -> None:
+        """Set those of the turn's fields that have a value here."""
+        self.opening = replace(self.opening, **{name: value for name, value in known.items() if value})
 
     def add_answer(self, question: str, answer: str) -> None:
         """The agent's question stands just before the answer, which may mean nothing alone."""
@@ -65,16 +84,66 @@ class Draft:
             self.add_reply(question)
             self.add_typed(answer)
 
+    def add_instructions(self, text: str) -> None:
+        self._add_once("instructions", text)
+
+    def add_report(self, asked: str, conclusion: str) -> None:
+        if conclusion.strip():
+            self._add_once("report", f"{' '.join(asked.split())}\n{conclusion.strip()}")
+
+    def _add_once(self, label: SegmentLabel, text: str) -> None:
+        text = printable(without_injected(rough_cut(text, _LONGEST_MATERIAL), may_be_cut=False)).strip()
+        if Segment(label, text) not in self._parts:
+            self.add(label, text)
+
+    def set_todo(self, items: Iterable[Record]) -> None:
+        """The whole list, which stands at the place of its last change."""
+        if self._todo_place is not None:
+            self._parts[self._todo_place] = None
+        self._todo_place = len(self._parts)
+        self._parts.append(Segment("todo", render_todo(filter(None, map(todo_item, items)))))
+
+    def start(self, identifier: str, call: Call) -> Call:
+        """A call that the client writes again stays where it was."""
+        if identifier in self.calls:
+            return self.calls[identifier]
+        if identifier:
+            self.calls[identifier] = call
+        if call.subject.strip():
+            self._parts.append(call)
+        return call
+
+    def finish(self, call: Call, status: StepStatus = "ok", output: str = "", exit_code: int | None = None) -> None:
+        call.settle(status, output, exit_code)
+        if call.has_result:
+            self._results = [*(other for other in self._results[-LAST_RESULTS:] if other is not call), call]
+
     def add_edit(self, call: str, path: object) -> None:
-        if name := as_name(path):
-            self.edits.setdefault(call, []).append(name)
+        self.finish(self.start("", Call("edit", as_name(path))))
+
+    def drop(self, call: Call) -> None:
+        """For a call that a later record tells of more exactly."""
+        call.subject = ""
 
     def to_turn(self) -> Turn:
+        is_cut_off = self.ending != "complete" and (self.is_last or self.ending != "interrupted")
+        edits = (part for part in self._parts if isinstance(part, Call) and part.kind == "edit" and part.subject)
         return replace(
             self.opening,
-            segments=tuple(self.segments),
+            segments=tuple(self._segments(self._results[-LAST_RESULTS:] if is_cut_off else [])),
+            has_last_results=is_cut_off,
             ended=self.ended,
             ending=self.ending,
-            files=tuple(dict.fromkeys(path for paths in self.edits.values() for path in paths)),
+            files=tuple(dict.fromkeys(edit.subject for edit in edits if edit.status in ("ok", "unfinished"))),
             compacted_at=parse_time(self.compacted_at),
         )
+
+    def _segments(self, with_results: list[Call]) -> Iterator[Segment]:
+        parts = (part for part in self._parts if isinstance(part, Segment) or (part and part.subject))
+        for is_work, group in groupby(parts, lambda part: isinstance(part, Call)):
+            if is_work:
+                calls = (part for part in group if isinstance(part, Call))
+                steps = (step for call in calls for step in call.to_steps(with_result=call in with_results))
+                yield Segment("work", render_steps(steps))
+            else:
+                yield from (part for part in group if isinstance(part, Segment))

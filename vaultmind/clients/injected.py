@@ -4,13 +4,20 @@ import html
 import re
 from functools import cache
 
-from vaultmind.model.markers import BRIEF_CLOSE, BRIEF_OPEN, RECALL_CLOSE, RECALL_OPEN
+from vaultmind.model.markers import BRIEF_CLOSE, BRIEF_OPEN, CONTINUES, RECALL_CLOSE, RECALL_OPEN
 
 _OURS = [
     (spell(opening), spell(closing))
     for opening, closing in ((BRIEF_OPEN, BRIEF_CLOSE), (RECALL_OPEN, RECALL_CLOSE))
     for spell in (str, html.escape)  # Gemini escapes angle brackets
 ]
+_HAND_OFF = re.compile(rf"(?m)^(?:Request: )?{BRIEF_OPEN}\r?\n{CONTINUES}([^\n]{{1,300}}?)\.\r?$")
+
+
+def continued_session(prompt: str) -> str:
+    """The id of the session whose hand-off this prompt is, if it is one."""
+    found = _HAND_OFF.search(prompt) if CONTINUES in prompt else None
+    return found[1] if found else ""
 
 
 def without_injected(text: str, *, may_be_cut: bool = True) -> str:

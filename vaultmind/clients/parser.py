@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 from typing import ClassVar
 
 from vaultmind.clients.draft import Draft, Mark
-from vaultmind.clients.fields import Record, as_name
+from vaultmind.clients.fields import Record, as_name, as_text
 from vaultmind.clients.position import Context
 from vaultmind.clients.source import Place, Source
+from vaultmind.model.text import one_line
 from vaultmind.model.times import EPOCH, format_time, parse_time
 from vaultmind.model.turn import Ending, Turn
 
@@ -21,10 +22,15 @@ def failure_ending(description: str) -> Ending:
     return "limit" if _LIMIT.search(description) else "error"
 
 
+class EarlierTurnsNeededError(Exception):
+    """Raised to have the file read again from its start."""
+
+
 class Parser(ABC):
     """Folds one format's records into turns.
 
     Reading resumes by feeding a new parser from a turn's mark, so whatever must outlive a turn belongs in `context`.
+    What is too large for that, or was said, may be kept in the parser if it calls `need_earlier_turns` before each use.
     """
 
     format: ClassVar[str]
@@ -37,6 +43,10 @@ class Parser(ABC):
         self.closed: list[Draft] = []  # for the caller to take
         self.saw_conversation = False
         self.is_subagent = False  # the rest of the file is of no interest
+        self._is_resumed = context.ordinal > 0
+        self._title = ""  # given before the first turn
+        self._keys: list[str] = []  # of the turns that have not been taken back
+        self._rewinds = ""  # for the next turn
 
     @staticmethod
     def recognises_head(head: str) -> bool:
@@ -62,6 +72,13 @@ class Parser(ABC):
     def flush(self) -> None:  # noqa: B027 - most parsers hold nothing back
         """Settle whatever was waiting for a later record, since the file ends here."""
 
+    def close(self, draft: Draft) -> None:  # noqa: B027 - most parsers have nothing to add
+        """The last chance to add to a turn, since another begins or the file ends."""
+
+    def need_earlier_turns(self) -> None:
+        if self._is_resumed:
+            raise EarlierTurnsNeededError
+
     def mark(self) -> Mark:
         return Mark(self.source.place, copy(self.context))
 
@@ -70,9 +87,12 @@ class Parser(ABC):
         if self.draft:
             if self.draft.ending == "open":
                 self.draft.ending = "interrupted"
+            self.close(self.draft)
+            self.draft.is_last = False
             self.closed.append(self.draft)
         mark = mark or self.mark()
         context = self.context
+        context.first_cwd = context.first_cwd or context.cwd
         session = context.session or as_name(self.source.path.stem)
         opening = Turn(
             client=self.client,
@@ -86,11 +106,31 @@ class Parser(ABC):
             branch=context.branch,
             code_commit=context.code_commit,
             forked_from=context.forked_from,
+            rewinds=self._rewinds,
+            session_title=self._title,
+            is_scripted=context.is_scripted,
+            first_cwd=context.first_cwd,
         )
+        self._keys.append(opening.key)
+        self._title = self._rewinds = ""
         context.ordinal += 1
         context.previous_key, context.previous_start = opening.key, format_time(opening.started)
         self.draft = Draft(mark, opening, compacted_at=context.compacted_at)
         return self.draft
+
+    def take_back(self, key: str) -> None:
+        """The person took back this turn and all after it. The next turn says so, and follows the one before."""
+        self.need_earlier_turns()
+        if key in self._keys:
+            del self._keys[self._keys.index(key) :]
+            self._rewinds, self.context.previous_key = key, self._keys[-1] if self._keys else ""
+
+    def note_title(self, title: object) -> None:
+        if text := one_line(as_text(title)):
+            if self.draft:
+                self.draft.describe(session_title=text)
+            else:
+                self._title = text
 
     def next_start(self) -> datetime:
         """A time for a turn that has none: just after the turn before."""

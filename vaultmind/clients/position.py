@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Self
 
 from vaultmind.clients.source import Place, Source
+from vaultmind.model.turn import READER_VERSION
 
-_VERSION = 1  # raise it when a reader changes what it yields, and every transcript is read again
 _SAMPLE_BYTES = 2048
 
 
@@ -18,6 +18,7 @@ class Context:
 
     session: str = ""
     cwd: str = ""
+    first_cwd: str = ""
     branch: str = ""
     code_commit: str = ""
     forked_from: str = ""
@@ -30,7 +31,9 @@ class Context:
     dialect: str = ""  # the variant of the format, where a header tells it
     queue: tuple[Place, ...] = ()  # of messages typed ahead and not yet delivered
     queue_in_use: bool = False  # the next prompt comes from the queue
-    trail: tuple[str, ...] = ()  # of the latest prompts: what each hangs from, its key and the key before
+    parents: str = ""  # a short hash of the record that each prompt so far hangs from
+    is_scripted: bool = False
+    is_named: bool = False  # the person has given the session a title
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,18 +62,17 @@ class Position:
         return status.st_size >= self.end and self.fingerprint == _fingerprint(source, self.place.offset, self.end)
 
     def dumps(self) -> str:
-        return json.dumps({"version": _VERSION, **asdict(self)}, separators=(",", ":"))
+        return json.dumps({"version": READER_VERSION, **asdict(self)}, separators=(",", ":"))
 
     @classmethod
     def loads(cls, text: str) -> Self:
         """A damaged position, or another version's, is the start of the file: reading again loses nothing."""
         try:
             saved = json.loads(text)
-            if saved.pop("version") != _VERSION:
+            if saved.pop("version") != READER_VERSION:
                 return cls()
             kept = saved["context"]
-            queue, trail = tuple(Place(*at) for at in kept["queue"]), tuple(map(str, kept["trail"]))
-            context = Context(**kept | {"queue": queue, "trail": trail})
+            context = Context(**kept | {"queue": tuple(Place(*at) for at in kept["queue"])})
             position = cls(**saved | {"place": Place(*saved["place"]), "context": context})
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             return cls()

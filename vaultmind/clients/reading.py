@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from vaultmind.clients.draft import Draft
-from vaultmind.clients.parser import Parser
+from vaultmind.clients.parser import EarlierTurnsNeededError, Parser
 from vaultmind.clients.position import Context, Position
 from vaultmind.clients.registry import PARSERS
 from vaultmind.clients.source import Place, Source, decode_line
@@ -38,14 +38,22 @@ class Reading:
         with _opened(path) as source:
             if not self.position.fits(source):
                 self.position = _start_of(source, self.position)
-            parser = parser_type(source, copy(self.position.context))
-            for draft in _drafts(parser, self.position.place):
+            try:
+                yield from self._turns_from(parser_type(source, copy(self.position.context)), self.position.place)
+            except EarlierTurnsNeededError:
+                yield from self._turns_from(parser_type(source, _start_of(source, self.position).context), Place())
+
+    def _turns_from(self, parser: Parser, start: Place) -> Iterator[Turn]:
+        """The turns before the position are read only for what the parser learns from them."""
+        source, first = parser.source, self.position.place
+        for draft in _drafts(parser, start):
+            if draft.mark.place[:2] >= first[:2]:
                 self.position = Position.within(source, parser.format, *draft.mark)
                 self.bytes_read, self.damaged_lines = source.bytes_read, source.damaged_lines
                 self.client = draft.opening.client
                 yield draft.to_turn()
-            self.bytes_read, self.damaged_lines = source.bytes_read, source.damaged_lines
-            self.unread_conversation = parser.saw_conversation and parser.context.ordinal == 0
+        self.bytes_read, self.damaged_lines = source.bytes_read, source.damaged_lines
+        self.unread_conversation = parser.saw_conversation and parser.context.ordinal == 0
 
 
 def read_transcript(path: Path, position: Position | None = None) -> Reading:
@@ -66,6 +74,7 @@ def _drafts(parser: Parser, start: Place) -> Iterator[Draft]:
     parser.flush()
     yield from parser.closed
     if parser.draft:
+        parser.close(parser.draft)
         yield parser.draft
 
 

@@ -2,10 +2,11 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from vaultmind.index.nodes import Index
+from vaultmind.model.turn import READER_VERSION
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,12 +23,19 @@ class Bookmark:
 
 def load(index: Index) -> dict[Path, Bookmark]:
     found = index.connection.execute("SELECT path, bookmark FROM bookmarks")
-    return {Path(os.fsdecode(path)): Bookmark(**json.loads(bookmark)) for path, bookmark in found}
+    return {Path(os.fsdecode(path)): _parsed(bookmark) for path, bookmark in found}
 
 
 def get(index: Index, path: Path) -> Bookmark | None:
     found = index.connection.execute("SELECT bookmark FROM bookmarks WHERE path = ?", (os.fsencode(path),)).fetchone()
-    return Bookmark(**json.loads(found[0])) if found else None
+    return _parsed(found[0]) if found else None
+
+
+def _parsed(saved: str) -> Bookmark:
+    """What another version of the readers has read counts as unread."""
+    bookmark = Bookmark(**json.loads(saved))
+    is_current = not bookmark.position or bookmark.position.startswith(f'{{"version":{READER_VERSION},')
+    return bookmark if is_current else replace(bookmark, stamp="")
 
 
 def save(index: Index, path: Path, bookmark: Bookmark) -> None:

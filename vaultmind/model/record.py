@@ -12,6 +12,9 @@ from vaultmind.model.times import format_time, parse_time
 from vaultmind.model.turn import Ending, Segment, SegmentLabel, Turn
 
 _OPENING = re.compile(rf"^## ({'|'.join(get_args(SegmentLabel))})\n+(`{{3,}})text\n", re.MULTILINE)
+# Earlier releases know only these three headings, and would find one inside a segment of another kind.
+_OLD_LABELS = ("user", "agent", "pasted")
+_OLD_OPENING = re.compile(r"^(?=## (?:user|agent|pasted)\n+`{3,}text$)", re.MULTILINE)
 _BACKTICKS = re.compile(r"`{3,}")
 _TITLE_LENGTH = 80
 
@@ -21,7 +24,8 @@ def render_segments(segments: tuple[Segment, ...]) -> str:
     blocks = []
     for segment in segments:
         fence = "`" * (max(map(len, _BACKTICKS.findall(segment.text)), default=2) + 1)
-        blocks.append(f"## {segment.label}\n\n{fence}text\n{segment.text}\n{fence}")
+        text = segment.text if segment.label in _OLD_LABELS else _OLD_OPENING.sub(" ", segment.text)
+        blocks.append(f"## {segment.label}\n\n{fence}text\n{text}\n{fence}")
     return "\n\n".join(blocks)
 
 
@@ -38,7 +42,8 @@ def parse_segments(body: str) -> tuple[Segment, ...]:
 
 
 def title_of(turn: Turn) -> str:
-    return shorten(turn.said_by("user") or turn.final_reply or "Pasted material", _TITLE_LENGTH)
+    unworded = "Pasted material" if turn.said_by("pasted") else "Hand-off" if turn.continues else "Work with no prompt"
+    return shorten(turn.said_by("user") or turn.as_dialogue().final_reply or unworded, _TITLE_LENGTH)
 
 
 def record_of(turn: Turn, *, author: str = "", worktree: str = "") -> Node:

@@ -1,10 +1,12 @@
 """One prompt and everything that answered it, whichever client it came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
 from vaultmind.nodes.work import Step, parse_steps
+
+READER_VERSION = 2  # raise it when a reader changes what it yields, and every transcript is read again
 
 Speaker = Literal["user", "agent"]
 SegmentLabel = Literal[
@@ -17,6 +19,7 @@ SegmentLabel = Literal[
     "work",  # tool calls that followed one another: see `render_steps`
     "report",  # a subagent's conclusion, after a line that says what it was asked
 ]
+_DIALOGUE: dict[SegmentLabel, SegmentLabel] = {"user": "user", "agent": "agent", "pasted": "pasted", "plan": "agent"}
 Ending = Literal["complete", "open", "interrupted", "limit", "error"]
 
 
@@ -49,6 +52,9 @@ class Turn:
     session_title: str = ""  # the client's title for the session, in the turns where it gave one
     continues: str = ""  # the session whose hand-off was this turn's prompt
     is_scripted: bool = False  # a program ran the client, as with `claude -p` or `codex exec`
+    # Like `cwd`, these pass from a reader to scrubbing and are not stored.
+    first_cwd: str = ""  # where the session began
+    has_last_results: bool = False  # it was cut off, and its last steps come with their output
 
     def said_by(self, label: SegmentLabel) -> str:
         return "\n\n".join(segment.text for segment in self.segments if segment.label == label)
@@ -62,7 +68,12 @@ class Turn:
     def steps(self) -> list[Step]:
         return [step for segment in self.segments if segment.label == "work" for step in parse_steps(segment.text)]
 
+    def as_dialogue(self) -> "Turn":
+        """What the person and the agent sent each other, which is all that nodes come from. A plan is a message."""
+        kept = (Segment(_DIALOGUE[each.label], each.text) for each in self.segments if each.label in _DIALOGUE)
+        return replace(self, segments=tuple(kept))
+
     def holds_quote(self, quote: str, speaker: Speaker) -> bool:
         return bool(quote.strip()) and any(
-            segment.label == speaker and quote in segment.text for segment in self.segments
+            _DIALOGUE.get(segment.label) == speaker and quote in segment.text for segment in self.segments
         )

@@ -9,6 +9,8 @@ StepKind = Literal["run", "read", "edit", "call"]  # `call` is any other tool
 StepStatus = Literal["ok", "failed", "refused", "unfinished"]
 TodoState = Literal["pending", "in_progress", "completed"]
 
+LAST_RESULTS = 5  # how many a turn that was cut off keeps
+
 _STEP = re.compile(r"(run|read|edit|call)(?: \[(failed|refused|unfinished)?(?:, )?(?:exit (-?\d{1,10}))?\])?: ?(.*)")
 _MORE_SUBJECT = "  > "
 _OUTPUT = "  | "

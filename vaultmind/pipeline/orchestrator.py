@@ -6,12 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.identity import turn_hash
 from vaultmind.model.kinds import UNEXTRACTED
 from vaultmind.model.node import Node
 from vaultmind.model.proposal import Extraction
 from vaultmind.model.record import record_of, turn_of
-from vaultmind.model.turn import Turn
+from vaultmind.model.turn import READER_VERSION, Turn
 from vaultmind.pipeline import scribe
 from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.linking import link_nodes
@@ -23,6 +24,8 @@ from vaultmind.store.code import CodeWorktree
 from vaultmind.store.repository import Worktree
 
 Outcome = Literal["new", "updated", "known"]
+
+_READER = "reader"  # the key under which a record names the version of the readers that wrote it
 
 
 class Taken(NamedTuple):
@@ -59,12 +62,14 @@ class Orchestrator:
         known = batch.index.with_hash(turn_hash(turn.client, turn.key))
         if known and (known.edited_by or not _is_due(known, turn, extract=extract)):
             return "known"
+        if known and UNEXTRACTED not in known.flags and not _has_more_to_extract(known, turn):
+            return _update_record(batch, known, self._placed(turn, previous, raw.cwd, worktree))
         outcome: Outcome = "updated" if known else "new"
         trace = Trace(batch.repository, turn_hash(turn.client, turn.key))
         with trace.step("Orchestrator", is_root=not known):
             turn = self._placed(turn, previous, raw.cwd, worktree)
             record = _grown(known, turn) if known else record_of(turn, author=batch.author, worktree=worktree.name)
-            record = flag_redactions(record)
+            record = _finished(record)
             if not extract:
                 batch.commit(f"Capture {record.client} turn {record.short_id} alone", [record.flagged(UNEXTRACTED)])
                 return outcome
@@ -104,19 +109,70 @@ def previous_turn(batch: Batch, turn: Turn) -> Turn | None:
 
 
 def _is_due(known: Node, read: Turn, *, extract: bool) -> bool:
+    """Whether to store what was read. A fork's partial copy, or a slower reader's, never replaces a fuller record."""
     stored = turn_of(known)
-    return _has_grown(stored, read) or (extract and UNEXTRACTED in known.flags and not _has_grown(read, stored))
+    is_retried = extract and UNEXTRACTED in known.flags
+    if stored.session != read.session:
+        return _extent(read) > _extent(stored) or (is_retried and _extent(read) == _extent(stored))
+    if read.ended and stored.ended and read.ended != stored.ended:
+        return read.ended > stored.ended
+    if _is_from_an_older_reader(known):
+        return True
+    if _extent(read) != _extent(stored):
+        return _extent(read) > _extent(stored)
+    is_retitled = read.session_title not in ("", stored.session_title)
+    compacted_since = read.compacted_at is not None and not stored.compacted_at
+    return (
+        is_retried or is_retitled or compacted_since or (read.ending, read.segments) != (stored.ending, stored.segments)
+    )
 
 
-def _has_grown(stored: Turn, read: Turn) -> bool:
-    """A fork's partial copy, or a slower reader's, must never replace a fuller record."""
+def _extent(turn: Turn) -> tuple[int, int, int, bool]:
+    """Output does not count, since a turn gives up its last results when it goes on."""
+    said = sum(len(segment.text) for segment in turn.as_dialogue().segments)
+    return said, len(turn.steps), len(turn.files), turn.ending != "open"
 
-    def extent(turn: Turn) -> tuple[int, int, bool]:
-        return sum(len(segment.text) for segment in turn.segments), len(turn.files), turn.ending != "open"
 
-    ended_otherwise = stored.session == read.session and extent(read) == extent(stored) and read.ending != stored.ending
-    compacted_since = stored.session == read.session and read.compacted_at and not stored.compacted_at
-    return extent(read) > extent(stored) or ended_otherwise or bool(compacted_since)
+def _is_from_an_older_reader(record: Node) -> bool:
+    version = str(record.extra.get(_READER, ""))
+    return not version.isdecimal() or int(version) < READER_VERSION
+
+
+def _has_more_to_extract(known: Node, read: Turn) -> bool:
+    """False when only the work has changed, or the way in which the same turn is read."""
+    stored = turn_of(known)
+    if read.ending != stored.ending or (read.compacted_at and not stored.compacted_at):
+        return True
+    if _is_from_an_older_reader(known):
+        # Times can differ between versions, so it is the agent's messages that tell whether the turn went on.
+        return _messages(read) > _messages(stored) and (read.ended != stored.ended or not read.ended)
+    return read.as_dialogue().segments != stored.as_dialogue().segments
+
+
+def _messages(turn: Turn) -> int:
+    return sum(segment.label == "agent" for segment in turn.as_dialogue().segments)
+
+
+def _update_record(batch: Batch, known: Node, turn: Turn) -> Outcome:
+    """Without a Scribe, so the turn's nodes stay, but for machine-made ones that quote what nobody said."""
+    record, commits = _finished(_grown(known, turn)), len(batch.commits)
+    nodes = batch.index.nodes(NodeFilter(turn=known.id, statuses=()))
+    before = turn_of(known)
+    misquoted = {
+        node.id
+        for node in nodes
+        if node.speaker == "user"
+        and before.holds_quote(node.quote, "user")
+        and not turn.holds_quote(node.quote, "user")
+    }
+    create_notes(batch, record, Extraction(scribe=""), keep={node.id for node in nodes} - misquoted)
+    if turn.rewinds and not before.rewinds:
+        link_nodes(batch, [], turn_of(record), spare_edited=True)
+    return "updated" if len(batch.commits) > commits else "known"
+
+
+def _finished(record: Node) -> Node:
+    return flag_redactions(replace(record, extra={**record.extra, _READER: str(READER_VERSION)}))
 
 
 def _grown(known: Node, turn: Turn) -> Node:

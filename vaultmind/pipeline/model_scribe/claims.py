@@ -53,7 +53,7 @@ def verbatim(turn: Turn, quote: str, speaker: Speaker) -> str:
         return ""
     words = ("".join(_LOOKALIKES.get(mark) or re.escape(mark) for mark in word) for word in quote.split())
     pattern = re.compile(r"\s+".join(words))
-    found = (pattern.search(segment.text) for segment in turn.segments if segment.label == speaker)
+    found = (pattern.search(segment.text) for segment in turn.as_dialogue().segments if segment.label == speaker)
     return next((match[0] for match in found if match), "")
 
 
@@ -69,7 +69,7 @@ def _proposal(claim: Mapping[str, Any], quote: str, turn: Turn, known: Mapping[s
             overrules = link["kind"] == "supersedes" and claim["speaker"] == "agent" and old.speaker != "agent"
             kind = "contradicts" if overrules else link["kind"]
             links[kind] = (*links.get(kind, ()), old.id)
-    spoken = "\n".join([*turn.files, *(segment.text for segment in turn.segments)])
+    spoken = "\n".join([*turn.files, *(segment.text for segment in turn.as_dialogue().segments)])
     return Proposal(
         type=claim["type"],
         text=claim["text"].strip(),

@@ -37,7 +37,7 @@ def is_worth_reading(catalogue: Catalogue, record: Node) -> bool:
     """False for the likes of "commit it" and "Done.", unless that answers a question or a list of options."""
     if record.status in (*WITHHELD_STATUSES, "archived") or _has_a_rejected_node(catalogue, record):
         return False
-    turn = turn_of(record)
+    turn = turn_of(record).as_dialogue()
     said, reply = turn.said_by("user"), turn.said_by("agent")
     if terms(said) - ROUTINE or len(reply) > _SHORT_REPLY or len(terms(reply) - ROUTINE) > 2:
         return True
@@ -47,7 +47,9 @@ def is_worth_reading(catalogue: Catalogue, record: Node) -> bool:
 
 def reply_before(catalogue: Catalogue, record: Node) -> str:
     previous = record_before(catalogue, record)
-    return turn_of(previous).final_reply if previous and not _has_a_rejected_node(catalogue, previous) else ""
+    if not previous or _has_a_rejected_node(catalogue, previous):
+        return ""
+    return turn_of(previous).as_dialogue().final_reply
 
 
 def record_before(catalogue: Catalogue, record: Node) -> Node | None:

@@ -7,14 +7,16 @@ from vaultmind.model.catalogue import Catalogue, NodeFilter
 from vaultmind.model.identity import digest
 from vaultmind.model.kinds import STATED_TYPES
 from vaultmind.model.node import Node
-from vaultmind.model.record import turn_of
+from vaultmind.model.record import render_segments, turn_of
 from vaultmind.model.text import shorten
 from vaultmind.model.turn import Segment, Turn
+from vaultmind.nodes.cuts import cut
 from vaultmind.pipeline.model_scribe.intake import record_before, reply_before
 from vaultmind.pipeline.model_scribe.messages import ScribeRequest
 
 # In characters. What the person said and the final reply are always sent whole.
 _NARRATION = 8_000
+_PASTED = 600
 _REPLY_BEFORE = 4_000
 _KNOWN_TEXT = 300
 _FILES = 30
@@ -49,7 +51,8 @@ def build_request(catalogue: Catalogue, record: Node, prompt: Prompt) -> ScribeR
 
 
 def revision_of(record: Node) -> str:
-    return digest(record.text, turn_of(record).ending)
+    turn = turn_of(record)
+    return digest(render_segments(_dialogue(turn)), turn.ending)
 
 
 def shown_bytes(record: Node) -> int:
@@ -76,13 +79,19 @@ def shown_segments(turn: Turn) -> list[Segment]:
     """Of the narration between tool calls, the latest is kept."""
     shown: list[Segment] = []
     room, has_reply = _NARRATION, False
-    for segment in reversed(turn.segments):
+    for segment in reversed(_dialogue(turn)):
         is_narration = segment.label == "pasted" or (segment.label == "agent" and has_reply)
         has_reply = has_reply or segment.label == "agent"
         if not is_narration or len(segment.text) <= room:
             shown.append(segment)
             room -= len(segment.text) * is_narration
     return shown[::-1]
+
+
+def _dialogue(turn: Turn) -> tuple[Segment, ...]:
+    """A model is never sent the agent's work or its output, and only a sample of what was pasted."""
+    segments = turn.as_dialogue().segments
+    return tuple(Segment("pasted", cut(each.text, _PASTED)) if each.label == "pasted" else each for each in segments)
 
 
 def _related(catalogue: Catalogue, record: Node, turn: Turn) -> list[Node]:

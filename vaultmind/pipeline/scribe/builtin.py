@@ -40,6 +40,7 @@ _CHOICE = re.compile(
 
 
 def extract(turn: Turn, previous: Turn | None) -> Extraction:
+    turn, previous = turn.as_dialogue(), previous and previous.as_dialogue()
     said = [each for segment in turn.segments if segment.label == "user" for each in statements(segment.text)]
     is_first = previous is None and turn.ordinal == 0
     persons = list(_claims(said, "user", OPENING_RULES if is_first else RULES["user"]))

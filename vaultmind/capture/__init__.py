@@ -1,0 +1,1 @@
+"""Turning what a reader found into the turn that is stored."""

@@ -1,0 +1,114 @@
+"""How much of a turn is stored. `texts_of` lists what to scrub, and `fitted` cuts the scrubbed texts to size."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from vaultmind.capture.paths import Folders
+from vaultmind.model.turn import Segment, SegmentLabel, Turn
+from vaultmind.nodes.cuts import cut, cut_mark, without_margins
+from vaultmind.nodes.failures import telling_lines
+from vaultmind.nodes.work import LAST_RESULTS, Step, parse_steps, render_steps
+
+# In characters. docs/format.md lists them.
+_SEGMENT_LIMITS: dict[SegmentLabel, int] = {
+    "user": 200_000,
+    "agent": 30_000,
+    "plan": 30_000,
+    "pasted": 16_000,
+    "instructions": 8_000,
+    "todo": 8_000,
+    "report": 6_000,
+}
+_TURN_LIMIT = 600_000
+_COMMAND = 2_000
+_OTHER_SUBJECT = 300
+_FAILURE = 1_000
+_RESULT = 1_200
+_LAST_RESULT = 2_500
+_CHANGED_LINES = 6  # of those removed, and of those added
+_CHANGED_LINE = 160
+
+_DIALOGUE = ("user", "agent", "pasted", "plan")
+_KEPT_LONGEST = ("user", "plan", "todo")
+
+
+def texts_of(turn: Turn, folders: Folders) -> list[str]:
+    """The scanner reads each text in the light of the one before, so the dialogue comes first and unbroken.
+
+    An empty text parts those that have nothing to do with each other.
+    """
+    texts = [segment.text for segment in turn.segments if segment.label in _DIALOGUE]
+    for segment in turn.segments:
+        if segment.label == "work":
+            for step in parse_steps(segment.text):
+                shorten = folders.relative if step.kind in ("read", "edit") else folders.shortened
+                texts += ["", shorten(step.subject), folders.shortened(step.output)]
+        elif segment.label not in _DIALOGUE:
+            texts += ["", folders.shortened(segment.text) if segment.label == "report" else segment.text]
+    return texts
+
+
+def fitted(turn: Turn, scrubbed: Sequence[str]) -> tuple[Segment, ...]:
+    """The turn's segments, made of `scrubbed`, which stands for `texts_of(turn)`."""
+    texts = [without_margins(text) for text in scrubbed]
+    spoken = sum(segment.label in _DIALOGUE for segment in turn.segments)
+    dialogue, rest = iter(texts[:spoken]), iter(texts[spoken:])
+    rooms = iter(_rooms(turn))
+    segments = []
+    for segment in turn.segments:
+        if segment.label == "work":
+            text = render_steps([_fitted_step(step, rest, next(rooms)) for step in parse_steps(segment.text)])
+        else:
+            text = next(dialogue) if segment.label in _DIALOGUE else next(rest) + next(rest)
+            text = cut(text.strip(), _SEGMENT_LIMITS[segment.label])
+        if text or segment.label == "todo":
+            segments.append(Segment(segment.label, text))
+    return _within_turn_limit(segments)
+
+
+def _rooms(turn: Turn) -> list[int]:
+    """For each step, how much of its result is kept whole: nothing, unless it is among the last of a cut-off turn."""
+    steps = turn.steps
+    rooms = [0] * len(steps)
+    last = [at for at, step in enumerate(steps) if step.output][-LAST_RESULTS:] if turn.has_last_results else []
+    for at in last:
+        rooms[at] = _LAST_RESULT if at == last[-1] else _RESULT
+    return rooms
+
+
+def _fitted_step(step: Step, texts: Iterator[str], room: int) -> Step:
+    _, subject, output = next(texts), next(texts), next(texts)
+    if step.status == "failed" and len(output) > room:
+        output = telling_lines(output, room or _FAILURE)
+    elif step.kind == "edit" and step.status == "ok":
+        output = _changed_lines(output)
+    else:
+        output = cut(output, room or _RESULT)
+    return replace(step, subject=cut(subject, _COMMAND if step.kind == "run" else _OTHER_SUBJECT), output=output)
+
+
+def _changed_lines(diff: str) -> str:
+    left = {"-": _CHANGED_LINES, "+": _CHANGED_LINES}
+    changed = [line for line in diff.split("\n") if line[:1] in left and line[1:].strip()]
+    shown = []
+    for line in changed:
+        if left[line[0]]:
+            left[line[0]] -= 1
+            shown.append(line if len(line) <= _CHANGED_LINE else f"{line[:_CHANGED_LINE]}…")
+    more = len(changed) - len(shown)
+    return "\n".join([*shown, f"[… {more:,} more changed]"] if more else shown)
+
+
+def _within_turn_limit(segments: list[Segment]) -> tuple[Segment, ...]:
+    """A turn that ran for hours gives up its earliest narration and work first, and the person's words last."""
+    excess = sum(len(segment.text) for segment in segments) - _TURN_LIMIT
+    dropped = set()
+    for place in sorted(range(len(segments) - 1), key=lambda place: segments[place].label in _KEPT_LONGEST):
+        if excess <= 0:
+            break
+        dropped.add(place)
+        excess -= len(segments[place].text)
+    if not dropped:
+        return tuple(segments)
+    mark, first = Segment("work", cut_mark(sum(len(segments[place].text) for place in dropped))), min(dropped)
+    return tuple(mark if at == first else each for at, each in enumerate(segments) if at == first or at not in dropped)
