@@ -1,5 +1,6 @@
 """What tokens cost."""
 
+import re
 from typing import NamedTuple
 
 
@@ -23,3 +24,12 @@ LIST_PRICES = {
     "claude-sonnet-4-6": Price(3, 15),
     "claude-haiku-4-5": Price(1, 5),
 }
+
+_SNAPSHOT = re.compile(r"-(?:\d{8}|latest)$")
+
+
+def price_of(claude_model: str) -> Price:
+    """A model that is not listed counts at the highest listed rates, so that a cap in dollars still holds."""
+    prices = LIST_PRICES.values()
+    highest = Price(max(price.input for price in prices), max(price.output for price in prices))
+    return LIST_PRICES.get(_SNAPSHOT.sub("", claude_model), highest)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from vaultmind.llm.prices import LIST_PRICES, Price
+from vaultmind.llm.prices import Price, price_of
 from vaultmind.llm.task import Tier
 from vaultmind.model.errors import VaultError
 from vaultmind.model.spend import Cap
@@ -100,7 +100,10 @@ def _choice(config: Config, backend: str, tier: Tier, usual: str) -> Choice:
     name = config.text(f"vault.{backend}.{tier}Model", usual)
     key = f"vault.{backend}.{tier}Price"
     if not (written := config.text(key)):
-        return Choice(name, LIST_PRICES.get(name) if backend == "anthropic" else None)
+        # Gateways serve Claude over OpenAI's route, under names such as `anthropic/claude-...`.
+        model = name.rpartition("/")[2]
+        is_paid_claude = backend == "anthropic" or (backend == "openai" and model.startswith("claude-"))
+        return Choice(name, price_of(model) if is_paid_claude else None)
     try:
         amounts = [float(part.strip().removeprefix("$")) for part in written.split("/")]
     except ValueError:
