@@ -111,9 +111,12 @@ def test_a_bug_goes_to_a_scrubbed_log(project, home, capsys, monkeypatch):
     token = github_token()
     monkeypatch.setattr("vaultmind.api.nodes.Nodes.list", lambda *_, **__: {}[token])
     assert run(["list"]) == 3
+    said = capsys.readouterr().err
+    assert "did not finish" in said
+    assert "lost" not in said
     log = (home / ".local/share/vaultmind/crash.log").read_text()
     assert "KeyError" in log
-    assert token not in log + capsys.readouterr().err
+    assert token not in log + said
 
 
 @pytest.mark.parametrize("command", table.COMMANDS)

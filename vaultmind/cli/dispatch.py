@@ -21,9 +21,9 @@ def run(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except Exception as error:  # noqa: BLE001
-        from vaultmind.upkeep.crashes import record_crash
+        from vaultmind.upkeep.crashes import report_bug
 
-        warn(f"VaultMind hit a bug ({type(error).__name__}) and lost nothing; please report {record_crash(error)}.")
+        warn(report_bug(error))
         return OUR_BUG
     return code
 

@@ -11,6 +11,14 @@ from vaultmind.store.files import text_if_present, user_data_dir, write_atomical
 _KEPT_CHARACTERS = 100_000
 
 
+def report_bug(error: BaseException) -> str:
+    """Record it, and return the sentence for the user. What the failed step had done by then is not known."""
+    return (
+        f"VaultMind hit a bug ({type(error).__name__}) and did not finish; "
+        f"check the vault with `git vault doctor`, and please report {record_crash(error)}."
+    )
+
+
 def record_crash(error: BaseException) -> Path:
     log = user_data_dir() / "crash.log"
     entry = Scanner().scrub(f"{format_time(now())}\n{''.join(traceback.format_exception(error))}\n")

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from vaultmind.api import NotFoundError, StaleEditError, UsageError, Vault, VaultError
 from vaultmind.api.plain import plain
 from vaultmind.model.text import printable
-from vaultmind.upkeep.crashes import record_crash
+from vaultmind.upkeep.crashes import report_bug
 
 _LARGEST_BODY = 12_000_000
 _STATUS_OF = ((UsageError, 400), (NotFoundError, 404), (StaleEditError, 409), (VaultError, 422))
@@ -67,8 +67,7 @@ def endpoint(vault: Vault, call: Call) -> Callable[[Request], Awaitable[Response
         except VaultError as error:
             return _json({"error": str(error)}, next(code for kind, code in _STATUS_OF if isinstance(error, kind)))
         except Exception as error:  # noqa: BLE001
-            bug = f"VaultMind hit a bug ({type(error).__name__}) and lost nothing; please report {record_crash(error)}."
-            return _json({"error": bug}, 500)
+            return _json({"error": report_bug(error)}, 500)
 
     return answer
 

@@ -12,7 +12,7 @@ from vaultmind.pipeline.capture import CaptureReport
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.secrets import Scanner
 from vaultmind.store.repository import Repository
-from vaultmind.upkeep.crashes import record_crash
+from vaultmind.upkeep.crashes import report_bug
 from vaultmind.upkeep.setup import served
 from vaultmind.upkeep.spool import events, failures, followed
 from vaultmind.upkeep.spool.events import Event
@@ -184,4 +184,4 @@ def _in_words(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError):
         return f"{error}; mend that and run `git vault status`."
-    return f"VaultMind hit a bug ({type(error).__name__}) and lost nothing; please report {record_crash(error)}."
+    return report_bug(error)
