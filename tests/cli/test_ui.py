@@ -1,9 +1,12 @@
 import json
+import os
 import re
 import signal
 import socket
 import subprocess
+import sys
 import urllib.request
+from pathlib import Path
 
 import pytest
 
@@ -43,3 +46,24 @@ def test_without_the_page_it_says_what_it_needs(monkeypatch, capsys):
     monkeypatch.setattr("vaultmind.cli.commands.ui.is_page_built", lambda: False)
     assert dispatch.run(["ui"]) == 1
     assert "Node.js" in capsys.readouterr().err
+
+
+def test_the_browser_gets_the_token_from_a_private_file_and_not_on_its_command_line(project, home, monkeypatch):
+    os.mkfifo(home / "arguments")
+    (home / "browser").write_text(f'#!/bin/sh\necho "$@" > {home}/arguments\n')
+    (home / "browser").chmod(0o755)
+    monkeypatch.setenv("BROWSER", str(home / "browser"))
+    script = "from vaultmind.cli.commands import ui; ui.is_page_built = lambda: True; ui.main()"
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = ADDRESS.fullmatch(server.stdout.readline())
+            arguments = (home / "arguments").read_text().strip()
+            page = Path(arguments.removeprefix("file://"))
+            assert address[2] not in arguments
+            assert address[0].strip() in page.read_text()
+            assert page.stat().st_mode & 0o077 == 0
+            server.send_signal(signal.SIGINT)
+            server.wait(timeout=30)
+        finally:
+            server.kill()
+    assert not page.exists()

@@ -1,7 +1,8 @@
 import sys
 import threading
 import webbrowser
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +11,7 @@ from vaultmind.cli.options import open_vault
 from vaultmind.cli.output import say, warn
 from vaultmind.model.errors import VaultError
 from vaultmind.web import MISSING_PAGE, WebServer, is_page_built
+from vaultmind.web.redirect import redirect_page
 
 _TEXT_BROWSERS = ("www-browser", "links", "elinks", "lynx", "w3m")
 
@@ -29,16 +31,17 @@ def main(
             warn(MISSING_PAGE, "Only the JSON API is served.")
         if sys.stderr.isatty():
             warn("Ctrl-C stops the server.")
-        if not no_open:
-            # Some browsers' commands return only when the window closes.
-            threading.Thread(target=_open_browser, args=[server.url], daemon=True).start()
-        with suppress(KeyboardInterrupt):
+        with ExitStack() as stack, suppress(KeyboardInterrupt):
+            if not no_open:
+                page = stack.enter_context(redirect_page(server.url))
+                # Some browsers' commands return only when the window closes.
+                threading.Thread(target=_open_browser, args=[page], daemon=True).start()
             server.run()
 
 
-def _open_browser(url: str) -> None:
+def _open_browser(page: Path | None) -> None:
     with suppress(webbrowser.Error):
         browser = webbrowser.get()
-        if getattr(browser, "name", "") not in _TEXT_BROWSERS and browser.open(url):
+        if page and getattr(browser, "name", "") not in _TEXT_BROWSERS and browser.open(page.as_uri()):
             return
     warn("No browser could be opened; open the address above yourself.")
