@@ -144,3 +144,11 @@ def test_the_openai_key_goes_only_where_the_environment_points(project, server, 
 def test_an_address_that_is_no_url_names_its_setting(project, server, backend, url):
     with pytest.raises(llm.SetupError, match=f"vault.{backend}.url"):
         model_with(project, server.settings(backend) | {f"vault.{backend}.url": url}).ask(TASK, TEXT)
+
+
+def test_a_model_on_this_machine_is_never_called_through_a_proxy(model, server, monkeypatch):
+    with ModelServer(BLUE) as proxy:
+        for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY"):
+            monkeypatch.setenv(name, proxy.url)
+        assert model.ask(TASK, TEXT).data == BLUE
+    assert (len(server.calls), proxy.calls) == (1, [])

@@ -97,3 +97,32 @@ def test_a_missing_client_is_named_and_costs_nothing(project, backend, monkeypat
     with pytest.raises(llm.SetupError, match=f"`{backend}`.*install it"):
         model.ask(TASK, TEXT)
     assert model.ledger.today().calls == 0
+
+
+@pytest.mark.parametrize(
+    ("backend", "name", "price"),
+    [
+        ("anthropic", "claude-not-listed-9", (10, 50)),
+        ("anthropic", "claude-haiku-4-5-20251001", (1, 5)),
+        ("openai", "anthropic/claude-not-listed-9", (10, 50)),
+    ],
+)
+def test_a_claude_model_that_is_not_listed_keeps_the_cap_in_dollars(project, server, backend, name, price):
+    settings = {f"vault.{backend}.smallModel": name, "vault.dailyDollars": 0.001}
+    model = model_with(project, server.settings(backend) | settings)
+    assert model.settings.models["small"].price == price
+    with pytest.raises(llm.CapReachedError):
+        model.ask(TASK, TEXT)
+    assert not server.calls
+
+
+@pytest.mark.parametrize("backend", ["claude", "codex"])
+def test_a_client_is_told_not_to_proxy_this_machine(project, backend, monkeypatch, tmp_path):
+    (tmp_path / backend).write_text(f'#!/bin/sh\necho "$NO_PROXY" > {tmp_path}/told\n')
+    (tmp_path / backend).chmod(0o755)
+    model = model_with(project, {"vault.scribe": backend})
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("no_proxy", "intranet.example")
+    with pytest.raises(llm.SetupError):
+        model.ask(TASK, TEXT)
+    assert {"intranet.example", "127.0.0.1", "localhost"} <= set((tmp_path / "told").read_text().strip().split(","))

@@ -88,6 +88,15 @@ def test_one_trace_holds_a_turns_steps_cost_and_scores(project, cli, model, coll
     assert not any(github_token().encode() in body for _, body in collector.received)
 
 
+def test_a_collector_on_this_machine_is_not_reached_through_a_proxy(project, cli, collector, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{collector.server_port}")
+    paths = []
+    monkeypatch.setattr(Collector, "log_request", lambda request, *_: paths.append(request.path))
+    project.session((RULE, "Understood."))
+    cli("import")
+    assert set(eventually(lambda: paths)) == {"/v1/traces"}  # a proxy is asked for the whole URL
+
+
 def test_a_pending_turn_is_traced_without_its_words(project, cli, collector):
     project.git("config", "vault.mode", "review")
     project.session((RULE, "Understood."))

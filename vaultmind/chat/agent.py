@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from threading import Event, Thread
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 import httpx2
 from uagents_core.contrib.protocols.chat import (
@@ -24,13 +23,13 @@ from uagents_core.models import Model
 from vaultmind.api import Vault, VaultError
 from vaultmind.chat.admission import FRESH_SECONDS, Admission, Admitted, DroppedError
 from vaultmind.chat.conversation import Conversation
+from vaultmind.model.loopback import is_loopback
 
 if TYPE_CHECKING:
     from vaultmind.chat.agentverse import Agentverse
 
 _TIMEOUT = 10
 _MAIL_SECONDS = 1
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 class ChatAgent:
@@ -142,7 +141,7 @@ def _is_delivered(url: str, envelope: Envelope) -> bool:
             content=envelope.model_dump_json(),
             headers={"Content-Type": "application/json"},
             timeout=_TIMEOUT,
-            trust_env=urlsplit(url).hostname not in _LOOPBACK,  # what is for this machine goes through no proxy
+            trust_env=not is_loopback(url),  # what is for this machine goes through no proxy
         )
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError):
         return False

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import chdir
@@ -19,6 +20,7 @@ from uagents_core.storage import compute_attestation
 from vaultmind.api import VaultError
 from vaultmind.chat import wording
 from vaultmind.chat.admission import is_web_address
+from vaultmind.model.loopback import no_proxy_variables
 from vaultmind.model.text import shorten
 
 # On import, these open a log file in the working directory and send every library's log to the terminal.
@@ -38,6 +40,7 @@ class Agentverse:
         self._config = AgentverseConfig(base_url=parts.netloc, http_prefix=parts.scheme)
         self._seed, self._identity = seed, Identity.from_seed(seed, 0)
         self._mailbox = f"{self._config.agents_api}/{self._identity.address}/mailbox"
+        os.environ.update(no_proxy_variables(url))  # uagents-core makes its own connections
         self._client = httpx2.Client(timeout=_TIMEOUT)
 
     def publish(self, api_key: str) -> None:

@@ -8,8 +8,9 @@ import httpx2
 from anthropic.types import Message
 
 from vaultmind.llm.backends import Call, Reply, claude_tokens, cut_off, refused
-from vaultmind.llm.backends.http import find_key, host_of, key_cure, not_a_model, rejection, unreachable
+from vaultmind.llm.backends.http import client_for, find_key, host_of, key_cure, not_a_model, rejection, unreachable
 from vaultmind.llm.failures import BadKeyError
+from vaultmind.model.loopback import is_loopback
 
 _KEY_VARIABLE = "ANTHROPIC_API_KEY"
 _USUAL_URL = "https://api.anthropic.com"
@@ -33,7 +34,13 @@ def _send(call: Call) -> Message:
         raise BadKeyError("There is no key for the Claude API", cure)
     try:
         # Left to retry, the SDK sleeps for as long as Retry-After says.
-        with anthropic.Anthropic(api_key=key, base_url=url, max_retries=0, timeout=settings.timeout) as client:
+        with anthropic.Anthropic(
+            api_key=key,
+            base_url=url,
+            max_retries=0,
+            timeout=settings.timeout,
+            http_client=client_for(url) if is_loopback(url) else None,
+        ) as client:
             message = client.messages.create(
                 model=call.model,
                 max_tokens=call.task.max_output_tokens,

@@ -8,6 +8,7 @@ import httpx2
 from vaultmind.llm.backends.statuses import failure_of, retry_after
 from vaultmind.llm.failures import BadKeyError, ModelError, OutageError, SetupError
 from vaultmind.llm.settings import ModelSettings
+from vaultmind.model.loopback import is_loopback
 from vaultmind.model.text import shorten
 
 _KEY_COMMAND_SECONDS = 60
@@ -38,6 +39,11 @@ def host_of(settings: ModelSettings, url: str) -> str:
     if parsed.scheme not in ("http", "https") or not parsed.host:
         raise SetupError("The model's address is no http or https URL", f"correct vault.{settings.backend}.url")
     return parsed.netloc.decode()
+
+
+def client_for(url: str) -> httpx2.Client:
+    """A client that is given its transport takes no proxy from the environment."""
+    return httpx2.Client(transport=httpx2.HTTPTransport() if is_loopback(url) else None)
 
 
 def rejection(response: httpx2.Response, host: str, *, key: str, cure: str) -> ModelError:

@@ -6,7 +6,7 @@ from typing import Any
 import httpx2
 
 from vaultmind.llm.backends import Call, Reply, cut_off, refused, tokens
-from vaultmind.llm.backends.http import find_key, host_of, key_cure, not_a_model, rejection, unreachable
+from vaultmind.llm.backends.http import client_for, find_key, host_of, key_cure, not_a_model, rejection, unreachable
 from vaultmind.llm.failures import SetupError
 
 _OPENAI_HOST = "api.openai.com"
@@ -23,12 +23,13 @@ def complete(call: Call) -> Reply:
     variable = "OPENAI_API_KEY" if host == _OPENAI_HOST or not settings.url else ""
     key = find_key(settings, variable)
     try:
-        response = httpx2.post(
-            f"{url.rstrip('/')}/chat/completions",
-            json=_request(call, host),
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=settings.timeout,
-        )
+        with client_for(url) as client:
+            response = client.post(
+                f"{url.rstrip('/')}/chat/completions",
+                json=_request(call, host),
+                headers={"Authorization": f"Bearer {key}"} if key else {},
+                timeout=settings.timeout,
+            )
     except httpx2.ReadTimeout:
         raise call.timed_out() from None
     except httpx2.HTTPError:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from vaultmind.llm.backends import Call
 from vaultmind.llm.failures import ModelError, SetupError
+from vaultmind.model.loopback import no_proxy_variables
 from vaultmind.model.text import shorten
 
 _DETAIL_LENGTH = 200
@@ -39,12 +40,13 @@ def failed(program: str, message: str) -> str:
 
 def run(call: Call, command: Sequence[str], *, stdin: str = "", variables: Mapping[str, str] | None = None) -> Output:
     """Our hook does nothing under VAULTMIND_INTERNAL, should the client run it although its hooks are off."""
+    direct = no_proxy_variables(os.environ.get("ANTHROPIC_BASE_URL", ""), os.environ.get("OPENAI_BASE_URL", ""))
     with TemporaryDirectory(prefix="vaultmind-") as empty:
         try:
             process = subprocess.Popen(
                 command,
                 cwd=empty,
-                env={**os.environ, **(variables or {}), "PWD": empty, "VAULTMIND_INTERNAL": "1"},
+                env={**os.environ, **direct, **(variables or {}), "PWD": empty, "VAULTMIND_INTERNAL": "1"},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

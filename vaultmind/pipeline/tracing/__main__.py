@@ -1,16 +1,19 @@
 """The sender, as a step starts it, with a checkout's path as its argument."""
 
 import fcntl
+import os
 import sys
 from pathlib import Path
 
-from vaultmind.pipeline.tracing.steps import FAILURE, SENDING, WAITING, folder_of
+from vaultmind.model.loopback import no_proxy_variables
+from vaultmind.pipeline.tracing.steps import FAILURE, SENDING, URL_SETTING, WAITING, folder_of
 from vaultmind.store.files import locked, text_if_present, write_atomically
 from vaultmind.store.repository import Repository
 
 
 def main(repository: Repository) -> None:
     folder = folder_of(repository)
+    os.environ.update(no_proxy_variables(repository.config.text(URL_SETTING)))
     # Spans that came just before the unlock started a sender that left.
     while (folder / WAITING).exists():
         with (folder / "sender.lock").open("a") as lock:
