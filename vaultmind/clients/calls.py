@@ -2,7 +2,9 @@
 
 import difflib
 import json
+import posixpath
 import re
+import shlex
 from dataclasses import dataclass
 
 from vaultmind.clients.fields import Record, as_name, as_record, as_records, as_text
@@ -75,6 +77,13 @@ class Call:
         else:
             lines = [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
         return printable(rough_cut("\n".join(lines), _OUTPUT_SEARCHED))
+
+
+def command_call(script: str, folder: str, cwd: str) -> Call:
+    """With a `cd` if it ran in another folder than the session's, since it cannot be repeated without."""
+    if script and cwd and posixpath.normpath(posixpath.join(cwd, folder)) != posixpath.normpath(cwd):
+        script = f"cd {shlex.quote(folder)} && {script}"
+    return Call("run", script, cwd)
 
 
 def edit_call(path: object, arguments: Record) -> Call:

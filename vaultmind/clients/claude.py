@@ -9,7 +9,7 @@ from typing import NamedTuple
 from vaultmind.clients.claude_queue import apply_queue_operation
 from vaultmind.clients.claude_text import Message, classify, has_attachment
 from vaultmind.clients.claude_work import ClaudeWork
-from vaultmind.clients.client import NOT_A_SESSION, Client, configured_folder, entries, project_folders
+from vaultmind.clients.client import NOT_A_SESSION, Client, configured_folder, entries
 from vaultmind.clients.draft import Draft, Mark
 from vaultmind.clients.fields import Record, as_name, as_record, as_records, as_text, as_time, joined_text, text_blocks
 from vaultmind.clients.parser import Parser, failure_ending
@@ -19,6 +19,7 @@ from vaultmind.model.identity import digest
 from vaultmind.model.times import format_time
 
 _SESSIONLESS_TYPES = ("summary", "file-history-snapshot", "queue-operation")
+_CONVERSATION = ("user", "assistant", "system")
 _OF_USE = re.compile(rb'"(?:user"|assistant"|system"|queue|summary"|ai-title"|custom-title"|task_reminder")')
 
 
@@ -42,6 +43,7 @@ class ClaudeParser(Parser):
         self._prompts: dict[str, str] = {}  # the key of the latest prompt to hang from each record
         self._summaries: dict[str, str] = {}  # titles, by the record that each was written at
         self._awaits_skill = False  # the client is about to give the text of a skill that the agent called
+        self._unknown_in_chain = 0  # records of unknown types that are linked as messages are
         self._unprompted: list[Message] = []  # notifications before the first turn
         self._interjections: list[str] = []  # typed mid-turn, and not yet answered
         self._interjected: set[str] = set()  # all that was typed during the open turn
@@ -54,12 +56,11 @@ class ClaudeParser(Parser):
             return True
         return kind in _SESSIONLESS_TYPES or (isinstance(kind, str) and "sessionId" in record)
 
-    @staticmethod
-    def is_noise(line: bytes) -> bool:
-        return not _OF_USE.search(line)
+    def is_noise(self, line: bytes) -> bool:
+        return self.draft is not None and not _OF_USE.search(line)
 
     def feed(self, record: Record) -> None:
-        kind = record.get("type")
+        kind = _kind_of(record)
         if kind == "progress" or record.get("isSidechain"):
             if self.draft:
                 self._work.subagent_record(
@@ -71,7 +72,11 @@ class ClaudeParser(Parser):
             self._attachment(as_record(record.get("attachment")))
         elif kind in ("summary", "ai-title", "custom-title"):
             self._titled(record)
-        elif kind in ("user", "assistant", "system") and self._is_new(record):
+        elif kind not in _CONVERSATION:
+            self.note_unknown(record)
+            self._unknown_in_chain += "parentUuid" in record
+            self.saw_conversation |= self._unknown_in_chain > 1
+        elif self._is_new(record):
             self._note_session(record)
             handle = {"user": self._user, "assistant": self._assistant, "system": self._system}[kind]
             handle(record, as_time(record.get("timestamp")))
@@ -131,7 +136,7 @@ class ClaudeParser(Parser):
         key = as_name(record.get("uuid"))
         self._command, self._seen, self._work.waiting = None, {key}, {}
         mark = mark or self.mark()
-        if record.get("type") == "user":
+        if _kind_of(record) == "user":
             self._note_parent(as_name(record.get("parentUuid")), key)
         return self.begin(key, as_time(record.get("timestamp")), mark)
 
@@ -292,9 +297,15 @@ class ClaudeParser(Parser):
             self._interjections = [other for other in self._interjections if other != words]
 
 
-def _history(worktrees: Sequence[Path] | None) -> Iterator[tuple[str, None]]:
-    for folder in project_folders(configured_folder("CLAUDE_CONFIG_DIR", ".claude") / "projects", worktrees):
-        for entry in entries(folder):
+def _kind_of(record: Record) -> str:
+    """A message's role counts for more than its record's type, which a later version may rename."""
+    kind, role = as_text(record.get("type")), as_record(record.get("message")).get("role")
+    return role if role in ("user", "assistant") and kind not in _CONVERSATION and "uuid" in record else kind
+
+
+def _history(_worktrees: Sequence[Path] | None) -> Iterator[tuple[str, None]]:
+    for folder in entries(configured_folder("CLAUDE_CONFIG_DIR", ".claude") / "projects"):
+        for entry in entries(folder.path):
             if entry.name.endswith(".jsonl") and not entry.name.startswith("agent-"):
                 yield entry.path, None
 

@@ -5,14 +5,14 @@ client text, so they are read only for the agent's exact words, for what no even
 which has no events.
 """
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultmind.clients.client import NOT_A_SESSION, Client, configured_folder
+from vaultmind.clients.client import NOT_A_SESSION, Client, configured_folder, read_small_file
+from vaultmind.clients.codex_revert import HISTORY_FOLDERS, codex_home, is_revert, read_revert, rollouts_in
 from vaultmind.clients.codex_text import ACCEPTS_THE_PLAN, Prompt, environment_cwd, parse_prompt
 from vaultmind.clients.codex_work import CodexWork
 from vaultmind.clients.draft import Draft, Mark
@@ -20,7 +20,8 @@ from vaultmind.clients.fields import Record, as_list, as_name, as_record, as_rec
 from vaultmind.clients.injected import element, without_elements
 from vaultmind.clients.parser import Parser, failure_ending
 from vaultmind.clients.position import Context
-from vaultmind.clients.source import Source, decode_object, first_records
+from vaultmind.clients.source import Place, Source, decode_object, first_records, opened
+from vaultmind.model.identity import digest
 from vaultmind.model.times import format_time
 
 _REPLY_ELEMENTS = ("oai-mem-citation", "proposed_plan")
@@ -44,8 +45,9 @@ class _Task(NamedTuple):
 class CodexParser(Parser):
     format = client = "codex"
 
-    def __init__(self, source: Source, context: Context) -> None:
+    def __init__(self, source: Source, context: Context, *, reads_earlier_files: bool = True) -> None:
         super().__init__(source, context)
+        self._reads_earlier_files = reads_earlier_files
         self._task: _Task | None = None
         self._in_task = False
         self._plan_id = "plan"  # a task has one plan, which both an event and the model's message may hold
@@ -61,8 +63,7 @@ class CodexParser(Parser):
     def recognises(record: Record) -> bool:
         return (record.get("type") in _RECORD_TYPES and "payload" in record) or _is_earliest_header(record)
 
-    @staticmethod
-    def is_noise(line: bytes) -> bool:
+    def is_noise(self, line: bytes) -> bool:
         return bool(_NOISE.match(line)) and line.count(b'"payload"') == 1
 
     def feed(self, record: Record) -> None:
@@ -73,21 +74,29 @@ class CodexParser(Parser):
         elif kind == "response_item":
             self._response_item(payload, time)
         elif kind == "session_meta":
-            self._session(payload)
+            self._session(payload, time)
         elif kind == "turn_context":
             self.context.cwd = as_name(payload.get("cwd")) or self.context.cwd
         elif kind == "compacted":
             self.note_compaction(time)
         elif _is_earliest_header(record):
-            self._session(record)
+            self._session(record, time)
             self.context.dialect = _WITHOUT_EVENTS
             self.context.file_time = format_time(time) if time else self.context.file_time
         elif self.context.dialect == _WITHOUT_EVENTS:
             self._response_item(record, time)
+        else:
+            self.note_unknown(record)
 
-    def _session(self, meta: Record) -> None:
+    def finish(self) -> None:
+        super().finish()
+        self.note_title(_thread_name(self.source.path, self.context.session))
+
+    def _session(self, meta: Record, time: datetime | None) -> None:
         context, session = self.context, as_name(meta.get("id"))
         if not context.session:
+            if self._reads_earlier_files and session and is_revert(self.source.path, meta):
+                self._reverted(meta, time)
             context.session, context.forked_from = session, as_name(meta.get("forked_from_id"))
             self.is_subagent = _is_subagent(meta)
             context.is_scripted = meta.get("source") == "exec"
@@ -95,6 +104,21 @@ class CodexParser(Parser):
             git = as_record(meta.get("git"))
             context.cwd = as_name(meta.get("cwd")) or context.cwd
             context.branch, context.code_commit = as_name(git.get("branch")), as_name(git.get("commit_hash"))
+
+    def _reverted(self, meta: Record, time: datetime | None) -> None:
+        revert = read_revert(self.source.path, meta, _own_turns)
+        self.keys = [*revert.kept, *filter(None, [revert.first_taken_back])]
+        self.take_back(revert.first_taken_back, time)
+        self.context.ordinal, self.context.previous_key = revert.turns_before, "".join(revert.kept[-1:])
+
+    def _goal(self, goal: Record, time: datetime | None) -> None:
+        """A goal is a request, unless the agent set it. Its event is written again whenever its status changes."""
+        objective = as_text(goal.get("objective"))
+        if not objective.strip() or digest(objective) == self.context.goal:
+            return
+        if not (self._in_task and self._work and self._work.has_set_a_goal):
+            self._take(Prompt(objective), time)
+        self.context.goal = digest(objective)
 
     def _event(self, event: Record, time: datetime | None) -> None:
         kind = event.get("type")
@@ -110,6 +134,11 @@ class CodexParser(Parser):
             self._item(as_record(event.get("item")), event, time)
         elif kind in ("patch_apply_end", "exec_command_end"):
             self._step_ended(kind, as_name(event.get("call_id")), event, event)
+        elif kind == "thread_goal_updated":
+            self._goal(as_record(event.get("goal")), time)
+        elif kind == "thread_rolled_back" and type(count := event.get("num_turns")) is int and count > 0:
+            self.need_earlier_turns()
+            self.take_back(next(iter(self.keys[-count:]), ""), time)
         elif kind == "thread_name_updated":
             self.note_title(event.get("thread_name"))
         elif kind in ("task_complete", "turn_complete", "turn_aborted", "error"):
@@ -267,11 +296,25 @@ def _is_subagent(meta: Record) -> bool:
     return meta.get("thread_source") == "subagent" or "subagent" in as_record(meta.get("source"))
 
 
+def _own_turns(path: Path) -> list[tuple[int, str]]:
+    with opened(path) as source:
+        parser = CodexParser(source, Context(), reads_earlier_files=False)
+        for record in parser.records(Place()):
+            parser.feed(record)
+        return [(each.mark.place.offset, each.opening.key) for each in (*parser.closed, parser.draft) if each]
+
+
+def _thread_name(transcript: Path, thread: str) -> str:
+    """Newer versions keep the names in one file for all threads, where the last entry counts."""
+    home = codex_home(transcript)
+    lines = read_small_file(home / "session_index.jsonl").split("\n") if home and thread else []
+    entries = (decode_object(line) for line in reversed(lines) if thread in line)
+    return next((as_text(entry.get("thread_name")) for entry in entries if entry.get("id") == thread), "")
+
+
 def _history(_worktrees: Sequence[Path] | None) -> Iterator[tuple[str, None]]:
     home = configured_folder("CODEX_HOME", ".codex")
-    for top in ("sessions", "archived_sessions"):
-        for folder, _, names in os.walk(home / top):
-            yield from ((f"{folder}/{name}", None) for name in names if name.endswith(".jsonl"))
+    return ((path, None) for path in rollouts_in(*(home / top for top in HISTORY_FOLDERS)))
 
 
 def _started_in(path: Path) -> str | None:

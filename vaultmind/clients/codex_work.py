@@ -3,14 +3,13 @@
 The call comes first and is all that a cut-off turn may have. The event is the more exact, so it has the last word.
 """
 
-import posixpath
 import re
 import shlex
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from vaultmind.clients.calls import Call, agent_call, as_exit_code, other_call, patch_calls
+from vaultmind.clients.calls import Call, agent_call, as_exit_code, command_call, other_call, patch_calls
 from vaultmind.clients.codex_script import calls_in
 from vaultmind.clients.draft import Draft
 from vaultmind.clients.fields import Record, as_list, as_name, as_record, as_records, as_text, joined_text, text_blocks
@@ -48,6 +47,7 @@ class CodexWork:
     """Follows one turn."""
 
     def __init__(self, draft: Draft) -> None:
+        self.has_set_a_goal = False
         self._draft = draft
         self._pending: dict[str, _Pending] = {}  # by call id
         self._cells: dict[str, _Pending] = {}  # scripts that are still running
@@ -95,7 +95,7 @@ class CodexWork:
         folder = unquote(as_name(event.get("cwd")).removeprefix("file://"))
         script = _script_of(event.get("command"))
         call = self._processes.get(as_name(event.get("process_id"))) or self._claim(
-            identifier, _command_call(script, folder, cwd), script
+            identifier, command_call(script, folder, cwd), script
         )
         exit_code, status = as_exit_code(event.get("exit_code")), _ENDED.get(as_text(event.get("status")), "ok")
         if exit_code == -1 or status == "refused":  # it was killed, or never started
@@ -145,6 +145,7 @@ class CodexWork:
         self._draft.add_report(call.subject if call else f"Agent {agent}", conclusion)
 
     def _start(self, name: str, arguments: Record, cwd: str) -> list[Call]:
+        self.has_set_a_goal |= name == "create_goal"
         if name == "update_plan":
             if isinstance(arguments.get("plan"), list):
                 self._draft.set_todo(as_records(arguments["plan"]))
@@ -206,19 +207,12 @@ def _calls_of(name: str, arguments: Record, cwd: str) -> list[Call]:
         for part in map(as_text, as_list(command)):  # older versions patch through the shell
             if part.lstrip().startswith("*** Begin Patch") or ("apply_patch" in part and "\n*** Begin Patch" in part):
                 return patch_calls(part)
-        return [_command_call(_script_of(command), as_name(arguments.get("workdir")), cwd)]
+        return [command_call(_script_of(command), as_name(arguments.get("workdir")), cwd)]
     if name == "spawn_agent":
         return [agent_call(arguments.get("agent_type"), arguments.get("task_name") or arguments.get("message"))]
     if name in ("read_file", "view_image"):
         return [Call("read", as_name(arguments.get("file_path") or arguments.get("path")))]
     return [] if name in (*_NO_STEP, "wait") else [other_call(name, arguments)]
-
-
-def _command_call(script: str, folder: str, cwd: str) -> Call:
-    """With a `cd` if it ran in another folder than the session's, since it cannot be repeated without."""
-    if script and cwd and posixpath.normpath(posixpath.join(cwd, folder)) != posixpath.normpath(cwd):
-        script = f"cd {shlex.quote(folder)} && {script}"
-    return Call("run", script, cwd)
 
 
 def _script_of(command: object) -> str:

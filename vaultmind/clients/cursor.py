@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from vaultmind.clients.calls import patch_calls
+from vaultmind.clients.calls import Call, agent_call, command_call, edit_call, other_call, patch_calls
 from vaultmind.clients.client import Client, configured_folder, entries, path_slug, project_folders, read_small_file
 from vaultmind.clients.draft import Draft, Mark
 from vaultmind.clients.fields import Record, as_name, as_record, as_records, as_text, as_time, joined_text
@@ -17,23 +17,16 @@ from vaultmind.clients.injected import element, without_elements
 from vaultmind.clients.parser import Parser, failure_ending
 from vaultmind.clients.position import Context
 from vaultmind.clients.source import Place, Source, decode_object, decode_text
+from vaultmind.clients.wrapped import unwrap
 
-_CLIENT_ELEMENTS = (
-    "timestamp",
-    "user_info",
-    "rules",
-    "git_status",
-    "attached_files",
-    "image_files",
-    "open_and_recently_viewed_files",
-    "cursor_commands",
-    "external_links",
-    "additional_data",
-    "system_reminder",
-    "system_notification",
-)
+_OWN_TAGS = ("timestamp", "rules", "user_query")
+# Cursor writes these into `<user_query>` as if the person had typed them.
+_AFTER_A_TASK = ("Briefly inform the user about the task result", "Perform any necessary follow-up actions in response")
+_ACCEPTS_THE_PLAN = "Implement the plan as specified, it is attached for your reference."
 _SUMMARY = ("[Previous conversation summary]", "Your conversation was summarized")
 _EDIT_TOOLS = ("Write", "StrReplace", "Edit", "MultiEdit", "Delete", "EditNotebook", "edit_file", "search_replace")
+_READ_TOOLS = ("Read", "ReadFile", "read_file")
+_SHELL_TOOLS = ("Shell", "run_terminal_cmd")
 _PATH_ARGUMENTS = ("path", "file_path", "target_file", "target_notebook")
 _TIMESTAMP = re.compile(r"(\w{3})\w* (\d\d?), (\d{4}),? (\d\d?):(\d\d)\s([AP])M \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -47,6 +40,9 @@ class CursorParser(Parser):
     def __init__(self, source: Source, context: Context) -> None:
         super().__init__(source, context)
         self.is_subagent = source.path.parent.name == "subagents"
+        self._plan = ""  # the last that the agent proposed
+        self._todo: dict[str, Record] = {}  # by id
+        self._unanswered: list[Call] = []
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -64,27 +60,68 @@ class CursorParser(Parser):
         elif record.get("type") == "turn_ended":
             if record.get("status") == "error":
                 self.advance(None, failure_ending(as_text(record.get("error"))))
+            elif record.get("status") in ("aborted", "cancelled"):
+                self.advance(None, "interrupted")
             else:
-                self.advance(None, "interrupted" if record.get("status") in ("aborted", "cancelled") else "complete")
+                self._went_on()
+                self.advance(None, "complete")
 
     def _prompt(self, text: str, mark: Mark) -> None:
-        words = element(text, "user_query") or without_elements(text, (*_CLIENT_ELEMENTS, "user_query")).strip()
+        before = text.partition("<user_query>")[0]
+        query = element(text, "user_query")
+        words, _, continues, had_brief = unwrap(query) if query else unwrap(text, _OWN_TAGS)
+        is_accepted = _ACCEPTS_THE_PLAN in words
         if words.startswith(_SUMMARY):
             self.note_compaction(None)
-        elif words:
-            stated = _stated_time(element(text.partition("<user_query>")[0], "timestamp"))
+        elif (words or had_brief) and not words.startswith(_AFTER_A_TASK):
+            if is_accepted:
+                self.need_earlier_turns()
+            stated = _stated_time(element(before, "timestamp"))
             # Stated times are whole minutes, so several turns may share one.
             time = max(stated, self.next_start()) if stated and self.context.ordinal else stated
-            self.begin("", time, mark).add_typed(words)
+            draft, self._unanswered = self.begin("", time, mark), []
+            draft.describe(continues=continues)
+            if is_accepted:  # any words before are the plan's title
+                draft.add_plan(self._plan or words.partition(_ACCEPTS_THE_PLAN)[0])
+                if self._todo:
+                    draft.set_todo(self._todo.values())
+            else:
+                draft.add_typed(words)
+            draft.add_instructions(element(before, "cursor_commands"))
 
     def _reply(self, text: str, calls: list[Record]) -> None:
         self.saw_conversation = True
         if draft := self.draft:
+            self._went_on()
             text = without_elements(text, ("think", "thinking")).strip().removesuffix("[REDACTED]")
             draft.add_reply(text)
             for call in calls:
-                _note_call(draft, call)
+                self._call(draft, as_text(call.get("name")), call.get("input"))
             self.advance(None, "complete" if text and not calls else "open")
+
+    def _went_on(self) -> None:
+        """No result is recorded, so all that is known of a call is that it ended."""
+        for call in self._unanswered:
+            if self.draft:
+                self.draft.finish(call)
+        self._unanswered = []
+
+    def _call(self, draft: Draft, name: str, given: object) -> None:
+        arguments = as_record(given)
+        if name == "CreatePlan":
+            self._plan = as_text(arguments.get("plan"))
+            self._todo = _by_id(arguments.get("todos"))
+            draft.add_reply(self._plan)
+        elif name in ("TodoWrite", "todo_write") and "todos" in arguments:
+            if arguments.get("merge"):  # it lists only the items that change, and of those only what changes
+                self.need_earlier_turns()
+            else:
+                self._todo = {}
+            for key, item in _by_id(arguments["todos"]).items():
+                self._todo[key] = self._todo.get(key, {}) | {field: value for field, value in item.items() if value}
+            draft.set_todo(self._todo.values())
+        else:
+            self._unanswered += (draft.start("", call) for call in _calls_of(name, given))
 
 
 class CursorTextParser(CursorParser):
@@ -98,6 +135,7 @@ class CursorTextParser(CursorParser):
         self._lines: list[str] = []
         self._aside = ""
         self._tool = ""
+        self._arguments: Record | None = None  # set while in a tool call
         self._in_query = False
 
     @staticmethod
@@ -124,6 +162,7 @@ class CursorTextParser(CursorParser):
         elif aside := _ASIDE.match(line):
             self.flush()
             self._aside, self._tool = aside.groups()
+            self._arguments = {} if self._aside == "Tool call" else None
             self._reply("", [])
         elif self._aside:
             self._aside_line(line)
@@ -131,12 +170,15 @@ class CursorTextParser(CursorParser):
             self._lines.append(line)
 
     def _aside_line(self, line: str) -> None:
-        if self._aside == "Tool call" and (argument := re.match(r"  (\w+): (.+)", line)):
-            self._reply("", [{"name": self._tool, "input": {argument[1]: argument[2]}}])
+        if self._arguments is not None and (argument := re.match(r"  (\w+): (.+)", line)):
+            self._arguments.setdefault(argument[1], argument[2])
         elif not line.strip() and self._aside != "Tool call":  # a call's arguments may hold blank lines
             self._aside = ""
 
     def flush(self) -> None:
+        if self._arguments is not None:
+            self._reply("", [{"name": self._tool, "input": self._arguments}])
+            self._arguments = None
         text, self._lines = "\n".join(self._lines), []
         if self._prompt_mark:
             self._prompt(text + "</user_query>" * self._in_query, self._prompt_mark)
@@ -144,16 +186,24 @@ class CursorTextParser(CursorParser):
             self._reply(text, [])
 
 
-def _note_call(draft: Draft, call: Record) -> None:
-    name, arguments = call.get("name"), as_record(call.get("input"))
+def _calls_of(name: str, given: object) -> list[Call]:
+    arguments = as_record(given)
+    path = next(filter(None, (as_name(arguments.get(argument)) for argument in _PATH_ARGUMENTS)), "")
     if name in _EDIT_TOOLS:
-        for argument in _PATH_ARGUMENTS:
-            draft.add_edit("", arguments.get(argument))
-    elif name == "ApplyPatch":
-        for each in patch_calls(as_text(arguments.get("patch") or call.get("input"))):
-            draft.add_edit("", each.subject)
-    elif name == "CreatePlan":
-        draft.add_reply(as_text(arguments.get("plan")))
+        return [edit_call(path, arguments)]
+    if name == "ApplyPatch":
+        return patch_calls(as_text(arguments.get("patch") or given))
+    if name in _READ_TOOLS:
+        return [Call("read", path)]
+    if name in _SHELL_TOOLS:
+        return [command_call(as_text(arguments.get("command")), as_name(arguments.get("working_directory")), ".")]
+    if name in ("Task", "Subagent"):
+        return [agent_call(arguments.get("subagent_type"), arguments.get("description"))]
+    return [other_call(name, given)]
+
+
+def _by_id(items: object) -> dict[str, Record]:
+    return {as_name(item.get("id")) or f"#{number}": item for number, item in enumerate(as_records(items))}
 
 
 def _stated_time(text: str) -> datetime | None:

@@ -1,13 +1,15 @@
 """Finding transcripts in the clients' own history folders."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from vaultmind.clients.client import NOT_A_SESSION, Client
 from vaultmind.clients.registry import CLIENTS
+from vaultmind.model.errors import FormatError
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,13 +18,23 @@ class Found:
     worktree: Path
 
 
-def find_transcripts(worktrees: Sequence[Path], known: dict[str, str] | None = None) -> list[Found]:
+def find_transcripts(
+    worktrees: Sequence[Path],
+    known: dict[str, str] | None = None,
+    stray: Callable[[Path, str], Path | None] = lambda _path, _cwd: None,
+) -> list[Found]:
     """The main sessions that started in one of `worktrees`, newest first.
 
     `known` remembers where each transcript started, so that none is opened twice; the caller keeps it between runs.
+    `stray` is asked whether a session that started in another folder belongs to one of them all the same.
     """
     known = {} if known is None else known
     spellings = {spelling: worktree for worktree in worktrees for spelling in (worktree, worktree.resolve())}
+    # macOS takes both Unicode forms for one name, and clients record whichever they were given.
+    for spelling, named in list(spellings.items()):
+        for other in (Path(normalize(form, str(spelling))) for form in ("NFC", "NFD")):
+            if not other.exists() or (spelling.exists() and other.samefile(spelling)):
+                spellings.setdefault(other, named)
     owner = cache(lambda cwd: _worktree_of(cwd, spellings))
     dated: list[tuple[int, str, Path]] = []
     listed = set()
@@ -31,7 +43,9 @@ def find_transcripts(worktrees: Sequence[Path], known: dict[str, str] | None = N
             listed.add(path)
             if path not in known and (cwd := listed_cwd or _started_in(client, path)) is not None:
                 known[path] = cwd
-            if (worktree := owner(known.get(path, ""))) and (modified := _modified(path)) is not None:
+            started = known.get(path, "")
+            worktree = owner(started) or (stray(Path(path), started) if os.path.isabs(started) else None)
+            if worktree and (modified := _modified(path)) is not None:
                 dated.append((modified, path, worktree))
     for path in known.keys() - listed:
         if not os.path.exists(path):
@@ -50,7 +64,7 @@ def all_transcripts() -> Iterator[tuple[Path, Path | None]]:
 def _started_in(client: Client, path: str) -> str | None:
     try:
         return client.started_in(Path(path)) if os.path.isfile(path) else NOT_A_SESSION
-    except OSError:
+    except (OSError, FormatError):
         return None
 
 

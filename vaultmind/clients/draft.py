@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from vaultmind.clients.calls import Call, todo_item
-from vaultmind.clients.fields import Record, as_name
+from vaultmind.clients.fields import Record
 from vaultmind.clients.injected import without_injected
 from vaultmind.clients.pasted import split_prompt
 from vaultmind.clients.position import Context
@@ -117,9 +117,6 @@ class Draft:
         call.settle(status, output, exit_code)
         if call.has_result:
             self._results = [*(other for other in self._results[-LAST_RESULTS:] if other is not call), call]
-
-    def add_edit(self, call: str, path: object) -> None:
-        self.finish(self.start("", Call("edit", as_name(path))))
 
     def drop(self, call: Call) -> None:
         """For a call that a later record tells of more exactly."""

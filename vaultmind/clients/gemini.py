@@ -1,7 +1,7 @@
 """Gemini CLI: `~/.gemini/tmp/<project>/chats/session-*.jsonl`, and before 0.39 one JSON document.
 
-The file is a log of changes to the model's history. Removals are ignored, since what was said stays said, and so
-are the copies of recent messages that a compression writes under new ids.
+The file is a log of changes to the model's history. Removals other than a rewind are ignored, since what was said
+stays said, and so are the copies of recent messages that a compression writes under new ids.
 """
 
 import hashlib
@@ -13,12 +13,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultmind.clients.client import Client, configured_folder, entries, read_small_file
-from vaultmind.clients.draft import Draft, Mark
-from vaultmind.clients.fields import Record, as_name, as_record, as_records, as_text, as_time, joined_text, text_blocks
+from vaultmind.clients.draft import Mark
+from vaultmind.clients.fields import Record, as_name, as_record, as_records, as_time, joined_text, text_blocks
+from vaultmind.clients.gemini_work import GeminiWork
 from vaultmind.clients.injected import without_elements
 from vaultmind.clients.parser import Parser, failure_ending
 from vaultmind.clients.position import Context
 from vaultmind.clients.source import Place, Source, decode_object
+from vaultmind.clients.wrapped import unwrap
 from vaultmind.model.errors import FormatError
 
 _LARGEST_DOCUMENT = 64 * 2**20
@@ -37,7 +39,6 @@ _SUMMARY = re.compile(r"<(?:state_snapshot|scratchpad)>|<summary>.*</summary>\Z"
 _SUMMARY_RECEIPT = "Got it. Thanks for the additional context!"
 _PLACEHOLDER = "[The previous response was interrupted"
 _COPYING_TIME = timedelta(seconds=1)
-_EDIT_TOOLS = ("write_file", "replace", "edit")
 
 
 class _Prompt(NamedTuple):
@@ -47,6 +48,8 @@ class _Prompt(NamedTuple):
     key: str
     time: datetime | None
     words: str
+    continues: str
+    instructions: str
 
 
 class GeminiParser(Parser):
@@ -56,7 +59,9 @@ class GeminiParser(Parser):
         super().__init__(source, context)
         self._prompt: _Prompt | None = None
         self._copying_since: datetime | None = None
-        self._answered: set[str] = set()
+        self._work = GeminiWork(self.need_earlier_turns)
+        self._keys_by_words: dict[str, str] = {}
+        self._originals: dict[str, str] = {}  # the turn's key, by the id of a compression's copy of its prompt
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -66,25 +71,42 @@ class GeminiParser(Parser):
         kind, time = record.get("type"), as_time(record.get("timestamp"))
         if "projectHash" in record or "startTime" in record:
             self._header(record)
+        elif "$rewindTo" in record:
+            self._rewind(as_name(record["$rewindTo"]))
         elif "$patch" in record or "messages" in as_record(record.get("$set")):
             self._history_replaced(as_records(as_record(record.get("$set")).get("messages")))
-        elif kind is None or self._is_copy(record, time):
-            return
+        elif kind is None:
+            self.note_title(as_record(record.get("$set")).get("summary"))
+        elif self._is_copy(record, time):
+            self._originals[as_name(record.get("id"))] = self._keys_by_words.get(_typed(record).strip(), "")
         elif kind == "user":
             self._user(record, time)
         elif kind == "gemini":
             self._model(record, time)
         elif kind in ("error", "info"):
             self._notice(kind, joined_text(record.get("content")), time)
+        else:
+            self.saw_conversation |= "model" in record or "toolCalls" in record  # a reply, under a new name
 
     def flush(self) -> None:
         if prompt := self._prompt:
-            self._prompt, self._answered = None, set()
-            self.begin(prompt.key, prompt.time, prompt.mark).add_typed(prompt.words)
+            self._prompt = None
+            draft = self.begin(prompt.key, prompt.time, prompt.mark)
+            draft.describe(continues=prompt.continues)
+            draft.add_typed(prompt.words)
+            draft.add_instructions(prompt.instructions)
+            self._keys_by_words[prompt.words] = draft.opening.key
+
+    def _rewind(self, message: str) -> None:
+        """The client also rewinds by itself, out of a request that failed. That turn's work was not taken back."""
+        self.flush()
+        if not (self.draft and self.draft.opening.key == message and self.draft.ending != "complete"):
+            self.take_back(self._originals.get(message, message))
 
     def _header(self, header: Record) -> None:
         self.context.session = self.context.session or as_name(header.get("sessionId"))
         self.context.cwd = self.context.cwd or _started_in(self.source.path) or ""
+        self.note_title(header.get("summary"))
         self.is_subagent = header.get("kind") == "subagent"
 
     def _history_replaced(self, messages: list[Record]) -> None:
@@ -108,15 +130,23 @@ class GeminiParser(Parser):
 
     def _user(self, message: Record, time: datetime | None) -> None:
         key = as_name(message.get("id"))
-        text = joined_text(message.get("displayContent")) or joined_text(message.get("content"))
-        words = without_elements(text.partition(_REFERENCED_FILES)[0], _CLIENT_ELEMENTS).strip()
-        if not words or _CLIENT_TEXT.match(words) or _CLIENT_COMMAND.match(words):
+        text = without_elements(_typed(message), _CLIENT_ELEMENTS).strip()
+        is_summary = _SUMMARY.match(text)
+        words, _, continues, had_brief = unwrap(text)
+        if not (words or had_brief or is_summary) or _CLIENT_TEXT.match(words) or _CLIENT_COMMAND.match(words):
             return
         self.flush()
-        if _SUMMARY.match(words):
+        if is_summary:
             self._compression(time)
         elif not key or key != self.context.previous_key:
-            self._prompt = _Prompt(self.mark(), key, time, words)
+            # A custom command is shown as it was typed, and sent expanded.
+            is_expanded = words.startswith("/") and message.get("displayContent")
+            sent = (
+                unwrap(joined_text(message.get("content")).partition(_REFERENCED_FILES)[0]).text
+                if is_expanded
+                else words
+            )
+            self._prompt = _Prompt(self.mark(), key, time, words, continues, "" if sent == words else sent)
 
     def _model(self, message: Record, time: datetime | None) -> None:
         text = "".join(text_blocks(message.get("content")))
@@ -131,24 +161,13 @@ class GeminiParser(Parser):
             return
         draft.put_reply(as_name(message.get("id")), text)
         calls = as_records(message.get("toolCalls"))
-        for call in calls:
-            self._tool_call(draft, call)
+        for number, call in enumerate(calls):
+            identifier = f"{draft.opening.key} {as_name(call.get('id')) or (as_name(message.get('id')), number)}"
+            self._work.call(draft, identifier, call, self.context.cwd)
         if calls and all(call.get("status") == "cancelled" for call in calls):
             self.advance(time, "interrupted")
         else:
             self.advance(time, "complete" if text.strip() and not calls else "open")
-
-    def _tool_call(self, draft: Draft, call: Record) -> None:
-        identifier, arguments = as_name(call.get("id")), as_record(call.get("args"))
-        if call.get("name") in _EDIT_TOOLS and call.get("status") in ("success", None):
-            draft.add_edit(identifier, arguments.get("file_path"))
-        elif call.get("name") == "ask_user" and call.get("status") == "success" and identifier not in self._answered:
-            self._answered.add(identifier)
-            for part in as_records(call.get("result")):
-                output = as_record(as_record(part.get("functionResponse")).get("response")).get("output")
-                given = as_record(decode_object(output).get("answers"))
-                for number, question in enumerate(as_records(arguments.get("questions"))):
-                    draft.add_answer(as_text(question.get("question")), as_text(given.get(str(number))))
 
     def _notice(self, kind: str, text: str, time: datetime | None) -> None:
         self.flush()
@@ -183,6 +202,11 @@ class GeminiDocumentParser(GeminiParser):
             self.source.place = Place(0, item)
             if item >= start.item:
                 yield record
+
+
+def _typed(message: Record) -> str:
+    text = joined_text(message.get("displayContent")) or joined_text(message.get("content"))
+    return text.partition(_REFERENCED_FILES)[0]
 
 
 def _history(worktrees: Sequence[Path] | None) -> Iterator[tuple[str, str | None]]:

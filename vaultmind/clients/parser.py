@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import ClassVar
 
 from vaultmind.clients.draft import Draft, Mark
-from vaultmind.clients.fields import Record, as_name, as_text
+from vaultmind.clients.fields import Record, as_name, as_record, as_text
 from vaultmind.clients.position import Context
 from vaultmind.clients.source import Place, Source
 from vaultmind.model.text import one_line
@@ -45,8 +45,8 @@ class Parser(ABC):
         self.is_subagent = False  # the rest of the file is of no interest
         self._is_resumed = context.ordinal > 0
         self._title = ""  # given before the first turn
-        self._keys: list[str] = []  # of the turns that have not been taken back
-        self._rewinds = ""  # for the next turn
+        self.keys: list[str] = []  # of the turns that have not been taken back
+        self._revert: tuple[Mark, datetime | None] | None = None  # one that no turn has followed yet
 
     @staticmethod
     def recognises_head(head: str) -> bool:
@@ -58,8 +58,7 @@ class Parser(ABC):
         """Whether only this format has such a record."""
         return False
 
-    @staticmethod
-    def is_noise(line: bytes) -> bool:
+    def is_noise(self, line: bytes) -> bool:
         """Whether a line is sure to be of no use, judged without parsing it."""
         return False
 
@@ -106,24 +105,39 @@ class Parser(ABC):
             branch=context.branch,
             code_commit=context.code_commit,
             forked_from=context.forked_from,
-            rewinds=self._rewinds,
+            rewinds=context.rewinds,
             session_title=self._title,
             is_scripted=context.is_scripted,
             first_cwd=context.first_cwd,
         )
-        self._keys.append(opening.key)
-        self._title = self._rewinds = ""
+        self.keys.append(opening.key)
+        self._title, self._revert, context.rewinds = "", None, ""
         context.ordinal += 1
         context.previous_key, context.previous_start = opening.key, format_time(opening.started)
         self.draft = Draft(mark, opening, compacted_at=context.compacted_at)
         return self.draft
 
-    def take_back(self, key: str) -> None:
+    def take_back(self, key: str, time: datetime | None = None) -> None:
         """The person took back this turn and all after it. The next turn says so, and follows the one before."""
         self.need_earlier_turns()
-        if key in self._keys:
-            del self._keys[self._keys.index(key) :]
-            self._rewinds, self.context.previous_key = key, self._keys[-1] if self._keys else ""
+        if key in self.keys:
+            self._revert = self.mark(), time
+            del self.keys[self.keys.index(key) :]
+            self.context.rewinds, self.context.previous_key = key, self.keys[-1] if self.keys else ""
+
+    def finish(self) -> None:
+        """The file ends here. A revert that no prompt has followed gets a turn with no words, so that it counts."""
+        self.flush()
+        if self._revert:
+            mark, time = self._revert
+            self.begin(f"{self.context.rewinds}:reverted", time, mark).ending = "complete"
+        if self.draft:
+            self.close(self.draft)
+
+    def note_unknown(self, record: Record) -> None:
+        """A record of a type that we do not know. If it looks like a message, a file with no turn is reported."""
+        inner = (record, as_record(record.get("message")), as_record(record.get("payload")))
+        self.saw_conversation |= any(each.get("role") in ("assistant", "model") for each in inner)
 
     def note_title(self, title: object) -> None:
         if text := one_line(as_text(title)):

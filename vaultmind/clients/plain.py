@@ -3,13 +3,18 @@
 from datetime import datetime
 from typing import get_args
 
+from vaultmind.clients.calls import Call, as_exit_code
 from vaultmind.clients.draft import Draft
-from vaultmind.clients.fields import Record, as_list, as_name, as_text, as_time, joined_text
+from vaultmind.clients.fields import Record, as_list, as_name, as_records, as_text, as_time, joined_text
+from vaultmind.clients.injected import continued_session
 from vaultmind.clients.parser import Parser
 from vaultmind.model.identity import client_name, digest
 from vaultmind.model.turn import Ending
+from vaultmind.nodes.work import StepKind, StepStatus
 
 _ENDINGS: dict[str, Ending] = {ending: ending for ending in get_args(Ending)}
+_STEP_KINDS: dict[str, StepKind] = {kind: kind for kind in get_args(StepKind)}
+_STATUSES: dict[str, StepStatus] = {status: status for status in get_args(StepStatus)}
 _AGENT_ROLES = ("agent", "assistant")
 
 
@@ -29,16 +34,31 @@ class PlainParser(Parser):
         if role == "compaction":
             self.note_compaction(time)
         elif role == "user" and text.strip():
-            self._open(as_name(fields.get("id")), time, text).add_typed(text)
-        elif role == "pasted" and self.draft:
-            self.draft.add("pasted", text)
+            draft = self._open(as_name(fields.get("id")), time, text)
+            draft.describe(continues=as_name(fields.get("continues")) or continued_session(text))
+            draft.add_typed(text)
         elif role in _AGENT_ROLES:
             self.saw_conversation = True
             if self.draft:
-                self.draft.add_reply(text)
                 for path in as_list(fields.get("files")):
-                    self.draft.add_edit("", path)
+                    self.draft.finish(self.draft.start("", Call("edit", as_name(path))))
+                self.draft.add_reply(text)
                 self.advance(time, _ENDINGS.get(as_text(fields.get("ending")).lower(), "complete"))
+        elif self.draft and role in (*_STEP_KINDS, "todo"):
+            self._work(self.draft, role, text, fields)
+            self.advance(time, _ENDINGS.get(as_text(fields.get("ending")).lower(), "open"))
+        elif self.draft:
+            _add_material(self.draft, role, text, fields)
+        self.note_title(fields.get("title"))
+
+    def _work(self, draft: Draft, role: str, text: str, fields: Record) -> None:
+        if role == "todo":
+            draft.set_todo(as_records(fields.get("items")))
+            return
+        kind, output = _STEP_KINDS[role], as_text(fields.get("output"))
+        call = Call(kind, text, self.context.cwd) if kind in ("run", "call") else Call(kind, as_name(text), diff=output)
+        status = _STATUSES.get(as_text(fields.get("status")).lower(), "ok")
+        draft.finish(draft.start("", call), status, output, as_exit_code(fields.get("exit_code")))
 
     def _note_session(self, fields: Record) -> None:
         context = self.context
@@ -47,12 +67,24 @@ class PlainParser(Parser):
         context.cwd = as_name(fields.get("cwd")) or context.cwd
         context.branch = as_name(fields.get("branch")) or context.branch
         context.code_commit = as_name(fields.get("commit")) or context.code_commit
+        context.is_scripted = fields.get("scripted", context.is_scripted) is True
         self.client = context.client or PlainParser.client
 
     def _open(self, identifier: str, time: datetime | None, text: str) -> Draft:
         # Many tools call every file `chat.jsonl` and number its messages from 1, so neither tells turns apart.
         self.context.session = self.context.session or digest(self.source.path.stem, str(time), text)
         return self.begin(identifier and f"{self.context.session}#{identifier}", time)
+
+
+def _add_material(draft: Draft, role: str, text: str, fields: Record) -> None:
+    if role == "pasted":
+        draft.add("pasted", text)
+    elif role == "plan":
+        draft.add_plan(text)
+    elif role == "instructions":
+        draft.add_instructions(text)
+    elif role == "report":
+        draft.add_report(as_text(fields.get("asked")).strip() or "Agent", text)
 
 
 def _lowered(record: Record) -> Record:

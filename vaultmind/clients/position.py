@@ -25,6 +25,7 @@ class Context:
     compacted_at: str = ""
     ordinal: int = 0  # of the next turn
     previous_key: str = ""
+    rewinds: str = ""  # the first turn taken back, for the next turn to name
     previous_start: str = ""
     file_time: str = ""  # stands in where records carry no time
     client: str = ""  # where the file names the tool that wrote it
@@ -32,6 +33,7 @@ class Context:
     queue: tuple[Place, ...] = ()  # of messages typed ahead and not yet delivered
     queue_in_use: bool = False  # the next prompt comes from the queue
     parents: str = ""  # a short hash of the record that each prompt so far hangs from
+    goal: str = ""  # a hash of the one that the person last set
     is_scripted: bool = False
     is_named: bool = False  # the person has given the session a title
 

@@ -1,9 +1,7 @@
 """Reading a transcript of any known format, from the start or from a saved position."""
 
 import os
-import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,7 +10,7 @@ from vaultmind.clients.draft import Draft
 from vaultmind.clients.parser import EarlierTurnsNeededError, Parser
 from vaultmind.clients.position import Context, Position
 from vaultmind.clients.registry import PARSERS
-from vaultmind.clients.source import Place, Source, decode_line
+from vaultmind.clients.source import Place, Source, decode_line, opened
 from vaultmind.model.errors import FormatError
 from vaultmind.model.times import format_time
 from vaultmind.model.turn import Turn
@@ -35,7 +33,7 @@ class Reading:
         return self._turns
 
     def _read(self, path: Path, parser_type: type[Parser]) -> Iterator[Turn]:
-        with _opened(path) as source:
+        with opened(path) as source:
             if not self.position.fits(source):
                 self.position = _start_of(source, self.position)
             try:
@@ -53,12 +51,12 @@ class Reading:
                 self.client = draft.opening.client
                 yield draft.to_turn()
         self.bytes_read, self.damaged_lines = source.bytes_read, source.damaged_lines
-        self.unread_conversation = parser.saw_conversation and parser.context.ordinal == 0
+        self.unread_conversation = parser.saw_conversation and not parser.draft and not start.offset
 
 
 def read_transcript(path: Path, position: Position | None = None) -> Reading:
     """Read from `position`, or from the start if the file is no longer the one that it was taken in."""
-    with _opened(path) as source:
+    with opened(path) as source:
         if position and position.format in PARSERS and position.fits(source):
             return Reading(path, PARSERS[position.format], position)
         return Reading(path, _parser_for(source), _start_of(source, position))
@@ -71,22 +69,10 @@ def _drafts(parser: Parser, start: Place) -> Iterator[Draft]:
             return
         while parser.closed:
             yield parser.closed.pop(0)
-    parser.flush()
+    parser.finish()
     yield from parser.closed
     if parser.draft:
-        parser.close(parser.draft)
         yield parser.draft
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Source]:
-    try:
-        if not stat.S_ISREG(path.stat().st_mode):
-            raise FormatError(f"{path} is not a regular file: name a transcript file instead.")
-        with path.open("rb", buffering=2**16) as file:
-            yield Source(path, file)
-    except OSError as error:
-        raise FormatError(f"Cannot read {path} ({error.strerror}): check its name and permissions.") from error
 
 
 def _start_of(source: Source, earlier: Position | None) -> Position:

@@ -5,15 +5,26 @@ import io
 import json
 import os
 import re
+import stat
+import sys
 from collections.abc import Callable, Iterator
-from itertools import islice
+from contextlib import contextmanager
+from importlib import import_module
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from vaultmind.clients.fields import Record, as_record
+from vaultmind.clients.long_lines import shortened
+from vaultmind.model.errors import FormatError
 
 LONGEST_LINE = 16 * 2**20
 HEAD_BYTES = 4096
+COMPRESSED = ".zst"
+
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
+_LARGEST_UNPACKED = 2**31
+_CHUNK = 2**20
 
 _DECODER = json.JSONDecoder(strict=False)
 _PADDING = re.compile(r"[\s\0\ufeff]*")
@@ -53,19 +64,26 @@ class Source:
         return decode_text(content) if self._encoding == "utf-8" else content.decode(self._encoding, "replace")
 
     def lines(self, start: Place) -> Iterator[bytes]:
-        """Lines in UTF-8, with their ends. One that is too long to hold is counted as damaged."""
+        """Lines in UTF-8, with their ends. One that is too long to hold is shortened, or else counted as damaged."""
         self.bytes_read, self.damaged_lines = start.offset, start.damaged_before
         self._file.seek(start.offset)
-        overlong = False
-        for piece, size in self._pieces():
+        pieces = self._pieces()
+        for piece, size in pieces:
             self.place = Place(self.bytes_read, 0, self.damaged_lines)
             self.bytes_read += size
-            ended = piece.endswith(b"\n")
-            if overlong or (len(piece) >= LONGEST_LINE and not ended):
-                overlong = not ended
-                self.damaged_lines += ended
-            else:
+            if len(piece) < LONGEST_LINE or piece.endswith(b"\n"):
                 yield piece
+            elif line := shortened(chain([piece], self._rest_of_line(pieces)), LONGEST_LINE):
+                yield line
+            else:
+                self.damaged_lines += b"\n" in self.read_at(self.bytes_read - 2, 2)
+
+    def _rest_of_line(self, pieces: Iterator[tuple[bytes, int]]) -> Iterator[bytes]:
+        for piece, size in pieces:
+            self.bytes_read += size
+            yield piece
+            if piece.endswith(b"\n"):
+                return
 
     def records(self, start: Place, is_noise: Callable[[bytes], bool] = lambda _: False) -> Iterator[Record]:
         """The JSON objects from `start` on, without parsing the whole-looking lines that `is_noise` picks."""
@@ -82,8 +100,8 @@ class Source:
 
     def record_at(self, place: Place) -> Record:
         """An earlier record, without disturbing the iteration."""
-        with self.path.open("rb") as file:
-            return next(Source(self.path, file).records(place), {})
+        with opened(self.path) as source:
+            return next(source.records(place), {})
 
     def _pieces(self) -> Iterator[tuple[bytes, int]]:
         if self._encoding == "utf-8":
@@ -97,6 +115,45 @@ class Source:
         finally:
             if not self._file.closed:
                 text.detach()
+
+
+@contextmanager
+def opened(path: Path, *, unpack_at_most: int | None = None) -> Iterator[Source]:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise FormatError(f"{path} is not a regular file: name a transcript file instead.")
+        with path.open("rb", buffering=2**16) as file:
+            if os.pread(file.fileno(), len(_ZSTANDARD), 0) == _ZSTANDARD:
+                with _unpacked(path, file, unpack_at_most) as plain:
+                    yield Source(path, plain)
+            else:
+                yield Source(path, file)
+    except OSError as error:
+        raise FormatError(f"Cannot read {path} ({error.strerror}): check its name and permissions.") from error
+
+
+@contextmanager
+def _unpacked(path: Path, packed: BinaryIO, most: int | None) -> Iterator[BinaryIO]:
+    """Codex compresses its older rollouts. The copy has no name, so nothing else can open it."""
+    import tempfile
+
+    try:
+        zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+    except ImportError as error:
+        raise FormatError(f"This Python cannot unpack {path}: run `zstd -d` on it, and import the result.") from error
+    with tempfile.TemporaryFile() as plain:
+        try:
+            with zstd.open(packed) as stream:
+                while (most is None or plain.tell() < most) and (chunk := stream.read(_CHUNK)):
+                    plain.write(chunk)
+                    if plain.tell() > _LARGEST_UNPACKED:
+                        raise FormatError(f"{path} unpacks to over 2 GB: run `zstd -d` on it, and import the result.")
+        except (zstd.ZstdError, EOFError) as error:
+            raise FormatError(f"{path} is not a whole Zstandard file: restore it from a backup.") from error
+        plain.flush()
+        status = os.fstat(packed.fileno())
+        os.utime(plain.fileno(), ns=(status.st_atime_ns, status.st_mtime_ns))
+        yield plain
 
 
 def _encoding_of(head: bytes) -> str:
@@ -157,5 +214,5 @@ def _rescued(text: str, broken_at: int) -> list[Record]:
 
 
 def first_records(path: Path, count: int) -> Iterator[Record]:
-    with path.open("rb") as file:
-        yield from islice(Source(path, file).records(Place()), count)
+    with opened(path, unpack_at_most=_CHUNK) as source:
+        yield from islice(source.records(Place()), count)

@@ -42,7 +42,8 @@ def parse_segments(body: str) -> tuple[Segment, ...]:
 
 
 def title_of(turn: Turn) -> str:
-    unworded = "Pasted material" if turn.said_by("pasted") else "Hand-off" if turn.continues else "Work with no prompt"
+    kinds = {"Pasted material": turn.said_by("pasted"), "Hand-off": turn.continues, "Revert": turn.rewinds}
+    unworded = next((title for title, applies in kinds.items() if applies), "Work with no prompt")
     return shorten(turn.said_by("user") or turn.as_dialogue().final_reply or unworded, _TITLE_LENGTH)
 
 

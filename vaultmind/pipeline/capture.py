@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultmind import clients
+from vaultmind.capture.strays import Strays
 from vaultmind.index import bookmarks
 from vaultmind.index.bookmarks import Bookmark
 from vaultmind.model.errors import FormatError, describe_bug
@@ -60,7 +61,9 @@ def discover(repository: Repository) -> list[Source]:
         known = dict(json.loads(saved))
     except (ValueError, TypeError):
         known = {}
-    found = clients.find_transcripts(list(worktrees), known)
+    strays = Strays(repository, list(worktrees))
+    found = clients.find_transcripts(list(worktrees), known, strays.worktree_of)
+    strays.save()
     if repository.state_dir.is_dir() and (current := json.dumps(known)) != saved:
         write_atomically(cache, current)
     return [Source(transcript.path, worktrees[transcript.worktree]) for transcript in found]
