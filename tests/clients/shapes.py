@@ -40,6 +40,10 @@ def done(turn):
     return [(step.kind, step.subject, step.status) for step in turn.steps]
 
 
+def todo(turn):
+    return turn.said_by("todo").splitlines()
+
+
 def text(words):
     return {"type": "text", "text": words}
 
@@ -104,6 +108,19 @@ class Codex:
         return cls.record("response_item", {"type": kind, **fields})
 
     @classmethod
+    def call(cls, call, name, **arguments):
+        return cls.response("function_call", name=name, call_id=call, arguments=json.dumps(arguments))
+
+    @classmethod
+    def script(cls, call, source, name="exec"):
+        return cls.response("custom_tool_call", name=name, call_id=call, input=source)
+
+    @classmethod
+    def output(cls, call, *texts):
+        output = texts[0] if len(texts) == 1 else [{"type": "input_text", "text": each} for each in texts]
+        return cls.response("function_call_output", call_id=call, output=output)
+
+    @classmethod
     def user(cls, words):
         return cls.item("UserMessage", content=[text(words)])
 
@@ -134,6 +151,12 @@ class Gemini:
         return cls.message("gemini", words, **fields)
 
     @classmethod
+    def call(cls, name, output="", status="success", **arguments):
+        result = [{"functionResponse": {"response": {"output": output}}}]
+        call = {"id": fresh("c"), "name": name, "args": arguments, "status": status, "result": result}
+        return cls.reply("", toolCalls=[call])
+
+    @classmethod
     def compression(cls, summary, prompt, reply):
         now = stamp()
         return [
@@ -155,6 +178,10 @@ class Cursor:
         return {"role": "assistant", "message": {"content": [text(words), *calls]}}
 
     @staticmethod
+    def call(name, **arguments):
+        return {"type": "tool_use", "name": name, "input": arguments}
+
+    @staticmethod
     def ended(status, **fields):
         return {"type": "turn_ended", "status": status, **fields}
 
@@ -172,6 +199,10 @@ def busy_sessions():
             Claude.queue("enqueue", "Then totals."),
             Claude.queue("enqueue", "Keep prices in cents."),
             Claude.result("c1"),
+            Claude.call("t1", "TaskCreate", subject="Round the totals"),
+            Claude.result("t1", "Task #1 created successfully"),
+            Claude.call("b1", "Bash", command="make check", run_in_background=True),
+            Claude.result("b1", backgroundTaskId="a1"),
             Claude.reply("The cart is in."),
             Claude.queue("dequeue"),
             Claude.user("Then totals."),
@@ -180,12 +211,15 @@ def busy_sessions():
             Claude.queue("remove"),
             *Claude.compaction(),
             Claude.reply("Totals are in."),
-            Claude.user("<task-notification><task-id>a1</task-id></task-notification>"),
+            Claude.user("<task-notification><task-id>a1</task-id><status>failed</status></task-notification>"),
             Claude.reply("The tests pass."),
             Claude.command("/cost"),
             Claude.user("<local-command-stdout>$0.10</local-command-stdout>"),
             Claude.command("/audit", "rounding"),
             Claude.reply("Auditing.", "tool_use"),
+            Claude.call("t2", "TaskUpdate", taskId="1", status="in_progress"),
+            Claude.result("t2"),
+            {"type": "ai-title", "aiTitle": "A cart", "sessionId": "s1"},
             Claude.user([text("[Request interrupted by user]")]),
             Claude.user("Go on."),
             Claude.reply("API Error: 429", isApiErrorMessage=True, error="rate_limit"),
@@ -207,6 +241,13 @@ def busy_sessions():
                 ),
                 Codex.response("function_call_output", call_id="c", output='{"answers":{"q":{"answers":["Euro"]}}}'),
                 Codex.item("FileChange", id="f", changes={"cart.py": {"type": "add"}}),
+                Codex.call("x", "exec_command", cmd="make check"),
+                Codex.output("x", "Process running with session ID 7\nOutput:\n"),
+                Codex.call("y", "write_stdin", session_id=7),
+                Codex.output("y", "Process exited with code 2\nOutput:\nmake: *** Error 2"),
+                Codex.call("p", "update_plan", plan=[{"step": "Round the totals", "status": "pending"}]),
+                Codex.script("s", 'text(await tools.exec_command({cmd: "ls"}))'),
+                Codex.item("CommandExecution", id="e", command=["sh", "-c", "ls"], exit_code=0),
                 Codex.user("Keep prices in cents."),
                 Codex.reply("Totals are in."),
             ),
@@ -225,6 +266,8 @@ def busy_sessions():
             Gemini.user("Add a cart, café style."),
             writing := Gemini.reply("Writing."),
             writing | {"toolCalls": [{"name": "write_file", "status": "success", "args": {"file_path": "cart.py"}}]},
+            Gemini.call("run_shell_command", "Output: no rule\nExit Code: 2", command="make check"),
+            Gemini.call("write_todos", todos=[{"description": "Round the totals", "status": "pending"}]),
             Gemini.reply("Done."),
             Gemini.user("Then totals."),
             Gemini.reply("Totals are in."),
@@ -240,6 +283,7 @@ def busy_sessions():
             Cursor.reply("Done."),
             Cursor.ended("success"),
             Cursor.user("Then totals."),
+            Cursor.reply("", Cursor.call("TodoWrite", merge=True, todos=[{"id": "a", "content": "Round the totals"}])),
             Cursor.reply("Totals are in."),
             Cursor.user("Audit it."),
             Cursor.ended("aborted"),
@@ -251,6 +295,8 @@ def busy_sessions():
             {"role": "agent", "text": "Done.", "files": ["cart.py"]},
             {"role": "user", "text": "Then totals.", "id": 7},
             {"role": "pasted", "text": "total: 0"},
+            {"role": "run", "text": "make check", "exit_code": 2, "output": "no rule"},
+            {"role": "todo", "items": [{"text": "Round the totals", "status": "pending"}]},
             {"role": "compaction"},
             {"role": "agent", "text": "Totals are in."},
             {"role": "user", "text": "Audit it."},

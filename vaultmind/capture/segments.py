@@ -28,7 +28,6 @@ _LAST_RESULT = 2_500
 _CHANGED_LINES = 6  # of those removed, and of those added
 _CHANGED_LINE = 160
 
-_DIALOGUE = ("user", "agent", "pasted", "plan")
 _KEPT_LONGEST = ("user", "plan", "todo")
 
 
@@ -37,13 +36,13 @@ def texts_of(turn: Turn, folders: Folders) -> list[str]:
 
     An empty text parts those that have nothing to do with each other.
     """
-    texts = [segment.text for segment in turn.segments if segment.label in _DIALOGUE]
+    texts = [segment.text for segment in turn.segments if segment.is_dialogue]
     for segment in turn.segments:
         if segment.label == "work":
             for step in parse_steps(segment.text):
                 shorten = folders.relative if step.kind in ("read", "edit") else folders.shortened
                 texts += ["", shorten(step.subject), folders.shortened(step.output)]
-        elif segment.label not in _DIALOGUE:
+        elif not segment.is_dialogue:
             texts += ["", folders.shortened(segment.text) if segment.label == "report" else segment.text]
     return texts
 
@@ -51,7 +50,7 @@ def texts_of(turn: Turn, folders: Folders) -> list[str]:
 def fitted(turn: Turn, scrubbed: Sequence[str]) -> tuple[Segment, ...]:
     """The turn's segments, made of `scrubbed`, which stands for `texts_of(turn)`."""
     texts = [without_margins(text) for text in scrubbed]
-    spoken = sum(segment.label in _DIALOGUE for segment in turn.segments)
+    spoken = sum(segment.is_dialogue for segment in turn.segments)
     dialogue, rest = iter(texts[:spoken]), iter(texts[spoken:])
     rooms = iter(_rooms(turn))
     segments = []
@@ -59,7 +58,7 @@ def fitted(turn: Turn, scrubbed: Sequence[str]) -> tuple[Segment, ...]:
         if segment.label == "work":
             text = render_steps([_fitted_step(step, rest, next(rooms)) for step in parse_steps(segment.text)])
         else:
-            text = next(dialogue) if segment.label in _DIALOGUE else next(rest) + next(rest)
+            text = next(dialogue) if segment.is_dialogue else next(rest) + next(rest)
             text = cut(text.strip(), _SEGMENT_LIMITS[segment.label])
         if text or segment.label == "todo":
             segments.append(Segment(segment.label, text))

@@ -17,7 +17,7 @@ from vaultmind.nodes.work import Step, StepKind, StepStatus, TodoItem, TodoState
 _OUTPUT_SEARCHED = 16_000  # characters at each end of a result
 _LONGEST_SUBJECT = 2_000
 _MOST_LINES_COMPARED = 1_000
-_MAIN_ARGUMENTS = ("pattern", "glob_pattern", "query", "search_term", "url", "skill", "description", "title", "name")
+_MAIN_ARGUMENTS = ("pattern", "glob_pattern", "query", "search_term", "url", "skill", "title", "description", "name")
 _PLACE_ARGUMENTS = ("path", "file_path", "filePath", "dir_path", "target_directory")
 _TODO_STATES: dict[str, TodoState] = {"in_progress": "in_progress", "completed": "completed", "done": "completed"}
 _PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")

@@ -134,7 +134,8 @@ class ClaudeParser(Parser):
             self.draft.ending = "complete"
         self._interjected, self._only_notified = set(), False
         key = as_name(record.get("uuid"))
-        self._command, self._seen, self._work.waiting = None, {key}, {}
+        self._command, self._seen = None, {key}
+        self._work.begin_turn()
         mark = mark or self.mark()
         if _kind_of(record) == "user":
             self._note_parent(as_name(record.get("parentUuid")), key)
@@ -159,6 +160,8 @@ class ClaudeParser(Parser):
         for result in results:
             self._tool_result(result, as_record(record.get("toolUseResult")), time)
         text = joined_text(content)
+        if results and not text:
+            return
         message = classify(text, record)
         if results:  # any words were typed on approving the call
             self._interject(text, record)

@@ -39,10 +39,14 @@ class ClaudeWork:
 
     def __init__(self, transcript: Path, need_earlier_turns: Callable[[], None]) -> None:
         self.waiting: dict[str, Record] = {}  # the open turn's calls that have no result yet, by id
+        self._early: dict[str, tuple[Record, Record]] = {}  # results that were written before their calls
         self._transcript = transcript
         self._need_earlier_turns = need_earlier_turns
         self._tasks: dict[str, Record] = {}  # the to-do list of TaskCreate and TaskUpdate
         self._background: dict[str, tuple[str, Call]] = {}  # by task id: the call's id, and the call
+
+    def begin_turn(self) -> None:
+        self.waiting, self._early = {}, {}
 
     def call(self, draft: Draft, block: Record, cwd: str) -> None:
         identifier, name, arguments = (
@@ -57,16 +61,25 @@ class ClaudeWork:
             draft.set_todo(as_records(arguments["todos"]))
         elif name not in _NO_STEP:
             draft.start(identifier, _call_of(name, arguments, cwd))
+        if identifier in self._early:
+            self._apply(draft, *self._early.pop(identifier))
 
     def result(self, draft: Draft, result: Record, details: Record) -> None:
+        if (identifier := as_name(result.get("tool_use_id"))) in self.waiting:
+            self._apply(draft, result, details)
+        else:
+            self._early[identifier] = (result, details)
+        if result.get("is_error"):
+            draft.add_typed(rejection_words(result))
+
+    def _apply(self, draft: Draft, result: Record, details: Record) -> None:
         identifier = as_name(result.get("tool_use_id"))
-        block = self.waiting.pop(identifier, {})
+        block = self.waiting.pop(identifier)
         name, arguments, call = block.get("name"), as_record(block.get("input")), draft.calls.get(identifier)
         text = without_elements(joined_text(result.get("content")), ("system-reminder",))
         if result.get("is_error"):
             if call:
                 _fail(draft, call, text)
-            draft.add_typed(rejection_words(result))
         elif name == "AskUserQuestion":
             for question, answer in answers(result, details):
                 draft.add_answer(question, answer)
@@ -80,7 +93,7 @@ class ClaudeWork:
         elif name in _POLLING_TOOLS:
             task = arguments.get("task_id") or arguments.get("bash_id") or arguments.get("agentId")
             self._task_news(draft, as_name(task), text)
-        elif call and block:
+        elif call:
             self._succeed(draft, identifier, name, text, details)
 
     def notification(self, draft: Draft, block: Block) -> None:

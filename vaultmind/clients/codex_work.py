@@ -60,7 +60,8 @@ class CodexWork:
         name = as_text(item.get("name")) or as_text(item.get("type")).removesuffix("_call")
         arguments = decode_object(item.get("arguments") or item.get("action")) or {"input": item.get("input")}
         if name == "exec" and (script := as_text(item.get("input"))):
-            pending = _Pending([self._start(*found, cwd) for found in calls_in(script)], is_script=True)
+            parts = [(tool, self._start(tool, given, cwd)) for tool, given in calls_in(script)]
+            pending = _Pending([calls for tool, calls in parts if tool != "update_plan"], is_script=True)
             if not any(pending.parts) and "update_plan" not in script:
                 pending.stand_in = self._draft.start("", other_call(name, script))
                 pending.parts = [[pending.stand_in]]
@@ -117,6 +118,10 @@ class CodexWork:
                     call.replaced = ("", as_text(how.get("content")))
                 self._told_by_event.add(call)
                 self._draft.finish(call, status, as_text(event.get("stderr")))
+        for calls in self._pending.get(identifier, _Pending()).parts:
+            for call in calls:
+                if call.kind == "edit" and call not in self._told_by_event:
+                    self._draft.drop(call)
 
     def tool_ended(self, identifier: str, item: Record) -> None:
         """A call to an MCP server."""

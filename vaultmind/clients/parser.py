@@ -90,6 +90,8 @@ class Parser(ABC):
             self.draft.is_last = False
             self.closed.append(self.draft)
         mark = mark or self.mark()
+        if self._title:  # so that reading this turn again finds it
+            mark = Mark(Place(), Context(file_time=self.context.file_time))
         context = self.context
         context.first_cwd = context.first_cwd or context.cwd
         session = context.session or as_name(self.source.path.stem)
@@ -143,7 +145,7 @@ class Parser(ABC):
         if text := one_line(as_text(title)):
             if self.draft:
                 self.draft.describe(session_title=text)
-            else:
+            elif not self._is_resumed:
                 self._title = text
 
     def next_start(self) -> datetime:

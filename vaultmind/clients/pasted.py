@@ -1,11 +1,13 @@
 """Tells the person's own words from what they pasted among them. In doubt, text is theirs."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from vaultmind.clients.line_kinds import Kind, is_only_words, kind_of
+from vaultmind.clients.wrapped import blocks_in
 from vaultmind.model.turn import Segment
 
 _MACHINE = (Kind.OUTPUT, Kind.CODE)
@@ -42,6 +44,7 @@ def split_prompt(text: str) -> list[Segment]:
     """The prompt in order and whole: only white space between the segments is dropped."""
     lines = [_Line(line, kind_of(line)) for line in _lines_with_whole_key_blocks(text.strip())]
     _mark_fences(lines)
+    _mark_blocks(lines)
     _mark_diffs(lines)
     _mark_listings(lines)
     for first, last in _machine_runs(lines):
@@ -80,6 +83,17 @@ def _mark_fences(lines: list[_Line]) -> None:
             for inside in lines[opened : at + 1]:
                 inside.pasted = True
             fence = ""
+
+
+def _mark_blocks(lines: list[_Line]) -> None:
+    """What stands between tags on lines of its own is material, whoever put it there."""
+    text = "\n".join(line.text for line in lines)
+    if blocks := list(blocks_in(text)):
+        starts = list(accumulate((len(line.text) + 1 for line in lines), initial=0))
+        for block in blocks:
+            if text[block.end : block.end + 1] in ("", "\n"):
+                for line in lines[bisect_right(starts, block.start) - 1 : bisect_left(starts, block.end)]:
+                    line.pasted = True
 
 
 def _mark_diffs(lines: list[_Line]) -> None:

@@ -27,6 +27,7 @@ class Reading:
         self.bytes_read = start.place.offset  # from the start of the file
         self.damaged_lines = start.place.damaged_before
         self.unread_conversation = False  # the file holds a conversation, yet no turn came of it
+        self._has_yielded = False
         self._turns = self._read(path, parser) if parser else iter(())
 
     def __iter__(self) -> Iterator[Turn]:
@@ -43,12 +44,14 @@ class Reading:
 
     def _turns_from(self, parser: Parser, start: Place) -> Iterator[Turn]:
         """The turns before the position are read only for what the parser learns from them."""
-        source, first = parser.source, self.position.place
+        source, (offset, item, _) = parser.source, self.position.place
+        first = (offset, item + 1) if self._has_yielded else (offset, item)
         for draft in _drafts(parser, start):
-            if draft.mark.place[:2] >= first[:2]:
+            if draft.mark.place[:2] >= first:
                 self.position = Position.within(source, parser.format, *draft.mark)
                 self.bytes_read, self.damaged_lines = source.bytes_read, source.damaged_lines
                 self.client = draft.opening.client
+                self._has_yielded = True
                 yield draft.to_turn()
         self.bytes_read, self.damaged_lines = source.bytes_read, source.damaged_lines
         self.unread_conversation = parser.saw_conversation and not parser.draft and not start.offset

@@ -26,6 +26,8 @@ _VIEWING_SUBCOMMANDS = frozenset(["log", "logs", "show", "diff", "grep", "blame"
 # These answer "no" with an exit status of 1.
 _QUESTIONS = ("grep", "egrep", "fgrep", "rg", "ag", "diff", "cmp", "test", "[", "[[", "which", "pgrep", "lsof")
 _READERS = {"cat": 0, "bat": 0, "nl": 0, "head": 0, "tail": 0, "sed": 1}  # and how many operands precede the files
+_MAY_READ = re.compile(rf"(?:^|[;&\n(])\s*(?:{'|'.join(_READERS)})\s")
+_MAY_HIDE = re.compile(r"[|;\n)]|(?<![&>])&(?![&>])")
 _FILTERS = ("sed", "head", "tail", "nl", "cat")
 _NOT_A_FILE = re.compile(r"[$`*?{\n]|^[+-]?\d*$|^/dev/")
 
@@ -52,6 +54,8 @@ def has_failed(script: str, exit_code: int | None, output: str) -> bool:
     """By the exit status, unless that is only a search's "no match", or a pipe or a later command hid the real one."""
     if exit_code not in (None, 0, 1):
         return True
+    if exit_code == 0 and not _MAY_HIDE.search(script):
+        return False
     commands = _commands(script)
     if exit_code == 1:
         if not (commands and commands[-1].asks):
@@ -67,7 +71,7 @@ def has_failed(script: str, exit_code: int | None, output: str) -> bool:
 
 def files_read(script: str, folder: str) -> tuple[list[str], bool]:
     """The files that the likes of `cat` and `sed -n` showed, and whether the script did nothing else."""
-    if not any(reader in script for reader in _READERS):
+    if not _MAY_READ.search(script):
         return [], False
     files: list[str] = []
     only_reads, is_piped = True, False

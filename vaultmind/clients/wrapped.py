@@ -60,14 +60,16 @@ def unwrap(text: str, own_tags: tuple[str, ...] = (), *, was_typed: bool = False
 
 def _without_blocks(text: str, *, was_typed: bool) -> Unwrapped:
     found = list(blocks_in(text))
-    for block in found:
-        if _HOLDS_THE_PROMPT.fullmatch(block.name) and not _outside(text, found).strip():
-            return Unwrapped(block.inside, [other for other in found if other is not block])
-    if found and found[0].sender and not was_typed:
-        banner = text[: found[0].start].strip()
-        if not banner or (banner.endswith(":") and "\n" not in banner):
-            return Unwrapped("", found)  # a message from elsewhere, with the client's remarks round it
     words = _outside(text, found)
+    for block in found:
+        if _HOLDS_THE_PROMPT.fullmatch(block.name) and not words.strip():
+            return Unwrapped(block.inside, [other for other in found if other is not block])
+    if not found:
+        return Unwrapped(text.strip(), [])
+    if (found[0].sender or found[0].name.endswith("notification")) and not was_typed:
+        banner = text[: found[0].start].strip()
+        if not banner or (found[0].sender and banner.endswith(":") and "\n" not in banner):
+            return Unwrapped("", found)  # a message from elsewhere, with the client's remarks round it
     if was_typed and not words.strip():
         return Unwrapped(text.strip(), [])
     dropped = [block for block in _at_the_edges(text, found) if block.looks_generated and block.name not in words]

@@ -92,7 +92,8 @@ class Meaning:
         if not stored:
             return 0
         node = rows.decode(stored)
-        texts = [passage.text or node.title for passage in split(node)]
+        # A turn's work, which comes last, is found by its words alone.
+        texts = [passage.text or node.title for passage in split(node) if not passage.is_work] or [node.title]
         keys = [int(digest(node.path, str(number), text), 16) for number, text in enumerate(texts)]
         vectors = self._embed(texts)
         with nullcontext() if self._connection.in_transaction else database.transaction(self._connection):

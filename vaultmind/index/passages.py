@@ -27,11 +27,12 @@ _PASSAGE = re.compile(r"\S.{120,400}?(?:(?=\n)|[.!?](?=\s)|[。！？])|\S.{0,40
 
 
 class Passage(NamedTuple):
-    label: str  # in a turn, who said it
+    label: str  # in a turn, the label of its segment
     source: str  # the segment or body that it lies in
     start: int
     end: int
     is_narration: bool = False  # said by the agent between tool calls
+    is_work: bool = False  # not of the dialogue: steps and their output, a to-do list, a report or instructions
 
     @property
     def text(self) -> str:
@@ -48,19 +49,28 @@ class Passage(NamedTuple):
 
 
 def split(node: Node) -> list[Passage]:
-    """At least one passage. A claim that fits in a hit is not cut."""
+    """At least one passage. A claim that fits in a hit is not cut.
+
+    A turn's work comes after all its dialogue, so that what was said has for neighbours what was said next.
+    """
     if node.type not in ("turn", "note") and len(node.text) <= LONGEST_TEXT:
         return [Passage("", node.text, 0, len(node.text))]
     segments = parse_segments(node.text) if node.type == "turn" else ()
-    sources: list[tuple[str, str]] = [(segment.label, segment.text) for segment in segments]
+    sources: list[tuple[str, str]] = [(each.label, each.text) for each in segments if each.is_dialogue]
     if render_segments(segments) != node.text:  # a note, or a turn that someone has written in
-        sources = [("", node.text)]
+        sources, segments = [("", node.text)], ()
     next_labels = [label for label, _ in sources[1:]] + [""]
     found = [
         Passage(label, text, *match.span(), is_narration=label == next_label == "agent")
         for (label, text), next_label in zip(sources, next_labels, strict=False)
         for match in _PASSAGE.finditer(text)
     ]
+    found += (
+        Passage(each.label, each.text, *match.span(), is_work=True)
+        for each in segments
+        if not each.is_dialogue
+        for match in _PASSAGE.finditer(each.text)
+    )
     return found[:PER_NODE] or [Passage("", "", 0, 0)]
 
 

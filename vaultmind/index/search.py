@@ -23,6 +23,7 @@ _BY_SPEAKER = {"user": 1.3, "pasted": 0.7}
 _OPENS_THE_ANSWER = 1.15
 _NARRATION = 0.9
 _CODE = 0.7
+_WORK = 0.5
 _CURRENT_SESSION = 1.05
 _OUTDATED = 0.5
 
@@ -102,6 +103,7 @@ def _weighed(source: Source, scores: dict[int, float], current_session: str) -> 
             _BY_SPEAKER.get(passage.label or written_by, 1)
             * (_OPENS_THE_ANSWER if passage.opens_answer else 1)
             * (_NARRATION if passage.is_narration else 1)
+            * (_WORK if passage.is_work else 1)
             * (_CODE if passage.is_code else 1)
             * (_OUTDATED if is_outdated else 1)
             * (_CURRENT_SESSION if current_session and node.session == current_session else 1)
@@ -172,6 +174,8 @@ def _text(source: Source, number: int, scores: dict[int, float], shown: set[int]
     warning = source.warning(number)
     outdated = {n for each in source.made if each.claim.status != "active" for n in each.numbers}
     allowed = {n: scores.get(n, 0) for n in range(len(source.passages)) if n not in shown and n not in outdated}
+    if not source.passages[number].is_work:  # what was said is shown with what else was said
+        allowed = {n: score for n, score in allowed.items() if not source.passages[n].is_work}
     allowed[number] = scores.get(number, 0)
     chosen = excerpt.choose(source.passages, number, allowed, room=LONGEST_TEXT - len(warning))
     return (warning + excerpt.render(source.passages, chosen) or source.node.title)[:LONGEST_TEXT]

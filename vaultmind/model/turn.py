@@ -30,6 +30,11 @@ class Segment:
     label: SegmentLabel
     text: str
 
+    @property
+    def is_dialogue(self) -> bool:
+        """Whether the person or the agent sent it to the other. The rest is work, and what programs wrote."""
+        return self.label in _DIALOGUE
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Turn:
@@ -70,7 +75,7 @@ class Turn:
 
     def as_dialogue(self) -> "Turn":
         """What the person and the agent sent each other, which is all that nodes come from. A plan is a message."""
-        kept = (Segment(_DIALOGUE[each.label], each.text) for each in self.segments if each.label in _DIALOGUE)
+        kept = (Segment(_DIALOGUE[each.label], each.text) for each in self.segments if each.is_dialogue)
         return replace(self, segments=tuple(kept))
 
     def holds_quote(self, quote: str, speaker: Speaker) -> bool:

@@ -52,14 +52,17 @@ def render_steps(steps: Iterable[Step]) -> str:
 def parse_steps(text: str) -> list[Step]:
     """The reverse of `render_steps`. Other lines, which an edit or `forget` may leave, are skipped."""
     found: list[tuple[Step, list[str], list[str]]] = []
+    in_step = False
     for line in text.split("\n"):
+        in_step = in_step and line.startswith(" ")  # what follows a step that was blanked is not the step before's
         if match := _STEP.fullmatch(line):
             kind, status, code, subject = match.groups()
             step = Step(cast(StepKind, kind), "", cast(StepStatus, status or "ok"), int(code) if code else None)
             found.append((step, [subject], []))
-        elif found and line.startswith(_MORE_SUBJECT.rstrip()):
+            in_step = True
+        elif in_step and line.startswith(_MORE_SUBJECT.rstrip()):
             found[-1][1].append(line[len(_MORE_SUBJECT) :])
-        elif found and line.startswith(_OUTPUT.rstrip()):
+        elif in_step and line.startswith(_OUTPUT.rstrip()):
             found[-1][2].append(line[len(_OUTPUT) :])
     return [replace(step, subject="\n".join(subject), output="\n".join(output)) for step, subject, output in found]
 

@@ -16,7 +16,7 @@ _SIGNAL_WORDS = re.compile(
 def signal_of(turns: Sequence[Turn]) -> float:
     """From 0 to 1. Neither length nor any other one measure reaches `LEAST_SIGNAL` alone."""
     said = "\n".join(f"{turn.said_by('user')}\n{turn.final_reply}" for turn in turns)
-    # A record keeps no tool calls, but an agent's message that is not its last was followed by one.
+    # Older records keep no tool calls, but an agent's message that is not its last was followed by one.
     tool_calls = sum(max(sum(segment.label == "agent" for segment in turn.segments) - 1, 0) for turn in turns)
     measures = (  # each with the amount that earns its whole weight
         (len(said.encode()), 4_000, 0.3),

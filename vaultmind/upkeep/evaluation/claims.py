@@ -42,7 +42,8 @@ def support_doubts(index: Index, nodes: Sequence[Node]) -> Iterator[Flaw]:
         record = index.get(node.turn)
         if not (record and node.quote and node.is_live) or node.text in node.quote:
             continue
-        heard = f"{record.text}\n{' '.join(record.files)}\n{reply_before(index, record)}"
+        dialogue = "\n".join(segment.text for segment in turn_of(record).as_dialogue().segments)
+        heard = f"{dialogue}\n{' '.join(record.files)}\n{reply_before(index, record)}"
         said = terms(node.text) - ROUTINE
         if unheard := sorted(set(_NUMBER.findall(node.text)) - set(_NUMBER.findall(heard))):
             yield flaw("support", node, f"It says {', '.join(unheard)}, which its turn does not.", record)

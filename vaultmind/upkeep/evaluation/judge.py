@@ -10,7 +10,7 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.kinds import CLAIM_TYPES
 from vaultmind.model.node import Node
 from vaultmind.model.proposal import Proposal
-from vaultmind.model.record import turn_of
+from vaultmind.model.record import render_segments, turn_of
 from vaultmind.model.text import one_line, shorten
 from vaultmind.pipeline import tracing
 from vaultmind.pipeline.model_scribe.claims import verbatim
@@ -56,7 +56,11 @@ def judge(
 ) -> Verdict:
     """Raises a `ModelError`, also for a note or link that got no verdict."""
     turn = turn_of(record)
-    earlier = index.similar(record.text[:4_000], NodeFilter(types=CLAIM_TYPES, until=record.created), limit=_KNOWN)
+    earlier = index.similar(
+        render_segments(turn_of(record).as_dialogue().segments)[:4_000],
+        NodeFilter(types=CLAIM_TYPES, until=record.created),
+        limit=_KNOWN,
+    )
     listed = (
         f"c{place} {note.type}: {one_line(note.text)}\n  quote ({note.speaker}): {one_line(note.quote)}"
         for place, note in enumerate(notes)

@@ -128,7 +128,8 @@ def _links(vault: OpenVault, node: Node) -> dict[str, tuple[str, ...]]:
 def _excerpts(record: Node, node: Node) -> list[Excerpt]:
     excerpts, is_wanted = [], bool(node.quote)
     for segment in parse_segments(record.text):
-        if is_wanted and segment.label == node.speaker and node.quote in segment.text:
+        speaker = "agent" if segment.label == "plan" else segment.label
+        if is_wanted and speaker == node.speaker and node.quote in segment.text:
             excerpts.append(Excerpt(segment.label, *segment.text.partition(node.quote)))
             is_wanted = False
         else:
