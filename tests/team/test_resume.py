@@ -3,6 +3,7 @@ import time
 import pytest
 
 from tests.support.team import Team
+from tests.support.tokens import github_token
 from vaultmind import VaultError
 
 WORK = "def get(key):\n    return cache[key]\n"
@@ -101,15 +102,53 @@ def test_sharing_needs_a_chosen_remote_and_makes_no_tag_without_one(team):
     assert ann.handoffs.list() == []
 
 
-def test_a_patch_on_a_commit_that_was_never_pushed_says_so(team):
+@pytest.mark.parametrize("mode", ["plain", "sealed"])
+def test_unpushed_commits_travel_also_when_shared_later(home, mode):
+    team = Team(home, mode)
     ann, bob = team.join("ann"), team.join("bob")
     ann.add("The README lists every setting.")
+    ann.git("switch", "-qc", "refunds")
+    tip = ann.commit("refunds.py", "pass\n", "Start on refunds")
     (ann.path / "app.py").write_text(WORK)
-    ann.git("commit", "-qam", "Cache")
-    (ann.path / "app.py").write_text(WORK + "cache = {}\n")
+    tag = ann.hand_off().tag
+    ann.commit("later.py", "pass\n", "After the hand-off")
+    ann.cli("sync", "--share", tag, "--yes")
+
+    assert "It has 1 unpushed commit and uncommitted work in 1 file" in bob.cli("resume", "--yes").stderr
+    assert bob.run("git", "cat-file", "-e", tip, check=False).returncode
+    told = bob.cli("resume", "--apply").stderr
+
+    assert "Checked out refunds" in told
+    assert (bob.git("branch", "--show-current"), bob.git("rev-parse", "HEAD")) == ("refunds", tip)
+    assert bob.git("status", "--porcelain") == "M app.py"
+    assert "here already" in bob.cli("resume", "--apply").stderr
+
+
+def test_commits_that_were_left_out_stop_the_patch_too_until_they_are_pushed(team):
+    ann, bob = team.join("ann"), team.join("bob")
+    ann.add("The README lists every setting.")
+    ann.commit("settings.py", f"T = '{github_token()}'\n")
+    (ann.path / "app.py").write_text(WORK)
+    assert "adds a secret to settings.py" in ann.cli("handoff", "--yes", "--share").stderr
+    with pytest.raises(VaultError, match=r"was not carried \(one of them adds a secret to settings.py"):
+        bob.team.resume(apply=True, trust=lambda _: True)
+    assert bob.git("status", "--porcelain") == ""
+    ann.git("push", "-q", "origin", "HEAD")
+    bob.git("fetch", "-q")
+    assert bob.team.resume(apply=True).applied == ["app.py"]
+
+
+def test_removing_an_old_secret_can_be_shared_and_does_not_send_it(team):
+    ann, token = team.join("ann"), github_token()
+    ann.add("The README lists every setting.")
+    ann.commit("settings.py", f"A = 1\nT = '{token}'\n")
+    ann.git("push", "-q", "origin", "HEAD")
+    (ann.path / "settings.py").write_text("A = 1\nT = None\n")
     tag = ann.json("handoff", "--yes", "--share")["tag"]
-    with pytest.raises(VaultError, match="is missing here, so fetch that or have it pushed"):
-        bob.team.resume(tag, apply=True, trust=lambda _: True)
+    bob = team.clone("bob")
+    bob.cli("resume", "--apply", "--yes")
+    assert (bob.path / "settings.py").read_text() == "A = 1\nT = None\n"
+    assert token not in team.origin.git("show", f"refs/{tag}:uncommitted.patch")
 
 
 @pytest.mark.parametrize("mode", ["plain", "sealed"])
@@ -145,21 +184,6 @@ def test_nodes_from_one_remote_are_not_merged_into_a_vault_that_goes_to_another(
     bob.sync(remote=str(home / "public.git"), mode="plain")
     assert "were not merged" in bob.cli("resume", "--from", "origin", "--yes").stderr
     assert bob.texts() == []
-
-
-def test_work_is_restored_only_on_its_own_branch(team):
-    ann = team.join("ann")
-    ann.add("The README lists every setting.")
-    ann.git("switch", "-qc", "feature")
-    ann.commit("later.py", "pass\n", "Add more")
-    ann.git("push", "-q", "origin", "feature")
-    (ann.path / "app.py").write_text(WORK)
-    ann.cli("handoff", "--yes", "--share")
-    bob = team.clone("bob")
-    assert "the work is on feature" in bob.cli("resume", "--apply", "--yes", check=False).stderr
-    assert bob.git("status", "--porcelain") == ""
-    bob.git("switch", "-q", "feature")
-    assert bob.team.resume(apply=True).applied == ["app.py"]
 
 
 def test_sync_forget_and_a_fruitless_search_read_new_turns_first(team):

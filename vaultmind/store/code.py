@@ -40,18 +40,9 @@ class CodeWorktree:
             self._merged[branch, into] = answer.returncode != 1
         return self._merged[branch, into]
 
-    def has_branch(self, name: str) -> bool:
-        """Here, or fetched from a remote."""
-        return bool(self._git.text("for-each-ref", "--count=1", f"refs/heads/{name}", f"refs/remotes/*/{name}"))
-
     def files(self) -> list[str]:
         """Tracked files, and untracked ones that are not ignored."""
         return sorted(set(self._git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")))
-
-    def uncommitted_files(self) -> list[str]:
-        """Changed submodules and nested repositories are among them."""
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        return sorted({entry[3:].removesuffix("/") for entry in self._git.fields("status", *options)})
 
     def staged_files(self) -> Iterator[tuple[str, bytes]]:
         """The bytes that the coming commit would add or change, whatever the files on disk hold."""

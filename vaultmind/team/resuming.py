@@ -1,22 +1,23 @@
-"""Taking up a verified hand-off: how the code has moved since, and its uncommitted work."""
+"""Taking up a verified hand-off: how the code has moved since, and restoring its work."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 
-from vaultmind.handoff.reading import PATCH_FILE, Handoff
+from vaultmind.git.restoring import MissingCommitError, Work, restore
+from vaultmind.git.scratch import code_git
+from vaultmind.handoff.reading import BUNDLE_FILE, PATCH_FILE, Handoff
 from vaultmind.model import markdown
-from vaultmind.model.errors import FormatError, VaultError
+from vaultmind.model.errors import FormatError
 from vaultmind.model.kinds import CLAIM_TYPES
 from vaultmind.model.layout import is_node_path
 from vaultmind.model.node import Node
+from vaultmind.model.text import printable
 from vaultmind.pipeline.vault import OpenVault
-from vaultmind.store import restoring
-from vaultmind.store.code import CodeWorktree
-from vaultmind.store.history import describe, files_at
-from vaultmind.store.objects import differences, read_object, read_objects
+from vaultmind.store.git import Git
+from vaultmind.store.history import describe, files_at, lines_of
+from vaultmind.store.objects import differences, read_objects
 from vaultmind.store.repository import Repository
-
-_FILES_NAMED = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,16 +31,17 @@ class Drift:
 
 
 def drift_of(repository: Repository, handoff: Handoff) -> Drift:
-    git, head = repository.git, CodeWorktree(repository.worktree.path).head
+    git = code_git(repository.worktree.path)
+    head = git.resolve("HEAD")
     [(then, kind, _)] = describe(git, [handoff.code_commit if handoff.code_commit.isalnum() else "none"])
     if kind != "commit" or not head:
         return Drift(is_commit_known=not handoff.code_commit, commits_since=[], commits_missing=[], stale_nodes=[])
     changed = {change.path for change in differences(git, then, head)}
     return Drift(
         is_commit_known=True,
-        commits_since=restoring.subjects(git, head, without=then),
-        commits_missing=restoring.subjects(git, then, without=head),
-        stale_nodes=_nodes_about(repository, handoff.commit, changed),
+        commits_since=_subjects(git, head, without=then),
+        commits_missing=_subjects(git, then, without=head),
+        stale_nodes=_nodes_about(repository.git, handoff.commit, changed),
     )
 
 
@@ -48,36 +50,28 @@ def nodes_lacking(vault: OpenVault, handoff: Handoff) -> int:
     return len(held.difference(vault.index.paths()))
 
 
-def apply_patch(repository: Repository, handoff: Handoff, drift: Drift) -> list[str]:
-    """All of it or none. Returns the files that changed."""
-    git = repository.git
-    patch = read_object(git, f"{handoff.commit}:{PATCH_FILE}")
-    if not patch or restoring.is_applied(git, patch):
+def apply_patch(repository: Repository, handoff: Handoff, _drift: Drift) -> list[str]:
+    """Its branch, commits and patch: all of them or none. Returns the files that the patch changed."""
+    bundle, patch = read_objects(repository.git, [f"{handoff.commit}:{file}" for file in (BUNDLE_FILE, PATCH_FILE)])
+    work = Work(branch=handoff.code_branch, commit=handoff.code_commit, bundle=bundle or b"", patch=patch or b"")
+    try:
+        return restore(repository.worktree.path, work).files
+    except MissingCommitError:
+        raise MissingCommitError(work.commit, left_out=handoff.commits_left_out) from None
+
+
+def _subjects(git: Git, tip: str, *, without: str) -> list[str]:
+    rows = git.text("rev-list", "--format=%h %s", tip, f"^{without}", "--").split("\n")
+    return [printable(row) for row in rows[1::2]]
+
+
+def _nodes_about(git: Git, commit: str, files: set[str]) -> list[Node]:
+    if not files:
         return []
-    code, branch = CodeWorktree(repository.worktree.path), handoff.code_branch
-    # Restored here, the work would also block the switch.
-    if drift.commits_missing and branch not in ("", code.branch) and code.has_branch(branch):
-        raise VaultError(f"Nothing was applied, because the work is on {branch}; switch to that branch and try again.")
-    # The patch itself says what it touches, whatever the manifest lists.
-    files = restoring.files_in(git, patch)
-    if ours := sorted(set(files) & set(code.uncommitted_files())):
-        raise VaultError(
-            f"Nothing was applied, because you have changes in {', '.join(ours[:_FILES_NAMED])}; "
-            "commit or stash them first."
-        )
-    if cause := restoring.apply(git, patch):
-        commit = handoff.code_commit[:12] or "the commit that it was made on"
-        cure = f"switch to {commit}"
-        if not drift.is_commit_known:
-            cure = f"its code commit {commit} is missing here, so fetch that or have it pushed, switch to it"
-        raise VaultError(f"Nothing was applied, because the patch does not fit ({cause}); {cure} and try again.")
-    return files
-
-
-def _nodes_about(repository: Repository, commit: str, files: set[str]) -> list[Node]:
-    paths = [path for path in restoring.files_naming(repository.git, commit, files) if is_node_path(path)]
+    found = git.attempt("grep", "-lzF", "--no-color", "-f", "-", commit, "--", "*.md", stdin=lines_of(files)).stdout
+    paths = list(filter(is_node_path, (entry.partition(":")[2] for entry in os.fsdecode(found).split("\0")[:-1])))
     nodes = []
-    for path, content in zip(paths, read_objects(repository.git, [f"{commit}:{p}" for p in paths]), strict=True):
+    for path, content in zip(paths, read_objects(git, [f"{commit}:{p}" for p in paths]), strict=True):
         with suppress(FormatError):
             nodes.append(markdown.parse(markdown.decode(content or b"", path), path))
     stale = (node for node in nodes if node.is_live and node.type in CLAIM_TYPES and not files.isdisjoint(node.files))

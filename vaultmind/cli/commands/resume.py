@@ -18,7 +18,9 @@ def main(
     remote: Annotated[
         str | None, typer.Option("--from", metavar="REMOTE", help="By default, the vault's remote, or origin.")
     ] = None,
-    apply: Annotated[bool, typer.Option("--apply", help="Restore its uncommitted work, never over yours.")] = False,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="Restore its branch, commits and uncommitted work, never over yours.")
+    ] = False,
     to: Annotated[
         str | None, typer.Option(metavar="CLIENT", help="Then start claude, codex, gemini or cursor.")
     ] = None,
@@ -37,7 +39,7 @@ def main(
         say_json(resumed)
     else:
         say(resumed.handoff.brief.rstrip())
-        warn("\n".join(["", *_origin(resumed), *_drift(resumed), *_patch(resumed, apply)]))
+        warn("\n".join(["", *_origin(resumed), *_drift(resumed), *_work(resumed, apply)]))
     if to:
         become(vault.handoffs._launch_command(to, resumed.handoff.brief))
 
@@ -54,8 +56,11 @@ def _origin(resumed: Resumed) -> list[str]:
 def _drift(resumed: Resumed) -> list[str]:
     drift, handoff = resumed.drift, resumed.handoff
     where = f" on {handoff.code_branch}" if handoff.code_branch else ""
+    if not drift.is_commit_known and handoff.commits:
+        return _listed(f"Unpushed commits that it carries{where}", list(handoff.commits))
     if not drift.is_commit_known:
-        return [f"Its code commit {handoff.code_commit[:12]}{where} is missing here; fetch it, or have it pushed."]
+        why = f" It was not carried, because {handoff.commits_left_out}." if handoff.commits_left_out else ""
+        return [f"Its code commit {handoff.code_commit[:12]}{where} is missing here; fetch it, or have it pushed.{why}"]
     stale = [f"{node.short_id} {node.type}: {shorten(node.text, 100)}" for node in drift.stale_nodes]
     return [
         *_listed("Commits since", drift.commits_since),
@@ -64,14 +69,19 @@ def _drift(resumed: Resumed) -> list[str]:
     ] or ["The code is at the commit that was handed off."]
 
 
-def _patch(resumed: Resumed, apply: bool) -> list[str]:
-    handoff = resumed.handoff
+def _work(resumed: Resumed, apply: bool) -> list[str]:
+    handoff, drift = resumed.handoff, resumed.drift
     left_out = _listed("Left out of its patch", [f"{path} {why}" for path, why in handoff.patch_left_out.items()])
-    if not handoff.patch_files:
-        return left_out
+    lacked_commits = bool(drift.commits_missing) or not drift.is_commit_known
     if apply:
-        return (_listed("Restored", resumed.applied) or ["Its uncommitted work is here already."]) + left_out
-    return [f"It has uncommitted work in {plural(len(handoff.patch_files), 'file')}; --apply restores it.", *left_out]
+        switched = [f"Checked out {handoff.code_branch or handoff.code_commit[:12]}."] if lacked_commits else []
+        return ([*switched, *_listed("Restored", resumed.applied)] or ["Its work is here already."]) + left_out
+    parts = []
+    if handoff.commits and lacked_commits:
+        parts.append(plural(len(handoff.commits), "unpushed commit"))
+    if handoff.patch_files:
+        parts.append(f"uncommitted work in {plural(len(handoff.patch_files), 'file')}")
+    return [f"It has {' and '.join(parts)}; --apply restores it.", *left_out] if parts else left_out
 
 
 def _listed(title: str, items: list[str]) -> list[str]:
