@@ -1,9 +1,10 @@
-"""Serving the worktree's ready-made brief, as fresh as a second's wait can make it."""
+"""Serving the ready-made briefs, as fresh as a second's wait can make them."""
 
 import os
 import time
 
 from vaultmind.model.markers import BRIEF_CLOSE, BRIEF_OPEN
+from vaultmind.nodes.ready_made import BRIEFS_FOLDER, cut_off_brief_file, session_brief_file, start_brief_file
 from vaultmind.upkeep.spool import events, failures, followed
 from vaultmind.upkeep.spool.place import Place, names_in, read
 from vaultmind_hook.run import tell_watcher
@@ -13,20 +14,31 @@ _MOST_BYTES = 9_900  # clients drop or cut what is over 10,000
 _BEHIND = "This brief is behind: the latest turns are not in it yet. `git vault brief` prints a current one."
 
 
-def ready_made(place: Place) -> str:
-    return read(f"{place.state_dir}/briefs/{place.worktree}.md")
+def for_new_session(place: Place) -> str:
+    """The start brief, or the hand-off brief of a session that was cut off a short while ago."""
+    times, _, carry_on = _ready_made(place, cut_off_brief_file(place.worktree)).partition("\n")
+    since, _, until = times.partition(" ")
+    if since.isdecimal() and until.isdecimal() and int(since) <= time.time() < int(until):
+        return carry_on
+    return start_brief(place)
 
 
-def catch_up(place: Place, transcript: str, *, with_own_turns: bool) -> bool:
+def start_brief(place: Place) -> str:
+    return _ready_made(place, start_brief_file(place.worktree))
+
+
+def after_compaction(place: Place, session: str, transcript: str) -> str:
+    """The session's own hand-off brief. It is always made afresh, since it says what git says of the code."""
+    has_unread_turns = _has_unread_turns(place, "")
+    is_behind = _is_still_waiting(place, tell_watcher(place, events.RESUME, transcript)) and has_unread_turns
+    return fitted(_ready_made(place, session_brief_file(session)) or start_brief(place), is_behind=is_behind)
+
+
+def catch_up(place: Place, transcript: str) -> bool:
     """Returns whether the brief is still behind. A limit or an interrupt often fires no hook, and so goes unread."""
-    is_behind = _has_unread_turns(place, "" if with_own_turns else transcript) or _lacks_preferences(place)
-    event = tell_watcher(place, events.RESUME if with_own_turns else events.START, transcript)
-    if is_behind:
-        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
-        while os.path.exists(event) and time.monotonic() < deadline:
-            time.sleep(0.01)
-        is_behind = os.path.exists(event) or failures.has_failed(place.state_dir, failures.CAPTURE)
-    return is_behind
+    is_behind = _has_unread_turns(place, transcript) or _lacks_preferences(place)
+    event = tell_watcher(place, events.START, transcript)
+    return is_behind and _is_still_waiting(place, event)
 
 
 def fitted(brief: str, *, is_behind: bool = False) -> str:
@@ -40,10 +52,21 @@ def fitted(brief: str, *, is_behind: bool = False) -> str:
     return body.decode(errors="replace") + end
 
 
+def _ready_made(place: Place, name: str) -> str:
+    return read(f"{place.state_dir}/{BRIEFS_FOLDER}/{name}")
+
+
+def _is_still_waiting(place: Place, event: str) -> bool:
+    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+    while os.path.exists(event) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return os.path.exists(event) or failures.has_failed(place.state_dir, failures.CAPTURE)
+
+
 def _has_unread_turns(place: Place, ignored: str) -> bool:
     known = followed.load(place.state_dir)
     return (
-        not os.path.exists(f"{place.state_dir}/briefs/{place.worktree}.md")  # a new worktree
+        not os.path.exists(f"{place.state_dir}/{BRIEFS_FOLDER}/{start_brief_file(place.worktree)}")
         or any(event.kind in (events.TURN, events.END) for event in events.waiting(place.state_dir))
         or any(path != ignored and followed.size_of(path) not in (0, size) for path, (size, _) in known.items())
         or _has_unhooked_session(place, {ignored, *known})

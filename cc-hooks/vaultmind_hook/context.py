@@ -47,10 +47,13 @@ class _Session:
             self._memory.set("brief", self._memory.get("brief") or _OWED)
             tell_watcher(self._place, events.START, call.transcript)
             return ""
-        is_new = source not in ("compact", "resume")
-        is_behind = brief.catch_up(self._place, call.transcript, with_own_turns=not is_new)
-        text = brief.ready_made(self._place)
-        self._memory.set("brief", _checksum(text) if is_new else _GIVEN)
+        if source == "compact":
+            self._memory.set("brief", _GIVEN)
+            return self._seen(brief.after_compaction(self._place, call.session, call.transcript))
+        is_behind = brief.catch_up(self._place, call.transcript)
+        # A resumed session knows where it stopped.
+        text = brief.start_brief(self._place) if source == "resume" else brief.for_new_session(self._place)
+        self._memory.set("brief", _GIVEN if source == "resume" else _checksum(text))
         return self._seen(brief.fitted(text, is_behind=is_behind))
 
     def at_prompt(self) -> str:
@@ -84,13 +87,15 @@ class _Session:
         return recall.for_file(self._place.state_dir, self._name, file.removeprefix(top))
 
     def _brief_at_prompt(self, standing: str, *, is_compressed: bool) -> str:
-        if is_compressed or standing == _OWED:
-            is_behind = brief.catch_up(self._place, self._call.transcript, with_own_turns=is_compressed)
-            return brief.fitted(brief.ready_made(self._place), is_behind=is_behind)
+        if is_compressed:
+            return brief.after_compaction(self._place, self._call.session, self._call.transcript)
+        if standing == _OWED:
+            is_behind = brief.catch_up(self._place, self._call.transcript)
+            return brief.fitted(brief.for_new_session(self._place), is_behind=is_behind)
         if standing == _GIVEN:
             return ""
         # While the person typed, the watcher may have read turns that the first brief lacked.
-        current = brief.ready_made(self._place)
+        current = brief.for_new_session(self._place)
         return brief.fitted(current) if _checksum(current) != standing else ""
 
     def _was_compressed(self) -> bool:

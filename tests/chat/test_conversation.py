@@ -19,7 +19,7 @@ def test_answers_cite_nodes_that_exist(vault, ann):
     state = ann.say("@vaultmind What's the project state?")
     assert "Never touch the billing tables." in state
     assert all(vault.nodes.get(cited) for cited in re.findall(r"\[(\w+)\]", state))
-    assert f"[{decision.short_id}]" in state
+    assert decision.quote in state
     assert f"Which bucket holds the exports? [{question.short_id}]" in ann.say("Any open questions?")
     assert f"smaller. [{decision.short_id}]" in ann.say("why is the state exported as Parquet?")
     assert ann.say("volcanoes?") == "Nothing in the vault matches that."

@@ -186,7 +186,8 @@ def test_to_starts_the_client_on_the_brief(project, home, monkeypatch):
     (home / "bin/codex").write_text('#!/bin/sh\nfor last; do :; done\nprintf %s "$last" > "$HOME/prompt"\n')
     (home / "bin/codex").chmod(0o755)
     monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    assert project.json("handoff", "--yes", "--to", "codex")["brief"].strip() == (home / "prompt").read_text().strip()
+    signed = project.json("handoff", "--yes", "--to", "codex")["brief"]
+    assert (home / "prompt").read_text().endswith(signed.partition("\n")[2])
 
 
 def test_the_patch_holds_a_folder_that_became_a_file_and_names_a_nested_repository(project, vault, home):

@@ -1,7 +1,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from vaultmind.handoff.brief import BriefRequest, assemble
+from vaultmind.handoff.brief import BriefRequest, handoff_brief
 from vaultmind.index import database
 from vaultmind.index.nodes import Index
 from vaultmind.model.catalogue import NodeFilter
@@ -83,8 +83,8 @@ class Dialogue:
         )
 
     def brief(self, **options):
-        defaults = {"sessions": (self.session,), "author": self.author, "vault_location": "./vault"}
-        return assemble(self.index, BriefRequest(**defaults | options))
+        defaults = {"sessions": (self.session,), "author": self.author}
+        return handoff_brief(self.index, BriefRequest(**defaults | options))
 
     def _node(self, node_type, text, identity, created, **fields):
         identifier = node_id(node_type, text, identity)

@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.hooked import until
 from tests.support.project import Project
+from tests.support.sessions import LIMIT, edit, save_session, todo, transcript_of
 from vaultmind import Vault
 from vaultmind.model.markers import BRIEF_CLOSE, BRIEF_OPEN, RECALL_OPEN
 from vaultmind.upkeep.setup import launcher
@@ -161,6 +163,30 @@ def test_a_brief_passed_as_the_first_prompt_is_not_repeated(hooks, vault, rule, 
     assert RULE in hooks.fire("codex", "SessionStart", source="startup", session_id="later")
 
 
+def test_a_compacted_session_gets_its_own_work_and_the_code_as_it_is(hooks, project):
+    turn = ("Port the gauges.", todo(the_dial="pending"), edit(project.path / "app.py"))
+    session = save_session(project.path, turn, minutes_ago=2)
+    save_session(project.path, ("Rename the form.", edit(project.path / "form.py"), "Renamed."), minutes_ago=1)
+    (project.path / "generated.sql").write_text("select 1;\n")
+    hooks.allow_watcher()
+    compacted = {"source": "compact", "session_id": session, "transcript_path": transcript_of(project.path, session)}
+    hooks.fire("claude", "SessionStart", **compacted)
+    until(lambda: not hooks.spooled())  # on a busy machine the hook gives up waiting
+    hooks.fire("claude", "UserPromptSubmit", prompt="Go on.", session_id=session)
+    brief = hooks.fire("claude", "SessionStart", **compacted)
+    assert all(words in brief for words in ("Port the gauges.", "[ ] the dial", "generated.sql"))
+    assert "Rename the form" not in brief
+
+
+def test_a_new_session_gets_the_work_of_a_cut_off_one_until_that_is_handed_off(hooks, vault, project):
+    save_session(project.path, ("Port the gauges.", todo(the_dial="pending"), LIMIT))
+    vault.capture.catch_up()
+    assert "[ ] the dial" in hooks.fire("claude", "SessionStart", source="startup")
+    assert "the dial" not in hooks.fire("claude", "SessionStart", source="resume", session_id="two")
+    vault.handoffs.sign(vault.handoffs.prepare())
+    assert "the dial" not in hooks.fire("claude", "SessionStart", source="startup", session_id="three")
+
+
 @pytest.mark.parametrize("is_hooked", [True, False])
 def test_it_says_so_when_unread_turns_outlast_its_wait(hooks, vault, rule, project, is_hooked):
     transcript = project.session(("Add expiry.", "Decision: entries expire after one hour."))
@@ -176,7 +202,7 @@ def test_it_says_so_when_unread_turns_outlast_its_wait(hooks, vault, rule, proje
     assert hooks.fire("codex", "UserPromptSubmit", prompt="Go on.", session_id="hasty") == ""
     vault.capture.import_transcripts([transcript])
     rounds.publish(vault._access.current())
-    assert "expire after one hour" in hooks.fire("codex", "UserPromptSubmit", prompt="Go on.", session_id="two")
+    assert "Add expiry." in hooks.fire("codex", "UserPromptSubmit", prompt="Go on.", session_id="two")
     assert "behind" not in hooks.fire("codex", "SessionStart", source="startup", session_id="three")
 
 

@@ -35,7 +35,7 @@ def test_a_hook_starts_a_watcher_that_captures_and_then_leaves(hooks, project):
     hooks.fire("claude", "Stop", transcript_path=project.session((PROMPT, REPLY)))
     until(lambda: not hooks.spooled())
     assert REPLY in hooks.records()[0]
-    assert "lives in SQLite" in (hooks.state_dir / "briefs/main.md").read_text()
+    assert PROMPT in (hooks.state_dir / "briefs/main.md").read_text()
     hooks.keep_watcher_away()  # which waits for the lock to be free
 
 

@@ -26,14 +26,15 @@ if TYPE_CHECKING:
     from vaultmind.api.team import Resumed as Resumed
     from vaultmind.api.vaults import VaultEntry as VaultEntry
     from vaultmind.api.vaults import VaultHit as VaultHit
-    from vaultmind.handoff.brief.shapes import Brief as Brief
-    from vaultmind.handoff.brief.shapes import BriefItem as BriefItem
+    from vaultmind.handoff.brief.page import Brief as Brief
+    from vaultmind.handoff.brief.page import BriefItem as BriefItem
     from vaultmind.handoff.commits import UnpushedCommits as UnpushedCommits
     from vaultmind.handoff.package import HandoffDraft as HandoffDraft
     from vaultmind.handoff.package import SecretFoundError as SecretFoundError
     from vaultmind.handoff.patch import Patch as Patch
     from vaultmind.handoff.reading import Handoff as Handoff
     from vaultmind.handoff.reading import HandoffEntry as HandoffEntry
+    from vaultmind.handoff.sessions import SessionSummary as SessionSummary
     from vaultmind.index.graph import Edge as Edge
     from vaultmind.index.graph import Graph as Graph
     from vaultmind.index.search import Hit as Hit
@@ -85,7 +86,6 @@ if TYPE_CHECKING:
     from vaultmind.upkeep.schedule.job import ScheduleStatus as ScheduleStatus
     from vaultmind.upkeep.scribe_status import ScribeStatus as ScribeStatus
     from vaultmind.upkeep.setup.job import SetupReport as SetupReport
-    from vaultmind.upkeep.status import SessionSummary as SessionSummary
     from vaultmind.upkeep.status import Status as Status
     from vaultmind.upkeep.status import TurnCounts as TurnCounts
 else:  # hidden from type checkers, which would accept any name

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vaultmind.api.access import Area, find_node, operation
-from vaultmind.handoff.following import named_session
+from vaultmind.handoff.sessions import named_session
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import UsageError
 from vaultmind.model.kinds import NODE_TYPES, STATUSES, named_type

@@ -10,27 +10,55 @@ from vaultmind.api.capture import Capture
 from vaultmind.clients import CLIENTS
 from vaultmind.handoff import package, reading
 from vaultmind.handoff.brief import DEFAULT_BUDGET, Brief
-from vaultmind.handoff.following import brief_for, followed_sessions
+from vaultmind.handoff.briefs import brief_for, new_session_brief
+from vaultmind.handoff.first_prompt import first_prompt
 from vaultmind.handoff.package import HandoffDraft
 from vaultmind.handoff.patch import included_paths
 from vaultmind.handoff.personal import preferences_for
 from vaultmind.handoff.reading import Handoff, HandoffEntry
+from vaultmind.handoff.sessions import SessionSummary, followed_sessions, latest_sessions
+from vaultmind.handoff.unread import read_latest_first
+from vaultmind.handoff.views import withdraw_cut_off_brief
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import NotFoundError, UsageError, VaultError
-from vaultmind.pipeline.capture import Progress
+from vaultmind.pipeline.capture import Progress, discover
 from vaultmind.pipeline.vault import OpenVault
-from vaultmind.upkeep.spool import handed
+from vaultmind.upkeep.spool import events, handed
+from vaultmind.upkeep.spool.waking import wake
 
 
 class Handoffs(Area):
-    """A brief follows the worktree's latest session, unless `session` gives the start of another's id."""
+    """A brief is of the session that the user last worked in here, unless `session` gives the start of another's id.
+
+    When many transcripts are unread, it reads that session first, and leaves the older ones to the watcher.
+    """
 
     @operation
-    def brief(self, *, budget: int = DEFAULT_BUDGET, session: str = "", progress: Progress | None = None) -> Brief:
-        """What the next agent would be told, in at most `budget` bytes, after catching up. Not for sharing."""
-        vault = self._caught_up(progress)
-        sessions = followed_sessions(vault, vault.repository.worktree.name, session)
-        return brief_for(vault, sessions, budget=budget, personal=preferences_for(vault, with_hand_edits=True))
+    def brief(
+        self, *, budget: int = DEFAULT_BUDGET, session: str = "", start: bool = False, progress: Progress | None = None
+    ) -> Brief:
+        """What the next agent would be told, in at most `budget` bytes, after catching up. Not for sharing.
+
+        With `start`, what a hook would tell a new session instead.
+        """
+        if start and session:
+            raise UsageError("The start brief is of no one session; ask for either of the two.")
+        vault, unread = self._caught_up(session, progress)
+        worktree, personal = vault.repository.worktree, preferences_for(vault, with_hand_edits=True)
+        if start:
+            brief = new_session_brief(vault, worktree, personal, budget)
+        else:
+            sessions = followed_sessions(vault, worktree.name, session)
+            brief = brief_for(vault, sessions, worktree, budget=budget, personal=personal, unread_sessions=unread)
+        self._read_in_background(unread)
+        return brief
+
+    @operation
+    def sessions(self, *, limit: int = 20, progress: Progress | None = None) -> "builtins.list[SessionSummary]":
+        """By last activity, the latest first, after catching up."""
+        Capture(self._access).catch_up(progress=progress)
+        vault = self._access.existing()
+        return latest_sessions(vault.index, limit) if vault else []
 
     @operation
     def prepare(
@@ -38,24 +66,32 @@ class Handoffs(Area):
         *,
         budget: int = DEFAULT_BUDGET,
         session: str = "",
+        note: str = "",
         include: Sequence[str | os.PathLike[str]] = (),
         progress: Progress | None = None,
     ) -> HandoffDraft:
         """Catch up, run the gate, and return what a hand-off would hold.
 
+        `note` is for the next agent, and leads the brief.
         `include` names untracked files or folders to take, from the top of the worktree. A key-like or binary file
         must be named itself.
         """
-        vault = self._caught_up(progress)
+        vault, unread = self._caught_up(session, progress)
         if not vault.index.nodes(NodeFilter(statuses=()), newest=1):
             raise _nothing_captured()
         included = included_paths(vault.repository.worktree.path, include)
-        return package.prepare(vault, session=session, budget=budget, included=included)
+        return package.prepare(
+            vault, session=session, budget=budget, note=note, included=included, unread_sessions=unread
+        )
 
     @operation
     def sign(self, draft: HandoffDraft, *, under_tags: bool = False) -> Handoff:
         """Sign a prepared hand-off and verify it. A secret or a failed signature is an error, and leaves no tag."""
-        return package.sign(self._access.required(), draft, under_tags=under_tags)
+        vault = self._access.required()
+        handoff = package.sign(vault, draft, under_tags=under_tags)
+        withdraw_cut_off_brief(vault, draft.session)
+        self._read_in_background(draft.unread_sessions)
+        return handoff
 
     @operation
     def verify(self, tag: str | None = None) -> Handoff:
@@ -70,29 +106,51 @@ class Handoffs(Area):
         return reading.list_handoffs(self._access.repository) if self._access.has_repository else []
 
     @operation
-    def _first_prompt(self, draft: HandoffDraft, *, budget: int = DEFAULT_BUDGET) -> str:
-        """The draft's brief for an agent on this machine: with the personal preferences, which no tag holds."""
-        vault = self._access.required()
-        personal = preferences_for(vault, with_hand_edits=True)
-        return (brief_for(vault, draft.sessions, budget=budget, personal=personal) if personal else draft.brief).text
+    def _first_prompt(self, draft: HandoffDraft, *, budget: int = DEFAULT_BUDGET, note: str = "") -> str:
+        """For an agent on this machine: the draft's brief with the personal preferences, which no tag holds."""
+        vault, brief = self._access.required(), draft.brief
+        if personal := preferences_for(vault, with_hand_edits=True):
+            brief = brief_for(
+                vault,
+                draft.sessions,
+                vault.repository.worktree,
+                budget=budget,
+                note=note,
+                personal=personal,
+                unread_sessions=draft.unread_sessions,
+            )
+        return first_prompt(brief.text, brief.session, vault.scanner.scrub(note))
 
-    def _launch_command(self, client: str, brief: str) -> "builtins.list[str]":
-        """The command that starts an installed client with the brief as its first prompt. Hooks will not repeat it."""
+    @operation
+    def _chosen_session(self) -> str:
+        vault = self._access.existing()
+        return next(reversed(followed_sessions(vault, vault.repository.worktree.name)), "") if vault else ""
+
+    def _launch_command(self, client: str, prompt: str, arguments: Sequence[str] = ()) -> "builtins.list[str]":
+        """The command that starts an installed client on a first prompt. Hooks will not repeat the brief in it."""
         launchable = {name: known for name, known in CLIENTS.items() if known.program}
         if client.lower() not in launchable:
             raise UsageError(f"{client!r} is not a client; use one of {', '.join(launchable)}.")
         chosen = launchable[client.lower()]
         if not shutil.which(chosen.program):
             raise VaultError(f"`{chosen.program}` is not on PATH; install {chosen.title}, or leave out --to.")
-        if brief and self._access.has_vault:
+        if prompt and self._access.has_vault:
             handed.announce(str(self._access.repository.state_dir), chosen.name)
-        return chosen.launch_command(brief)
+        return chosen.launch_command(prompt, arguments)
 
-    def _caught_up(self, progress: Progress | None) -> OpenVault:
-        Capture(self._access).catch_up(progress=progress)
-        if vault := self._access.existing():
-            return vault
-        raise _nothing_captured()
+    def _caught_up(self, session: str, progress: Progress | None) -> tuple[OpenVault, int]:
+        """The vault, and how many older sessions are still unread."""
+        access = self._access
+        if not access.has_vault and not (access.has_repository and discover(access.repository)):
+            raise _nothing_captured()
+        vault = access.current()
+        unread = read_latest_first(vault, session, progress)
+        access.refresh_views(vault)
+        return vault, unread
+
+    def _read_in_background(self, unread: int) -> None:
+        if unread:
+            wake(str(self._access.repository.worktree.path), events.START)
 
 
 def _nothing_captured() -> NotFoundError:

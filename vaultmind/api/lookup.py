@@ -105,7 +105,7 @@ class Lookup(Area):
 
 def _search(vault: OpenVault, query: str, wanted: NodeFilter, session: str, limit: int) -> list[Hit]:
     if session:
-        from vaultmind.handoff.following import named_session
+        from vaultmind.handoff.sessions import named_session
 
         wanted = replace(wanted, sessions=(named_session(vault.index, session),))
     meaning = semantic.meaning_of(vault.index, vault.config) if any(map(str.isalnum, query)) else None

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from vaultmind.api.access import Area, operation
 from vaultmind.api.capture import Capture
 from vaultmind.api.lookup import Lookup
-from vaultmind.handoff.following import brief_for, followed_sessions
+from vaultmind.handoff.brief import HOOK_BUDGET
+from vaultmind.handoff.briefs import brief_for, new_session_brief
 from vaultmind.handoff.personal import preferences_for, stated_preferences
+from vaultmind.handoff.sessions import followed_sessions
 from vaultmind.index.graph import Graph
 from vaultmind.index.nodes import Index
 from vaultmind.model.agent import Agent
@@ -110,17 +112,22 @@ class Memories(Area):
         return withholding.as_shown(index, _find(index, id))
 
     @operation
-    def brief(self, *, personal: bool = True) -> str:
-        """The brief, after catching up, with the personal preferences if `personal`. It makes no vault."""
+    def brief(self, *, personal: bool = True, session: str = "") -> str:
+        """What a hook gives a new session, or with `session` the hand-off brief of that one, after catching up.
+
+        It has the personal preferences if `personal`, and makes no vault.
+        """
         vault = self._access.existing()
         if vault is None:
-            preferences = stated_preferences() if personal else ()
-            return "\n".join(f"- Preference: {shorten(node.text, 300)}" for node in preferences[-_PREFERENCES_ALONE:])
+            stated = stated_preferences() if personal else ()
+            return "\n".join(f"- Preference: {shorten(node.text, 300)}" for node in stated[-_PREFERENCES_ALONE:])
         Capture(self._access).catch_up()
-        sessions = followed_sessions(vault, vault.repository.worktree.name)
-        return brief_for(
-            vault, sessions, personal=preferences_for(vault, with_hand_edits=True) if personal else ()
-        ).text
+        worktree = vault.repository.worktree
+        preferences = preferences_for(vault, with_hand_edits=True) if personal else ()
+        if not session:
+            return new_session_brief(vault, worktree, preferences).text
+        sessions = followed_sessions(vault, worktree.name, session)
+        return brief_for(vault, sessions, worktree, budget=HOOK_BUDGET, personal=preferences).text
 
     @operation
     def explore(self, id: str, *, hops: int = 2, kinds: Sequence[str] = (), limit: int = 50) -> Graph:

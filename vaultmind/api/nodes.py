@@ -52,7 +52,7 @@ class Nodes(Area):
         self, *, types: Sequence[str] = (), statuses: Sequence[str] = ("active",), session: str = ""
     ) -> "builtins.list[Node]":
         """Oldest first. Turn records are left out unless `types` names them; no `statuses` means every one."""
-        from vaultmind.handoff.following import named_session
+        from vaultmind.handoff.sessions import named_session
 
         wanted = [named_type(name) for name in types] or [name for name in NODE_TYPES if name != "turn"]
         vault = self._access.existing()

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from vaultmind.api.access import Area, find_node, operation
-from vaultmind.handoff.following import named_session
+from vaultmind.handoff.sessions import named_session
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import StaleEditError, UsageError, VaultError
 from vaultmind.model.node import Node
+from vaultmind.model.placement import is_passage_key, is_placed
 from vaultmind.model.text import printable
 from vaultmind.pipeline import authoring
 from vaultmind.pipeline.batch import Batch
@@ -81,20 +82,25 @@ class Review(Area):
             return _current(batch, [node])[0]
 
     @operation
-    def place(self, id: str, placement: str, *, revision: str | None = None) -> Node:
-        """`pin` a node or turn to the brief, `drop` it from there, or with "" leave the choice to the brief."""
+    def place(self, id: str, placement: str, *, passage: str = "", revision: str | None = None) -> Node:
+        """`pin` a node or turn to the brief, `drop` it from there, or with "" leave the choice to the brief.
+
+        With `passage`, from a `BriefItem`, only that passage of the turn is meant.
+        """
         if placement not in ("pin", "drop", ""):
             raise UsageError(f"{placement!r} is not a place in the brief; use pin, drop or nothing.")
         with self._deciding([id], {id: revision}) as (batch, [node]):
-            verdicts.place(batch, node, placement)
+            if passage and not (node.type == "turn" and is_passage_key(passage)):
+                raise UsageError(f"{passage!r} is not a passage of {node.short_id}; take one from the brief's items.")
+            verdicts.place(batch, node, placement, passage)
             return _current(batch, [node])[0]
 
     @operation
     def placed(self) -> list[Node]:
-        """The active nodes that are pinned or dropped."""
+        """The active nodes that are pinned or dropped, in whole or in part."""
         vault = self._access.existing()
         nodes = vault.index.nodes(NodeFilter(handwritten=True)) if vault else []
-        return [node for node in nodes if node.extra.get("brief")]
+        return [node for node in nodes if is_placed(node)]
 
     @operation
     def current_intent(self) -> Node | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vaultmind.api import HandoffDraft, SecretFoundError, StaleEditError, Vault
 from vaultmind.chat import wording
+from vaultmind.handoff.brief import HOOK_BUDGET
 from vaultmind.model.kinds import CONFLICTED
 
 CONFIRM_SECONDS = 600
@@ -57,13 +58,14 @@ class Conversation:
             return self._sign(proposal, None)
         if _GREETING.fullmatch(words):
             return wording.HELP
+        self._vault.capture.catch_up()
         if _STATE.fullmatch(words):
-            return wording.state(self._vault.handoffs.prepare().brief)  # `brief` would add personal preferences
+            draft = self._vault.handoffs.prepare(budget=HOOK_BUDGET)  # `brief` would add personal preferences
+            return wording.state(draft.brief)
         if _READY.fullmatch(words):
             return wording.readiness(self._vault.handoffs.prepare())
         if _HAND_OFF.fullmatch(words):
             return self._propose(sender)
-        self._vault.capture.catch_up()
         if _QUESTIONS.fullmatch(words):
             questions = self._vault.nodes.list(types=["question"])
             return wording.open_questions([node for node in questions if node.is_live and CONFLICTED not in node.flags])

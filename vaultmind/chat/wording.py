@@ -23,7 +23,7 @@ _MARKUP = re.compile(r"<(?=[A-Za-z/!?])|(?<=\])[(:]")
 
 def state(brief: Brief) -> str:
     sections = [
-        f"**{_plain(section).capitalize()}**\n\n" + "\n".join(_cited(item.text, [item.id]) for item in items)
+        "\n\n".join([f"**{section}**", *(_without_markup(item.text) for item in items)])
         for section, items in groupby(brief.items, key=lambda item: item.section)
     ]
     return "\n\n".join(sections) or "The vault has nothing to tell yet."
@@ -79,5 +79,9 @@ def _cited(text: str, sources: Iterable[str]) -> str:
 
 
 def _plain(text: str) -> str:
+    return _without_markup(shorten(text, _LONGEST_LINE))
+
+
+def _without_markup(text: str) -> str:
     """Stored words make no link, image or HTML in the reader's chat."""
-    return _MARKUP.sub(r"\\\g<0>", shorten(text.replace("\\<", "\\ <"), _LONGEST_LINE))
+    return _MARKUP.sub(r"\\\g<0>", text.replace("\\<", "\\ <"))

@@ -10,7 +10,7 @@ from vaultmind.cli.chosen import open_vault as open_vault
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree without asking.")]
 NodeId = Annotated[str, typer.Argument(metavar="ID", help="A node's id, short id or path.", show_default=False)]
-Session = Annotated[str, typer.Option(metavar="ID", help="Follow this session instead of the latest.")]
+Session = Annotated[str, typer.Option(metavar="ID", help="Take this session instead; `git vault sessions` lists them.")]
 Budget = Annotated[int, typer.Option(metavar="BYTES", help="The brief's greatest size.")]
 
 

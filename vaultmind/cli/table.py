@@ -18,8 +18,9 @@ GROUPS = {
         "watch": "capture turns as they finish",
     },
     "Hand off": {
+        "sessions": "list the sessions, and how each ended",
         "brief": "print what the next agent would be told",
-        "handoff": "gate, sign and start the next agent",
+        "handoff": "start another agent where this one stopped",
         "verify": "check a hand-off's signature",
         "resume": "fetch a teammate's hand-off and carry on from it",
     },

@@ -26,14 +26,14 @@ class Client:
     # The folder that a session started in: None if that is not known, NOT_A_SESSION for a subagent's file.
     started_in: Callable[[Path], str | None]
 
-    def launch_command(self, prompt: str) -> list[str]:
+    def launch_command(self, prompt: str, arguments: Sequence[str] = ()) -> list[str]:
         """The arguments, for no shell, that start an interactive session with `prompt` as its first message."""
         prompt = re.sub(r"(?<![A-Za-z0-9\\])@", r"\\@", printable(prompt))  # a bare `@path` would send that file along
         if len(prompt.encode()) > _LONGEST_ARGUMENT:
             raise UsageError(f"A first prompt for {self.title} holds at most {_LONGEST_ARGUMENT:,} bytes: shorten it.")
         if re.match(r"\s*(?:[-/!#]|[\w-]*\s*\Z)", prompt):  # it would be taken for an option or a command
             prompt = f"Request: {prompt}"
-        return [self.program, *self.prompt_arguments(prompt)]
+        return [self.program, *arguments, *self.prompt_arguments(prompt)]
 
 
 NOT_A_SESSION = ""

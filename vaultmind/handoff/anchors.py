@@ -124,8 +124,7 @@ def _last_turn(record: Node, turns: list[Turn]) -> list[str]:
         *([f"- Code: {code}"] if code else []),
         f"- Last turn: [[{record.id}|{display_time(last.started)}]], {last.ending}",
     ]
-    said = {"Prompt": last.said_by("user"), "Reply": last.final_reply}
-    return [*lines, *(f"- {label}: {escaped(shorten(words, 600))}" for label, words in said.items() if words), ""]
+    return [*lines, ""]
 
 
 def _warnings(turns: list[Turn]) -> list[str]:

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from vaultmind.handoff.anchors import anchors
 from vaultmind.handoff.brief import Brief
+from vaultmind.handoff.briefs import brief_for
 from vaultmind.handoff.commits import UnpushedCommits, unpushed_commits
-from vaultmind.handoff.following import brief_for, followed_sessions
 from vaultmind.handoff.gate import find_secrets
 from vaultmind.handoff.patch import Patch, uncommitted_work
 from vaultmind.handoff.reading import BUNDLE_FILE, COMMITS_FILE, MANIFEST_FILE, PATCH_FILE, Handoff, open_verified
+from vaultmind.handoff.sessions import SessionSummary, choose_session, note_handed_off, session_chain
 from vaultmind.handoff.views import BRIEF_FILE
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import StaleEditError, VaultError
@@ -57,7 +58,10 @@ class HandoffDraft:
     pending: int  # nodes left out until they are approved
     conflicted: int  # nodes left out until they are settled
     problems: list[str]  # transcripts and files that could not be taken in, each with its cure
-    sessions: tuple[str, ...]
+    sessions: tuple[str, ...]  # the one handed off, after those that it continues
+    session: SessionSummary | None
+    other_sessions: tuple[SessionSummary, ...]  # those that the user may have meant instead
+    unread_sessions: int  # older ones, which are read in the background once this is signed
     vault_commit: str
     code_commit: str
     code_branch: str
@@ -65,18 +69,28 @@ class HandoffDraft:
     _pages: dict[str, str] = field(repr=False)
 
 
-def prepare(vault: OpenVault, *, session: str | None, budget: int, included: Collection[str] = ()) -> HandoffDraft:
+def prepare(
+    vault: OpenVault,
+    *,
+    session: str | None,
+    budget: int,
+    note: str = "",
+    included: Collection[str] = (),
+    unread_sessions: int = 0,
+) -> HandoffDraft:
     code = CodeWorktree(vault.repository.worktree.path)
     with vault.branch.lock():
         vault.settle()
-        sessions = followed_sessions(vault, vault.repository.worktree.name, session)
+        worktree = vault.repository.worktree
+        choice = choose_session(vault, worktree.name, session)
+        sessions = session_chain(vault.index, choice.chosen.id) if choice.chosen else ()
         unapproved = vault.index.nodes(NodeFilter(statuses=WITHHELD_STATUSES))
         conflicted = vault.index.nodes(NodeFilter(statuses=(), flag=CONFLICTED))
         records = filter(None, map(vault.index.get, {node.turn for node in unapproved}))
         images = {path for node in unapproved for path in images_of(node)}
         written = _files_written(vault, sessions)
         return HandoffDraft(
-            brief=brief_for(vault, sessions, budget=budget),
+            brief=brief_for(vault, sessions, worktree, budget=budget, note=note, unread_sessions=unread_sessions),
             secrets=find_secrets(vault),
             patch=uncommitted_work(code.path, code.head, vault.scanner, written=written, included=included),
             commits=unpushed_commits(code.path, code.head, vault.scanner, included=included),
@@ -84,6 +98,9 @@ def prepare(vault: OpenVault, *, session: str | None, budget: int, included: Col
             conflicted=len(conflicted),
             problems=problems_of(vault),
             sessions=sessions,
+            session=choice.chosen,
+            other_sessions=choice.rivals,
+            unread_sessions=unread_sessions,
             vault_commit=vault.tip,
             code_commit=code.head,
             code_branch=code.branch,
@@ -113,6 +130,8 @@ def sign(vault: OpenVault, draft: HandoffDraft, *, under_tags: bool) -> Handoff:
         handoff = open_verified(repository, name, tag)
         under_tags = under_tags or vault.config.choice("vault.handoffRefs", *_REF_SETTINGS) == "refs/tags"
         tags.create_ref(git, (tags.TAGS_ROOT if under_tags else tags.PRIVATE_ROOT) + name, tag.id)
+        if draft.session:
+            note_handed_off(vault.index, draft.session)
     return handoff
 
 

@@ -31,6 +31,7 @@ class Handoff:
     signer: str
     key: str  # the signing key's fingerprint
     commit: str
+    sessions: tuple[str, ...]  # the one handed off, after those that it continues
     code_commit: str
     code_branch: str
     commits: tuple[str, ...]  # the unpushed ones that it carries: short id and subject, newest first
@@ -86,6 +87,7 @@ def open_verified(repository: Repository, name: str, tag: tags.TagObject) -> Han
             signer=f"{tag.tagger} <{tag.email}>",
             key=key,
             commit=tag.commit,
+            sessions=tuple(map(str, details["sessions"])),
             code_commit=str(details["code_commit"]),
             code_branch=str(details["code_branch"]),
             commits=tuple(map(str, details.get("commits", ()))),

@@ -38,6 +38,13 @@ def _parsed(saved: str) -> Bookmark:
     return bookmark if is_current else replace(bookmark, stamp="")
 
 
+def of_session(index: Index, session: str) -> list[Path]:
+    found = index.connection.execute(
+        "SELECT path FROM bookmarks WHERE json_extract(bookmark, '$.session') = ? ORDER BY path", (session,)
+    )
+    return [Path(os.fsdecode(path)) for (path,) in found]
+
+
 def save(index: Index, path: Path, bookmark: Bookmark) -> None:
     row = (os.fsencode(path), json.dumps(asdict(bookmark)))
     index.connection.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", row)

@@ -16,13 +16,15 @@ CREATE TABLE nodes (
     row INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, id TEXT NOT NULL, hash TEXT NOT NULL, type TEXT NOT NULL,
     status TEXT NOT NULL, state TEXT NOT NULL, session TEXT NOT NULL, turn TEXT NOT NULL, author TEXT NOT NULL,
     speaker TEXT NOT NULL, worktree TEXT NOT NULL, created TEXT NOT NULL, ordinal INTEGER NOT NULL,
-    importance INTEGER NOT NULL, handwritten INTEGER NOT NULL, node TEXT NOT NULL
+    importance INTEGER NOT NULL, handwritten INTEGER NOT NULL, active TEXT NOT NULL, session_title TEXT NOT NULL,
+    forked_from TEXT NOT NULL, continues TEXT NOT NULL, node TEXT NOT NULL
 );
 CREATE INDEX nodes_by_id ON nodes (id);
 CREATE INDEX nodes_by_hash ON nodes (hash);
 CREATE INDEX nodes_by_time ON nodes (created, ordinal, id);
 CREATE INDEX nodes_by_type ON nodes (type, created, ordinal, id, status, state, session);
 CREATE INDEX nodes_by_session ON nodes (session, created, ordinal);
+CREATE INDEX turns_by_activity ON nodes (active, created, ordinal) WHERE type = 'turn';
 CREATE INDEX nodes_not_active ON nodes (status) WHERE status != 'active';
 CREATE INDEX nodes_by_turn ON nodes (turn) WHERE turn != '';
 CREATE INDEX nodes_handwritten ON nodes (created, ordinal) WHERE handwritten;

@@ -119,6 +119,11 @@ class Index:
         limit = -1 if newest is None else newest
         return self._select(f"row IN ({picked}) ORDER BY created, ordinal, id", *parameters, limit)
 
+    def first(self, wanted: NodeFilter) -> Node | None:
+        condition, parameters = rows.where(wanted)
+        picked = f"SELECT row FROM nodes WHERE {condition} ORDER BY created, ordinal, id LIMIT 1"
+        return next(iter(self._select(f"row IN ({picked})", *parameters)), None)
+
     def count(self, wanted: NodeFilter) -> int:
         condition, parameters = rows.where(wanted)
         return int(self.connection.execute(f"SELECT count(*) FROM nodes WHERE {condition}", parameters).fetchone()[0])
@@ -147,12 +152,32 @@ class Index:
     def authors(self) -> list[str]:
         return [name for (name,) in self.connection.execute("SELECT DISTINCT author FROM nodes WHERE author != ''")]
 
-    def latest_sessions(self, limit: int) -> list[tuple[str, int]]:
-        """Each with its number of turns, the latest first."""
-        return self.connection.execute(
-            "SELECT session, count(*) FROM nodes WHERE type = 'turn' GROUP BY 1 ORDER BY max(created) DESC LIMIT ?",
-            (limit,),
-        ).fetchall()
+    def latest_sessions(self, limit: int = -1, *, author: str = "", worktree: str = "") -> list[str]:
+        """The last active first."""
+        condition, parameters = rows.where(NodeFilter(statuses=(), author=author, worktree=worktree))
+        found = self.connection.execute(
+            "SELECT DISTINCT session FROM nodes INDEXED BY turns_by_activity "
+            f"WHERE type = 'turn' AND session != '' AND {condition} "
+            "ORDER BY active DESC, created DESC, ordinal DESC LIMIT ?",
+            [*parameters, limit],
+        )
+        return [session for (session,) in found]
+
+    def session_title(self, session: str) -> str:
+        """The last that the client gave it, if any."""
+        found = self.connection.execute(
+            "SELECT session_title FROM nodes WHERE session = ? AND session_title != '' "
+            "ORDER BY created DESC, ordinal DESC LIMIT 1",
+            (session,),
+        ).fetchone()
+        return found[0] if found else ""
+
+    def sessions_before(self, session: str) -> list[str]:
+        """Those that it was forked from or handed off from."""
+        found = self.connection.execute(
+            "SELECT DISTINCT forked_from, continues FROM nodes WHERE session = ?", (session,)
+        )
+        return sorted({earlier for pair in found for earlier in pair if earlier})
 
     def similar(self, text: str, wanted: NodeFilter, *, limit: int) -> list[Node]:
         return similar(self.connection, text, replace(wanted, types=wanted.types or CLAIM_TYPES), limit=limit)

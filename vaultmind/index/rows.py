@@ -9,7 +9,8 @@ from typing import Any
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.frontmatter import Bare
 from vaultmind.model.node import Node
-from vaultmind.model.times import format_time
+from vaultmind.model.placement import is_placed
+from vaultmind.model.times import format_time, parse_time
 
 IS_WITHHELD_TURN = (
     "EXISTS (SELECT 1 FROM nodes AS claim INDEXED BY nodes_withheld "
@@ -31,7 +32,9 @@ def columns_of(node: Node) -> dict[str, Any]:
         "worktree": str(node.extra.get("worktree", "")),
         "created": format_time(node.created),
         "ordinal": int(ordinal[:9]) if ordinal.isdecimal() else 0,
-        "handwritten": "brief" in node.extra if node.type == "turn" else not node.is_machine_made,
+        "handwritten": is_placed(node) if node.type == "turn" else not node.is_machine_made,
+        "active": format_time(parse_time(str(node.extra.get("ended", ""))) or node.created),
+        **{name: str(node.extra.get(name, "")) for name in ("session_title", "forked_from", "continues")},
         "node": _encode(node),
     }
 

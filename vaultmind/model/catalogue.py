@@ -38,6 +38,9 @@ class Catalogue(Protocol):
     def nodes(self, wanted: NodeFilter, *, newest: int | None = None) -> list[Node]:
         """Matching nodes, oldest first; only the `newest` of them if that is given."""
 
+    def first(self, wanted: NodeFilter) -> Node | None:
+        """The oldest that matches."""
+
     def count(self, wanted: NodeFilter) -> int: ...
 
     def similar(self, text: str, wanted: NodeFilter, *, limit: int) -> list[Node]:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +14,13 @@ from vaultmind import clients
 from vaultmind.capture.strays import Strays
 from vaultmind.index import bookmarks
 from vaultmind.index.bookmarks import Bookmark
+from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import FormatError, describe_bug
+from vaultmind.model.record import turn_of
 from vaultmind.model.text import plural
 from vaultmind.model.times import EPOCH
 from vaultmind.model.turn import Turn
+from vaultmind.pipeline.linking import link_nodes
 from vaultmind.pipeline.orchestrator import Orchestrator
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.files import text_if_present, write_atomically
@@ -26,6 +30,7 @@ Progress = Callable[[int, int], None]  # bytes done, bytes in all
 
 _TURNS_PER_BATCH = 200  # other writers get the lock in between
 _OPEN_AT_ONCE = 32
+_READ_EARLY = "read early"
 
 
 class Source(NamedTuple):
@@ -93,11 +98,35 @@ def catch_up(vault: OpenVault, progress: Progress | None = None) -> CaptureRepor
     return capture(vault, unread_sources(vault), progress) if vault.branch.is_writable() else CaptureReport()
 
 
-def capture(vault: OpenVault, sources: Sequence[Source], progress: Progress | None = None) -> CaptureReport:
-    """Take the turns in the order that they were spoken, so that a reversal meets what it reverses."""
+def capture(
+    vault: OpenVault, sources: Sequence[Source], progress: Progress | None = None, *, is_early: bool = False
+) -> CaptureReport:
+    """Take the turns in the order that they were spoken, so that a reversal meets what it reverses.
+
+    With `is_early`, older transcripts are still to come. These turns are then connected again once those are in.
+    """
+    early = set(json.loads(vault.index.remembered(_READ_EARLY) or "[]"))
+    report = _capture(vault, sources, progress)
+    if is_early:
+        marks = filter(None, (bookmarks.get(vault.index, source.path) for source in sources))
+        vault.index.remember(_READ_EARLY, json.dumps(sorted(early | {mark.session for mark in marks})))
+    elif early and all(bookmarks.get(vault.index, source.path) for source in unread_sources(vault)):
+        _connect_again(vault, sorted(early))
+    return report
+
+
+def _connect_again(vault: OpenVault, sessions: list[str]) -> None:
+    with vault.writing() as batch:
+        for record in vault.index.nodes(NodeFilter(types=("turn",), sessions=sessions)):
+            claims = vault.index.nodes(NodeFilter(turn=record.id))
+            batch.attempt(partial(link_nodes, batch, claims, turn_of(record), spare_edited=True))
+        vault.index.remember(_READ_EARLY, "")
+
+
+def _capture(vault: OpenVault, sources: Sequence[Source], progress: Progress | None) -> CaptureReport:
     report = CaptureReport()
     orchestrator = Orchestrator()
-    sizes = {source.path: _size_and_time(source.path)[0] for source in sources}
+    sizes = {source.path: size_of(source.path) for source in sources}
     total, done = sum(sizes.values()), dict.fromkeys(sizes, 0)
     bugs: dict[Path, list[str]] = {path: [] for path in sizes}
     steps = _in_spoken_order(vault, sources)
@@ -162,6 +191,10 @@ def _steps(vault: OpenVault, source: Source) -> Iterator[_Step]:
         problem = f"{source.path} cannot be read because of a bug ({describe_bug(error)}); please report it."
         mark = replace(mark, position="", problem=str(vault.scanner.redact(problem)))
     yield _Step(time, source, None, replace(mark, stamp=stamp), 0)
+
+
+def size_of(path: Path) -> int:
+    return _size_and_time(path)[0]
 
 
 def _size_and_time(path: Path) -> tuple[int, int]:

@@ -7,12 +7,12 @@ from datetime import datetime
 from pathlib import Path
 
 from vaultmind.handoff.reading import PATCH_FILE
-from vaultmind.handoff.views import BRIEFS_FOLDER
 from vaultmind.index import bookmarks
 from vaultmind.model.errors import VaultError
 from vaultmind.model.forgotten import Forgotten
 from vaultmind.model.layout import GENERATED_FILES
 from vaultmind.model.text import plural
+from vaultmind.nodes.ready_made import BRIEFS_FOLDER
 from vaultmind.pipeline import reindex, tombstones
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import erasing, tags

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from vaultmind.handoff.views import BRIEFS_FOLDER
+from vaultmind.nodes.ready_made import BRIEFS_FOLDER
 from vaultmind.upkeep.projects import known_projects
 from vaultmind.upkeep.setup import served
 from vaultmind.upkeep.spool.place import locate

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 
+from vaultmind.handoff.sessions import SessionSummary, latest_sessions
 from vaultmind.index import bookmarks
-from vaultmind.model.catalogue import NodeFilter
 from vaultmind.pipeline.capture import problems_of, unread_sources
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.tags import handoff_refs
@@ -20,15 +19,6 @@ class TurnCounts:
     captured: int = 0
     pending: int = 0  # transcripts that are not yet read to their end, and turns that wait for the model Scribe
     failed: int = 0  # transcripts that cannot be read, and turns that hit a bug or that the model Scribe has parked
-
-
-@dataclass(frozen=True)
-class SessionSummary:
-    id: str
-    client: str
-    turns: int
-    last_turn: datetime
-    title: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,17 +60,9 @@ def status_of(vault: OpenVault | None) -> Status:
         turns=TurnCounts(captured, len(unread_sources(vault)) + scribe.waiting, unreadable + scribe.parked),
         nodes=dict(by_type.most_common(len(+by_type))),
         statuses=dict(by_status),
-        sessions=latest_sessions(vault, _SESSIONS_SHOWN),
+        sessions=latest_sessions(vault.index, _SESSIONS_SHOWN),
         latest_handoff=next(reversed(handoff_refs(vault.branch.git)), ""),
         damaged_lines=sum(mark.damaged_lines for mark in marks),
         scribe=scribe,
         problems=[*problems_of(vault), *scribe.problems],
     )
-
-
-def latest_sessions(vault: OpenVault, limit: int) -> list[SessionSummary]:
-    summaries = []
-    for session, turns in vault.index.latest_sessions(limit):
-        [last] = vault.index.nodes(NodeFilter(types=("turn",), statuses=(), sessions=(session,)), newest=1)
-        summaries.append(SessionSummary(session, last.client, turns, last.created, last.title))
-    return summaries

@@ -5,13 +5,18 @@ import json
 import shlex
 from typing import Any
 
-from vaultmind.api import StaleEditError, Vault
+from vaultmind.api import Node, StaleEditError, Vault
 from vaultmind.api.plain import plain
 from vaultmind.handoff.brief import DEFAULT_BUDGET
+from vaultmind.handoff.brief.history import ShownTurn
 from vaultmind.handoff.package import HandoffDraft
+from vaultmind.model.placement import placed_passages, placement_of
+from vaultmind.model.record import turn_of
+from vaultmind.model.text import shorten
 from vaultmind.web.calls import Arguments
 
 _NEXT_CLIENTS = ("codex", "claude", "gemini", "cursor")
+_LONGEST_TITLE = 120
 
 
 def show_draft(vault: Vault, given: Arguments) -> dict[str, Any]:
@@ -22,9 +27,7 @@ def show_draft(vault: Vault, given: Arguments) -> dict[str, Any]:
         "bytes": len(draft.brief.text.encode()),
         "budget": _budget(given),
         "patch": {"files": draft.patch.files, "left_out": draft.patch.left_out},
-        "placed": [
-            {"id": node.id, "title": node.title, "placement": node.extra["brief"]} for node in vault.review.placed()
-        ],
+        "placed": [entry for node in vault.review.placed() for entry in _placements(node)],
         "intent": vault.review.current_intent(),
     }
 
@@ -38,12 +41,25 @@ def sign_draft(vault: Vault, given: Arguments) -> dict[str, Any]:
     return {**plain(handoff), "commands": commands}
 
 
+def _placements(node: Node) -> list[dict[str, str]]:
+    """The node's own pin or drop, and those of its passages, each with words to know it by."""
+    placed = {"": placement_of(node), **placed_passages(node)}
+    entries = ShownTurn(node, turn_of(node), ()).entries if node.type == "turn" else []
+    titles = {"": node.title} | {entry.key: shorten(entry.text, _LONGEST_TITLE) for entry in entries}
+    return [
+        {"id": node.id, "passage": key, "title": titles.get(key, f"A passage on: {node.title}"), "placement": placement}
+        for key, placement in placed.items()
+        if placement
+    ]
+
+
 def _budget(given: Arguments) -> int:
     budget = given.number("budget")
     return DEFAULT_BUDGET if budget is None else budget
 
 
 def _prepared(vault: Vault, given: Arguments) -> HandoffDraft:
+    vault.capture.catch_up()  # all of it, or the draft would change between being shown and being signed
     return vault.handoffs.prepare(budget=_budget(given), session=given.optional("session") or "")
 
 

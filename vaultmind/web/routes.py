@@ -94,7 +94,9 @@ ROUTES: dict[str, Call] = {
     "POST /nodes/{id}/archive": _archive,
     "POST /nodes/{id}/supersede": _supersede,
     "POST /nodes/{id}/keep-both": _keep_both,
-    "PUT /nodes/{id}/placement": lambda vault, given: vault.review.place(given.text("id"), given.text("placement")),
+    "PUT /nodes/{id}/placement": lambda vault, given: vault.review.place(
+        given.text("id"), given.text("placement"), passage=given.text("passage", "")
+    ),
     "POST /verdicts": _decide,
     "GET /timeline": lambda vault, given: vault._browse.timeline(given.text("session"), limit=_limit(given)),
     "POST /intents": lambda vault, given: vault.nodes.add_intent(given.text("text")),

@@ -1,4 +1,5 @@
 import os
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -7,11 +8,12 @@ from vaultmind.api import Vault
 from vaultmind.api.handoffs import Handoffs
 from vaultmind.cli.launching import become
 from vaultmind.cli.options import Budget, Json, Session, Yes, open_vault
-from vaultmind.cli.output import confirm, has_terminal, progress_bar, say, say_json, styled, warn
+from vaultmind.cli.output import ask, confirm, has_terminal, progress_bar, say, say_json, styled, warn
+from vaultmind.cli.session_lines import described
 from vaultmind.handoff.brief import DEFAULT_BUDGET
 from vaultmind.handoff.commits import NO_REMOTE
 from vaultmind.handoff.package import HandoffDraft
-from vaultmind.model.errors import VaultError
+from vaultmind.model.errors import UsageError, VaultError
 from vaultmind.model.text import plural
 from vaultmind.model.times import display_time
 
@@ -19,9 +21,15 @@ _FILES_NAMED = 10
 
 
 def main(
+    client_arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[-- CLIENT_ARGS]", help="Passed on to the client that --to starts.")
+    ] = None,
     to: Annotated[
         str | None, typer.Option(metavar="CLIENT", help="Then start claude, codex, gemini or cursor.")
     ] = None,
+    note: Annotated[
+        str, typer.Option("--message", "-m", metavar="NOTE", help="Tell the next agent this; it leads the brief.")
+    ] = "",
     tag: Annotated[bool, typer.Option("--tag", help="Put it under refs/tags/, which `push --tags` publishes.")] = False,
     share: Annotated[bool, typer.Option("--share", help="Push it to the vault's remote, and sync.")] = False,
     list_: Annotated[bool, typer.Option("--list", help="List the hand-offs, and make none.")] = False,
@@ -40,14 +48,19 @@ def main(
     if list_:
         _list(handoffs, json)
         return
+    if client_arguments and not to:
+        raise UsageError(f"{client_arguments[0]!r} would go to the next agent's client; name that with --to CLIENT.")
     if to:
         handoffs._launch_command(to, "")  # a client that cannot start is better known before the work
     sharing = f", push it and the vault to {vault.team._chosen_remote()}" if share else ""
     included = [os.path.abspath(path) for path in include or ()]
+    prepare = partial(handoffs.prepare, budget=budget, note=note)
     with progress_bar("Catching up") as progress:
-        draft = handoffs.prepare(budget=budget, session=session, include=included, progress=progress)
+        draft = prepare(session=session, include=included, progress=progress)
+    if not yes and (other := _ask_for_session(draft)):
+        draft = prepare(session=other, include=included)
     if not yes and not draft.secrets and (confirmed := _ask_for_files(draft)):
-        draft = handoffs.prepare(budget=budget, session=session, include=[*included, *confirmed])
+        draft = prepare(session=draft.brief.session, include=[*included, *confirmed])
     if not draft.secrets:
         _review(draft, show_brief=not yes, share=share)
         if not confirm(f"Sign this hand-off{sharing}{f' and start {to}' if to else ''}?", yes=yes):
@@ -60,9 +73,25 @@ def main(
     else:
         say(styled("Signed and verified", "green"), handoff.tag)
     if to:
-        become(handoffs._launch_command(to, handoffs._first_prompt(draft, budget=budget)))
+        become(
+            handoffs._launch_command(
+                to, handoffs._first_prompt(draft, budget=budget, note=note), client_arguments or ()
+            )
+        )
     if not json:
         say(f"`git show {handoff.tag}` prints it. To start the next agent on it, add --to CLIENT.")
+
+
+def _ask_for_session(draft: HandoffDraft) -> str:
+    """The id of another session than the draft's, if the choice was close and the user takes one."""
+    if not (draft.session and draft.other_sessions and has_terminal()):
+        return ""
+    offered = {str(number): each for number, each in enumerate((draft.session, *draft.other_sessions), 1)}
+    for number, session in offered.items():
+        warn(f"{number:>2}. {described(session)}")
+    while (answer := ask("Which session is to be handed off? [1]") or "1") not in offered:
+        warn(f"Type a number from 1 to {len(offered)}.")
+    return "" if answer == "1" else offered[answer].id
 
 
 def _ask_for_files(draft: HandoffDraft) -> list[str]:
@@ -77,6 +106,12 @@ def _ask_for_files(draft: HandoffDraft) -> list[str]:
 def _review(draft: HandoffDraft, *, show_brief: bool, share: bool) -> None:
     if show_brief:
         warn(draft.brief.text.rstrip() + "\n")
+    if draft.session:
+        warn(f"Handing off {described(draft.session)}")
+    for other in draft.other_sessions:
+        warn(f"Also recent, for --session: {described(other)}")
+    if draft.unread_sessions:
+        warn(f"{plural(draft.unread_sessions, 'older session')} will be read in the background.")
     size = plural(len(draft.brief.text.encode()), "byte")
     warn(f"The brief has {size}, and the patch {plural(len(draft.patch.files), 'uncommitted file')}.")
     _review_code(draft, share=share)

@@ -7,6 +7,7 @@ from vaultmind.cli.launching import become
 from vaultmind.cli.options import Json, Yes, open_vault
 from vaultmind.cli.output import say, say_json, warn
 from vaultmind.cli.trusting import asker, described
+from vaultmind.handoff.first_prompt import first_prompt
 from vaultmind.model.text import plural, shorten
 from vaultmind.model.times import display_time
 
@@ -41,7 +42,8 @@ def main(
         say(resumed.handoff.brief.rstrip())
         warn("\n".join(["", *_origin(resumed), *_drift(resumed), *_work(resumed, apply)]))
     if to:
-        become(vault.handoffs._launch_command(to, resumed.handoff.brief))
+        session = next(reversed(resumed.handoff.sessions), "")
+        become(vault.handoffs._launch_command(to, first_prompt(resumed.handoff.brief, session)))
 
 
 def _origin(resumed: Resumed) -> list[str]:

@@ -1,6 +1,18 @@
-"""The brief: what the next agent is told, assembled from nodes and turn records."""
+"""The two briefs: one for carrying a session on, and one for starting another. Nothing here does I/O."""
 
-from vaultmind.handoff.brief.assemble import assemble
-from vaultmind.handoff.brief.shapes import DEFAULT_BUDGET, MINIMUM_BUDGET, Brief, BriefItem, BriefRequest
+from vaultmind.handoff.brief.builder import handoff_brief
+from vaultmind.handoff.brief.page import Brief, BriefItem
+from vaultmind.handoff.brief.request import DEFAULT_BUDGET, HOOK_BUDGET, MINIMUM_BUDGET, START_BUDGET, BriefRequest
+from vaultmind.handoff.brief.start import start_brief
 
-__all__ = ["DEFAULT_BUDGET", "MINIMUM_BUDGET", "Brief", "BriefItem", "BriefRequest", "assemble"]
+__all__ = [
+    "DEFAULT_BUDGET",
+    "HOOK_BUDGET",
+    "MINIMUM_BUDGET",
+    "START_BUDGET",
+    "Brief",
+    "BriefItem",
+    "BriefRequest",
+    "handoff_brief",
+    "start_brief",
+]

@@ -1,115 +1,237 @@
-"""The chosen pieces as text, with their exact size."""
+"""A brief while it is being filled: its passages, how much of each is shown, and the text that they make."""
 
+import heapq
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from dataclasses import dataclass, field
+from typing import Literal
 
-from vaultmind.handoff.brief.pieces import Piece, Row, Section, size_of
-from vaultmind.handoff.brief.shapes import BriefItem
-from vaultmind.model.identity import short_id
-from vaultmind.pipeline.scribe.sentences import full_stop
+from vaultmind.model.markers import BRIEF_CLOSE, BRIEF_OPEN
+from vaultmind.model.node import Node
+from vaultmind.model.placement import placement_of
+from vaultmind.model.text import printable
+from vaultmind.text.parts import split_parts
 
-_ANNOUNCEMENT = re.compile(r"(?:,| [—–-])(?: [\w']+){1,3}:$")  # ", including:" with no list after it
-_NEXT_SPEAKER = "\n  "
-_ASIDE = ", later in the turn"
-_SHORTEST_PIECE = 20  # bytes
-_ORDER = {section: index for index, section in enumerate(Section)}
+CUT_MARK = "[…]"
+_OUR_TAG = re.compile(r"<(?=\W{0,3}vaultmind)", re.IGNORECASE)
+_PARTS_FROM_THE_END = 3  # of a text kept at both ends, every third part is taken from its end
+
+Keep = Literal["start", "end", "both ends"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BriefItem:
+    """One passage of the brief."""
+
+    id: str  # of the node or turn record behind it; empty if there is none
+    section: str
+    text: str  # exactly as the brief shows it
+    size: int  # the bytes that it takes in the brief
+    passage: str = ""  # which passage of a turn record it is, for `review.place`
+    placement: str = ""  # "pin", or empty
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Brief:
+    text: str
+    items: tuple[BriefItem, ...]
+    left_out: int  # passages that there was no room for
+    session: str = ""  # the one that it carries on
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Passage:
+    """A text under a label, of which whole parts are shown as room allows."""
+
+    section: str
+    label: str
+    parts: list[str]
+    order: list[int]  # the places of its parts, the most wanted first
+    is_quoted: bool  # someone's words, as opposed to lines that we have laid out
+    is_spaced: bool  # an empty line stands before it
+    source: Node | None
+    key: str
+    weight: float = 1.0  # its share of room, against passages that are filled together with it
+    shown: int = 0  # how many of `order`
+    size: int = field(default=0, init=False)
+
+    @property
+    def placement(self) -> str:
+        return placement_of(self.source, self.key) if self.source else ""
+
+    def render(self, shown: int) -> str:
+        body, previous = "", -1
+        for place in [*sorted(self.order[:shown]), len(self.parts)]:
+            if place > previous + 1:
+                body = _with_cut_mark(body, self.parts[place - 1] if place < len(self.parts) else "")
+            body += "".join(self.parts[place : place + 1])
+            previous = place
+        lines = body.rstrip().split("\n")
+        if not self.is_quoted:
+            return "\n".join([self.label, *lines] if self.label else lines)
+        if len(lines) == 1:
+            return f"{self.label} {lines[0]}"
+        return "\n".join([self.label, *(f"> {line}".rstrip() for line in lines)])
+
+    def size_with(self, shown: int) -> int:
+        return size_of(self.render(shown)) + (2 if self.is_spaced else 1)
+
+
+def _with_cut_mark(body: str, last_part_cut: str) -> str:
+    """The mark stands where the cut text began, and is followed by the white space that ended it."""
+    if not last_part_cut:
+        kept = body.rstrip()
+        return f"{kept}\n{CUT_MARK}" if "\n" in kept and "\n" in body[len(kept) :] else f"{kept} {CUT_MARK}"
+    return body + CUT_MARK + (last_part_cut[len(last_part_cut.rstrip()) :] or " ")
 
 
 class Page:
-    def __init__(self) -> None:
-        self.pieces: dict[Piece, None] = {}  # an ordered set
-        self.size = 0
-        self._rows: dict[Row, list[Piece]] = {}
-        self._sizes: dict[Row, int] = {}
-        self._sections: set[Section] = set()
+    """Passages appear by section, and within one in the order that they were added."""
 
-    def missing(self, piece: Piece) -> list[Piece]:
-        """The piece and what it needs, less what is here already. A prompt beside an aside needs its answer."""
-        wanted = piece.with_needs()
-        if piece.answer and piece.answer.row == piece.row and _is_mismatched([*self.held_in(piece.row), *wanted]):
-            wanted += piece.answer.with_needs()
-        return [each for each in dict.fromkeys(wanted) if each not in self.pieces]
+    def __init__(self, sections: Sequence[str], room: int) -> None:
+        self.room = room  # bytes still free
+        self._sections: dict[str, list[Passage]] = {section: [] for section in sections}
+        self._headed: set[str] = set()
 
-    def cost(self, pieces: Sequence[Piece]) -> int:
-        grown = sum(size_of(_line(row, held)) - self._sizes.get(row, 0) for row, held in self._with(pieces).items())
-        return grown + sum(size_of(_heading(new)) for new in {piece.row.section for piece in pieces} - self._sections)
+    @property
+    def passages(self) -> list[Passage]:
+        return [passage for passages in self._sections.values() for passage in passages]
 
-    def add(self, pieces: Sequence[Piece]) -> None:
-        for row, held in self._with(pieces).items():
-            size = size_of(_line(row, held))
-            self.size += size - self._sizes.get(row, 0)
-            self.size += 0 if row.section in self._sections else size_of(_heading(row.section))
-            self._rows[row], self._sizes[row] = held, size
-            self._sections.add(row.section)
-        self.pieces |= dict.fromkeys(pieces)
+    def quote(
+        self,
+        section: str,
+        label: str,
+        words: str,
+        source: Node | None = None,
+        key: str = "",
+        *,
+        keep: Keep = "start",
+        spaced: bool = True,
+    ) -> Passage:
+        """Add someone's words. They are shown once `fill` or `take` gives them room."""
+        parts = split_parts(escaped(words).strip("\n").rstrip())
+        passage = Passage(
+            section=section,
+            label=escaped(label),
+            parts=parts,
+            order=_order(len(parts), keep),
+            is_quoted=True,
+            is_spaced=spaced,
+            source=source,
+            key=key,
+        )
+        return self._add(passage)
 
-    def is_full(self, limit: int) -> bool:
-        return limit - self.size <= _SHORTEST_PIECE
+    def lines(
+        self,
+        section: str,
+        label: str,
+        lines: Iterable[str],
+        source: Node | None = None,
+        key: str = "",
+        *,
+        spaced: bool = True,
+    ) -> Passage:
+        """Add lines that the caller has laid out, so that none of them can pass for a heading or a label."""
+        parts = [f"{escaped(line)}\n" for line in lines]
+        passage = Passage(
+            section=section,
+            label=escaped(label),
+            parts=parts,
+            order=list(range(len(parts))),
+            is_quoted=False,
+            is_spaced=spaced,
+            source=source,
+            key=key,
+        )
+        return self._add(passage)
 
-    def held_in(self, row: Row) -> Sequence[Piece]:
-        return self._rows.get(row, ())
+    def fill(self, passages: Iterable[Passage], share: float, *, each: float = float("inf")) -> None:
+        """Let the passages grow side by side, by their weights, until together they take `share` bytes."""
+        passages = list(passages)
+        free = share - sum(passage.size for passage in passages)
+        queue: list[tuple[float, int, int]] = []
 
-    def items(self) -> list[BriefItem]:
-        rows = sorted(self._rows, key=lambda row: (_ORDER[row.section], row.created, row.sequence, row.id))
-        return [
-            BriefItem(id=row.id, section=row.section.value, text=_text(row, self._rows[row]), size=self._sizes[row])
-            for row in rows
-        ]
+        def enqueue(number: int) -> None:
+            passage = passages[number]
+            if passage.shown < len(passage.order) and (size := passage.size_with(passage.shown + 1)) <= each:
+                heapq.heappush(queue, (size / passage.weight, -number, size))
 
-    def render(self) -> str:
-        text, section = "", ""
-        for item in self.items():
-            text += _heading(Section(item.section)) if item.section != section else ""
-            text, section = f"{text}- {item.text} [{short_id(item.id)}]\n", item.section
-        return text
+        for number in range(len(passages)):
+            enqueue(number)
+        while queue:
+            _, number, size = heapq.heappop(queue)
+            passage = passages[-number]
+            growth = size - passage.size
+            if growth <= free and self._grow(passage, size):
+                free -= growth
+                enqueue(-number)
 
-    def _with(self, pieces: Iterable[Piece]) -> dict[Row, list[Piece]]:
-        rows: dict[Row, list[Piece]] = defaultdict(list)
-        for piece in pieces:
-            rows[piece.row].append(piece)
-        return {row: sorted((*self.held_in(row), *new), key=lambda piece: piece.place) for row, new in rows.items()}
+    def take(self, passages: Iterable[Passage], share: float, *, each: float = float("inf")) -> None:
+        """Give room to one passage after another, and stop at the first that gets none."""
+        for passage in passages:
+            self.fill([passage], min(share, each))
+            if passage.order and not passage.shown:
+                return
+            share -= passage.size
+
+    def finish(self, opening: str, closing: str, session: str = "") -> Brief:
+        text = f"{BRIEF_OPEN}\n{opening}\n"
+        items = []
+        for section, passages in self._sections.items():
+            text += _heading(section) if section in self._headed else ""
+            for passage in (each for each in passages if each.shown):
+                shown = passage.render(passage.shown)
+                text += f"\n{shown}\n" if passage.is_spaced else f"{shown}\n"
+                item = BriefItem(
+                    id=passage.source.id if passage.source else "",
+                    section=section,
+                    text=shown,
+                    size=passage.size,
+                    passage=passage.key,
+                    placement=passage.placement,
+                )
+                items.append(item)
+        text += "" if items else "\nNothing has been recorded yet.\n"
+        left_out = sum(1 for passage in self.passages if passage.order and not passage.shown)
+        return Brief(text=f"{text}\n{closing}\n{BRIEF_CLOSE}", items=tuple(items), left_out=left_out, session=session)
+
+    def _add(self, passage: Passage) -> Passage:
+        if passage.placement == "drop":
+            passage.order = []
+        self._sections[passage.section].append(passage)
+        return passage
+
+    def _grow(self, passage: Passage, size: int) -> bool:
+        cost = size - passage.size + (0 if passage.section in self._headed else size_of(_heading(passage.section)))
+        if cost > self.room:
+            return False
+        self.room -= cost
+        self._headed.add(passage.section)
+        passage.shown, passage.size = passage.shown + 1, size
+        return True
 
 
-def _heading(section: Section) -> str:
-    return f"\n## {section.value}\n"
+def frame_size(opening: str, closing: str) -> int:
+    """The bytes of a brief that has no passage."""
+    return size_of(Page((), 0).finish(opening, closing).text)
 
 
-def _line(row: Row, pieces: Sequence[Piece]) -> str:
-    return f"- {_text(row, pieces)} [{short_id(row.id)}]\n"
+def escaped(text: str) -> str:
+    """Text that can neither close the brief nor drive a terminal."""
+    return _OUR_TAG.sub("‹", printable(text))
 
 
-def _text(row: Row, pieces: Sequence[Piece]) -> str:
-    parts = []
-    for before, piece, after in zip((None, *pieces), pieces, (*pieces[1:], None), strict=False):
-        if piece.speaker and (before is None or before.speaker != piece.speaker):
-            aside = _ASIDE if before and _is_mismatched(pieces) else ""
-            parts.append(f"{_NEXT_SPEAKER if before else ''}{piece.speaker}{aside}:")
-        if piece.challenged_in and (after is None or after.challenged_in != piece.challenged_in):
-            parts.append(f"{_closed(piece.text)} (questioned in {piece.challenged_in})")
-        elif after is not None and after.lead_in is piece and not piece.text.endswith(("?", "!")):
-            parts.append(f"{piece.text.rstrip(':：.')}:")
-        elif after is not None and _runs_on(piece, after):
-            parts.append(f"{piece.text.rstrip(':：,;')};")
-        else:
-            parts.append(_closed(piece.text))
-    text = " ".join(parts).replace(f" {_NEXT_SPEAKER}", _NEXT_SPEAKER)
-    return (f"({row.label}) " if row.label else "") + text + (f" ({row.remark})" if row.remark else "")
+def size_of(text: str) -> int:
+    return len(text.encode())
 
 
-@lru_cache(maxsize=4096)  # a line is measured again for each piece that might join it
-def _closed(text: str) -> str:
-    return full_stop(_ANNOUNCEMENT.sub("", text))
+def _heading(section: str) -> str:
+    return f"\n## {section}\n"
 
 
-def _is_mismatched(pieces: Sequence[Piece]) -> bool:
-    """Both sides speak, and the agent's words would pass for an answer that they are not."""
-    agents = [piece for piece in pieces if piece.speaker.startswith("Agent")]
-    return 0 < len(agents) < len(pieces) and all(piece.is_aside for piece in agents)
-
-
-def _runs_on(piece: Piece, after: Piece) -> bool:
-    """Items of a list, or the halves of a sentence."""
-    goes_on = (piece.is_item and after.is_item) or after.text[:1].islower()
-    return goes_on and piece.speaker == after.speaker and full_stop(piece.text) != piece.text
+def _order(count: int, keep: Keep) -> list[int]:
+    places = list(range(count))
+    if keep == "both ends":
+        return [places.pop(-1 if taken % _PARTS_FROM_THE_END == 1 else 0) for taken in range(count)]
+    return places[::-1] if keep == "end" else places

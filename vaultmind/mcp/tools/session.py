@@ -16,15 +16,19 @@ _LONGEST_MESSAGE = 600
 _SECTION_SCOPES = ("handoff:read", "memory:read", "task:read", "message:read")
 
 
-def session_start(call: Call, vault: VaultName = "") -> CallToolResult:
-    """Call first in a session. Returns the brief (goal, rules, decisions, where work stopped), the last checkpoint,
-    open tasks and your unread messages."""
+def session_start(
+    call: Call,
+    vault: VaultName = "",
+    session: Annotated[str, about("The start of an earlier session's id, to carry that session on.")] = "",
+) -> CallToolResult:
+    """Call first in a session. Returns the brief (the rules and the latest sessions, or the work of a session that was
+    cut off), the last checkpoint, open tasks and your unread messages."""
     caller = caller_of(call)
     opened, names = caller.vault(vault, *_SECTION_SCOPES), caller.vault_names()
     caller.desk.checkpoints.pop(caller.session, None)
     found: Fields = {"you": caller.agent.name, "vault": opened.name, "vaults": short_list(names)}
     if caller.may("handoff:read"):
-        found["brief"] = opened.memories.brief(personal="personal" in names)
+        found["brief"] = opened.memories.brief(personal="personal" in names, session=session)
     if caller.may("memory:read") and (saved := opened.memories.last_checkpoint()):
         found["last_checkpoint"] = card(saved, cut(saved.text, _LONGEST_CHECKPOINT))
     if caller.may("task:read"):

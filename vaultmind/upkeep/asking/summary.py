@@ -10,8 +10,6 @@ from vaultmind.pipeline.connector import same_claim
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.secrets import Scanner
 from vaultmind.upkeep.asking.citing import POINTS, Evidence, Point, may_be_told, point_of
-from vaultmind.upkeep.distil.highlights import Highlights
-from vaultmind.upkeep.distil.session import read_session
 from vaultmind.upkeep.health.gaps import gaps_of
 
 _TYPES = {
@@ -19,9 +17,7 @@ _TYPES = {
     "gotchas": ("gotcha",),
     "decisions": ("decision", "correction"),
 }
-_SESSIONS_READ = 20
 _NODES_READ = 500
-_BYTES_A_SESSION = 700  # for each heading
 SHOWN, SENT = 12, 40  # points under each heading: for a reader, and for a model
 
 
@@ -40,20 +36,15 @@ class Summary:
 
 
 def assemble(vault: OpenVault, project: str, most: int) -> Summary:
-    """The weightiest nodes; where they are few, statements from each of the latest sessions in turn."""
-    latest = [session for session, _ in vault.index.latest_sessions(-1)]
-    sessions = (read_session(vault.index, session) for session in latest[:_SESSIONS_READ])
-    spoken = [Highlights(session) for session in sessions if session.records]
+    """The most important nodes under each heading."""
     found = {}
     for heading, types in _TYPES.items():
         nodes = filter(may_be_told, vault.index.nodes(NodeFilter(types=types), newest=_NODES_READ))
         ranked = sorted(nodes, key=lambda node: (not node.is_machine_made, node.importance, node.created), reverse=True)
-        said = [each.of_kind(heading.removesuffix("s"), _BYTES_A_SESSION) for each in spoken]
-        in_turn = [points[place] for place in range(most) for points in said if place < len(points)]
-        found[heading] = _distinct([*map(point_of, ranked), *in_turn], most)
+        found[heading] = _distinct([point_of(node) for node in ranked], most)
     return Summary(
         project=project,
-        sessions=len(latest),
+        sessions=len(vault.index.latest_sessions()),
         patterns=found["patterns"],
         gotchas=found["gotchas"],
         decisions=found["decisions"],

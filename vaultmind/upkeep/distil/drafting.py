@@ -12,8 +12,8 @@ from vaultmind.model.text import shorten
 from vaultmind.pipeline.scribe.words import ROUTINE, terms
 from vaultmind.secrets import Scanner
 from vaultmind.upkeep.asking.citing import POINTS, TEXT, Evidence, Point, may_be_told, point_of
-from vaultmind.upkeep.distil.highlights import Highlights
 from vaultmind.upkeep.distil.note import KINDS, SECTIONS, Draft
+from vaultmind.upkeep.distil.passages import conversation_of, outcome_of
 from vaultmind.upkeep.distil.session import Session
 from vaultmind.upkeep.distil.topic import topic_of
 
@@ -25,7 +25,6 @@ _KIND_OF_TYPE = {
     "skill": "pattern",
     "correction": "decision",
 }
-_LESSON_BYTES = 2_200
 _SENT_BYTES = 16_000
 _MOST_CLAIMS = 12
 _MOST_SENT_CLAIMS = 60
@@ -37,26 +36,30 @@ _TYPICAL_OUTPUT_TOKENS = (300, 1_500)
 
 
 def assembled(catalogue: Catalogue, session: Session) -> Draft:
-    highlights = Highlights(session)
     lessons = _weightiest(session, *_KIND_OF_TYPE, most=_MOST_CLAIMS)
     kinds = Counter(_KIND_OF_TYPE[node.type] for node in lessons)
-    kinds.update({kind: len(highlights.of_kind(kind, _LESSON_BYTES)) for kind in ("gotcha", "decision", "pattern")})
     aims = [point_of(node) for node in _weightiest(session, "goal", most=2)] or _opening(session)
     facts = _weightiest(session, "fact", most=_MOST_FACTS)
     sections = {
-        "summary": [*(replace(aim, text=f"Asked: {aim.text}") for aim in aims), *map(_labelled, facts)],
-        "learned": [*map(_labelled, lessons), *highlights.lessons(_LESSON_BYTES)],
+        "summary": [
+            *(replace(aim, text=f"Asked: {aim.text}") for aim in aims),
+            *outcome_of(catalogue, session),
+            *map(_labelled, facts),
+        ],
+        "learned": [_labelled(node) for node in lessons],
         "context": [_labelled(node) for node in _weightiest(session, "task", "question", most=_MOST_FACTS)],
         "related": [_labelled(node) for node in _related(catalogue, session)],
     }
     topic = topic_of(session) or next((aim.text for aim in aims), "")
-    return Draft(kind=kinds.most_common(1)[0][0], topic=topic, sections=sections, basis=session.basis)
+    return Draft(
+        kind=max(kinds, key=kinds.__getitem__, default="decision"), topic=topic, sections=sections, basis=session.basis
+    )
 
 
 def written(catalogue: Catalogue, session: Session, model: Model, scanner: Scanner) -> Draft | None:
     """None if the small model doubts that the session taught anything. Raises a `ModelError`."""
     claims = sorted(session.claims, key=lambda node: node.importance)[-_MOST_SENT_CLAIMS:]
-    own = [*_opening(session), *map(_labelled, claims), *Highlights(session).of_any_kind(_SENT_BYTES)]
+    own = [*map(_labelled, claims), *conversation_of(catalogue, session, _SENT_BYTES)]
     times = {node.id: node.created for node in (*session.records, *claims)}
     own.sort(key=lambda point: times[point.sources[0]])
     others = [Point(f"(another session) {node.text}", (node.id,)) for node in _related(catalogue, session)]

@@ -52,7 +52,7 @@ def distil(vault: OpenVault, model: Model | None, *, full: bool = False, rewrite
 
 def _own_sessions(vault: OpenVault) -> Iterator[Session]:
     """Oldest first. A teammate's sessions are theirs to distil, and a note that a person has touched is final."""
-    for name, _ in reversed(vault.index.latest_sessions(-1)):
+    for name in reversed(vault.index.latest_sessions()):
         known = note.note_of(vault.index, name)
         if known and not note.is_distilled(known):
             continue

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 
 from vaultmind.handoff import reading
-from vaultmind.handoff.anchors import anchors
-from vaultmind.handoff.following import brief_for, followed_sessions
-from vaultmind.handoff.views import BRIEF_FILE, refresh_views
+from vaultmind.handoff.brief.history import claims_of
+from vaultmind.handoff.views import BRIEF_FILE, generated_pages, refresh_views
 from vaultmind.index import database
 from vaultmind.model import markdown
 from vaultmind.model.errors import FormatError, VaultError
@@ -20,7 +19,7 @@ from vaultmind.store.objects import differences, read_object, read_objects
 from vaultmind.upkeep.health.lint import Flaw
 
 _HANDOFFS_CHECKED = 5
-_CITED = re.compile(r"\[([0-9a-f]{6})\]$", re.MULTILINE)
+_CITED = re.compile(r"^[^>\n]*? \[([0-9a-f]{6})\]:", re.MULTILINE)
 _VAULT_COMMIT = re.compile(rb'"vault_commit": "([0-9a-f]{40,64})"')
 
 
@@ -44,9 +43,8 @@ def index_faults(vault: OpenVault) -> Iterator[Flaw]:
 
 def anchor_faults(vault: OpenVault) -> Iterator[Flaw]:
     refresh_views(vault)  # it does nothing if they claim to be current, and that claim is what is tested
-    sessions = followed_sessions(vault, vault.repository.worktree.name)
-    for name, text in (anchors(vault.index, sessions) | {BRIEF_FILE: brief_for(vault, sessions).text}).items():
-        if text_if_present(vault.folder / name) != vault.scanner.redact(text):
+    for name, text in generated_pages(vault).items():
+        if text_if_present(vault.folder / name) != text:
             yield Flaw("anchor", name, "It differs from what the vault gives; delete it, and it is made again.")
 
 
@@ -70,8 +68,14 @@ def handoff_doubts(vault: OpenVault) -> Iterator[Flaw]:
     for name in _own_handoffs(vault)[-1:]:
         tag = tags.read_tag(vault.branch.git, tags.handoff_refs(vault.branch.git)[name])
         brief = (read_object(vault.branch.git, f"{tag.commit}:{BRIEF_FILE}") or b"").decode(errors="replace")
-        cited = {short: vault.index.named(short, limit=2) for short in _CITED.findall(brief)}
-        if over := [short for short, nodes in cited.items() if not any(node.status == "active" for node in nodes)]:
+        cited = [node for short in dict.fromkeys(_CITED.findall(brief)) for node in vault.index.named(short, limit=1)]
+        quoted = [
+            claim
+            for record in cited
+            for claim in claims_of(vault.index, record)
+            if claim.quote and claim.quote in brief and f"{claim.quote} [reversed later" not in brief
+        ]
+        if over := list(dict.fromkeys(node.short_id for node in (*cited, *quoted) if node.status != "active")):
             told = f"{plural(len(over), 'node')} that no longer stand{'s' * (len(over) == 1)} ({', '.join(over[:5])})"
             yield Flaw("hand-off", name, f"Its brief tells of {told}; make a new one.")
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from vaultmind.handoff.brief.gather import is_pinned
 from vaultmind.index.nodes import Index
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.node import Node
+from vaultmind.model.placement import placement_of
 from vaultmind.pipeline.connector import same_claim
 from vaultmind.pipeline.scribe.words import ROUTINE, terms
 from vaultmind.secrets import Scanner
@@ -61,7 +61,7 @@ def rendered(chosen: Sequence[tuple[Node, str]]) -> str:
 
 def _lasts(node: Node) -> bool:
     if not node.is_machine_made:
-        return node.type != "decision" or is_pinned(node) or node.importance == 5
+        return node.type != "decision" or placement_of(node) == "pin" or node.importance == 5
     is_sure = node.confidence >= _LEAST_CONFIDENCE and len(terms(node.text) - ROUTINE) >= _LEAST_TERMS
     return is_sure and (node.type != "decision" or node.importance == 5)
 
@@ -79,4 +79,4 @@ def _is_overruled(index: Index, node: Node) -> bool:
 
 def _need(node: Node) -> tuple[bool, int, bool, int, float]:
     place = list(HEADINGS).index(node.type)
-    return not is_pinned(node), place, node.is_machine_made, -node.importance, -node.created.timestamp()
+    return placement_of(node) != "pin", place, node.is_machine_made, -node.importance, -node.created.timestamp()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from vaultmind.handoff.following import followed_sessions
+from vaultmind.handoff.sessions import SessionSummary, followed_sessions, latest_sessions
 from vaultmind.index.search import search
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import UsageError
@@ -17,7 +17,6 @@ from vaultmind.model.text import shorten
 from vaultmind.pipeline.capture import problems_of
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.upkeep.review.cards import Card, around, card_of
-from vaultmind.upkeep.status import SessionSummary, latest_sessions
 
 _FLAG_OF_MARKER = {flag: flag for flag in (POST_COMPACTION, CONFLICTED, CUT_OFF, AI_DETECTED)} | {
     "redacted": SECRET_REDACTED
@@ -87,7 +86,7 @@ def overview_of(vault: OpenVault, project: str) -> Overview:
         pending=sum(tally.nodes for tally in tallies if tally.status == "pending"),
         conflicted=vault.index.count(NodeFilter(statuses=(), flag=CONFLICTED)),
         problems=problems_of(vault),
-        sessions=latest_sessions(vault, _SESSIONS_LISTED),
+        sessions=latest_sessions(vault.index, _SESSIONS_LISTED),
         current_session=next(reversed(followed_sessions(vault, vault.repository.worktree.name)), ""),
     )
 

@@ -8,6 +8,7 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import UsageError
 from vaultmind.model.kinds import AI_DETECTED, CLAIM_TYPES, NODE_TYPES
 from vaultmind.model.node import Node
+from vaultmind.model.placement import placement_of, with_placement
 from vaultmind.model.record import turn_of
 from vaultmind.model.text import plural
 from vaultmind.model.times import now
@@ -83,15 +84,14 @@ def supersede(batch: Batch, old: Node, new: Node) -> None:
     batch.commit(f"Supersede with {new.type} {new.short_id}", [successor, replaced])
 
 
-def place(batch: Batch, node: Node, placement: str) -> None:
-    """Pin a node to the brief, drop it from there, or with "" leave it to the brief's own choice."""
-    if node.extra.get("brief", "") == placement:
+def place(batch: Batch, node: Node, placement: str, passage: str = "") -> None:
+    """Pin a node, or one passage of a turn, to the brief; drop it from there; or with "" leave it to the brief."""
+    if placement_of(node, passage) == placement:
         return
-    extra = {key: value for key, value in {**node.extra, "brief": placement}.items() if key != "brief" or value}
     # A record that a person edited is never updated again, and a pinned turn may still be growing.
     changed = node if node.type == "turn" else _stamped(batch, node, status=node.status)
     verb = placement.capitalize() or "Release"
-    batch.commit(f"{verb} {node.type} {node.short_id}", [replace(changed, extra=extra)])
+    batch.commit(f"{verb} {node.type} {node.short_id}", [with_placement(changed, placement, passage)])
 
 
 def _stamped(batch: Batch, node: Node, *, status: str) -> Node:

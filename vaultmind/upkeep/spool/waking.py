@@ -26,10 +26,10 @@ _FOR_SCRIBE = {
 }
 
 
-def wake(folder: str) -> None:
-    """Have the chores done in the repository that holds `folder`, if it has a vault. Returns at once."""
+def wake(folder: str, kind: str = events.WAKE) -> None:
+    """Have the watcher do its chores, or take another `kind` of event, if `folder` has a vault. Returns at once."""
     if place := locate(folder):
-        events.put(place.state_dir, events.WAKE)
+        events.put(place.state_dir, kind)
         start_watcher(place, sys.executable)
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vaultmind.handoff.views import refresh_views
+from vaultmind.handoff.views import refresh_views, write_session_brief
 from vaultmind.index import bookmarks
 from vaultmind.pipeline import capture
 from vaultmind.pipeline.capture import CaptureReport, Progress, Source
@@ -21,6 +21,7 @@ def take(vault: OpenVault, taken: list[Event]) -> CaptureReport:
         report = capture.capture(vault, _sources(vault, taken))
         _end_sessions(vault, [event for event in taken if event.kind == events.END])
     publish(vault)
+    _brief_resumed_sessions(vault, [event for event in taken if event.kind == events.RESUME])
     return report
 
 
@@ -70,6 +71,13 @@ def _sources(vault: OpenVault, taken: list[Event]) -> list[Source]:
 
 def _wants_all(event: Event) -> bool:
     return event.kind in (events.START, events.RESUME) or (event.kind != events.WAKE and not event.transcript)
+
+
+def _brief_resumed_sessions(vault: OpenVault, resumed: list[Event]) -> None:
+    worktrees = {worktree.name: worktree for worktree in vault.repository.code_worktrees()}
+    for event in resumed:
+        if (mark := bookmarks.get(vault.index, Path(event.transcript))) and mark.session:
+            write_session_brief(vault, mark.session, worktrees.get(event.worktree, vault.repository.worktree))
 
 
 def _end_sessions(vault: OpenVault, endings: list[Event]) -> None:

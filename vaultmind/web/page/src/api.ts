@@ -32,4 +32,5 @@ export function decide(verdict: "approve" | "reject", seen: { id: string; revisi
   return call("POST", "/verdicts", { verdict, revisions: Object.fromEntries(seen.map((n) => [n.id, n.revision])) });
 }
 
-export const place = (id: string, placement: string) => call("PUT", nodePath(id, "/placement"), { placement });
+export const place = (id: string, placement: string, passage = "") =>
+  call("PUT", nodePath(id, "/placement"), { placement, passage });

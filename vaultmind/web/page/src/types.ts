@@ -139,6 +139,8 @@ export interface BriefItem {
   section: string;
   text: string;
   size: number;
+  passage: string;
+  placement: string;
 }
 
 export interface Draft {
@@ -154,7 +156,7 @@ export interface Draft {
   code_commit: string;
   code_branch: string;
   patch: { files: string[]; left_out: Record<string, string> };
-  placed: { id: string; title: string; placement: string }[];
+  placed: { id: string; passage: string; title: string; placement: string }[];
   intent: VaultNode | null;
 }
 

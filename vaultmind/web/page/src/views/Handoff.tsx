@@ -8,7 +8,7 @@ import { BriefText } from "./BriefText";
 import { SessionSelect } from "./Filters";
 import { Gate } from "./Gate";
 
-const USUAL_BUDGET = 9500;
+const USUAL_BUDGET = 32000;
 const LEAST_BUDGET = 600;
 
 export function Handoff({ overview }: { overview: Overview }) {
@@ -56,14 +56,14 @@ export function Handoff({ overview }: { overview: Overview }) {
             The vault has changed since this brief was drawn up.
           </Callout>
         )}
-        <BriefText draft={draft} onPlace={(id, placement) => run(() => place(id, placement))} />
+        <BriefText draft={draft} onPlace={(item, placement) => run(() => place(item.id, placement, item.passage))} />
         {dropped.length > 0 && (
           <footer className="dropped">
             <h4>Dropped by you</h4>
-            {dropped.map(({ id, title }) => (
-              <p key={id}>
+            {dropped.map(({ id, passage, title }) => (
+              <p key={id + passage}>
                 <s>{title}</s>
-                <Button onClick={() => run(() => place(id, ""))}>Restore</Button>
+                <Button onClick={() => run(() => place(id, "", passage))}>Restore</Button>
               </p>
             ))}
           </footer>
@@ -117,7 +117,7 @@ export function Handoff({ overview }: { overview: Overview }) {
           </SessionSelect>
           <p className="faint">
             {draft.brief.left_out
-              ? `${plural(draft.brief.left_out, "statement")} left out, which the agent can search for.`
+              ? `${plural(draft.brief.left_out, "passage")} left out, which the agent can search for.`
               : "Everything fits."}
           </p>
         </section>

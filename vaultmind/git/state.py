@@ -1,0 +1,84 @@
+"""The state of a worktree, as a brief reports it."""
+
+import os
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from vaultmind.store.git import Git
+
+_MOST_COMMITS = 200
+_LOG = ("log", "--no-show-signature", "--no-color", "--format=%h %s")
+_CHANGES = {"A": "new", "D": "deleted", "U": "conflict", "?": "untracked"}
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    path: str  # an untracked folder ends in a slash
+    kind: str  # modified, new, deleted, conflict or untracked
+    is_staged: bool
+    lines: tuple[int, int] | None  # added and removed; None for a binary or untracked file
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CodeState:
+    """Commits are a short id and a subject, newest first."""
+
+    branch: str  # empty when HEAD is detached
+    head: str  # empty before the first commit
+    operation: str  # a merge, rebase or the like that is under way
+    recent_commits: list[str]
+    unpushed_commits: list[str] | None  # None where no remote has been fetched from
+    stashes: list[str]
+    changes: list[FileChange]
+
+
+def read_state(worktree: Path, since: datetime | None) -> CodeState:
+    """`recent_commits` are those made after `since`. A question that git cannot answer counts as answered with none."""
+    git = Git(worktree, {"core.hooksPath": os.devnull})
+    questions = {
+        "status": ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"),
+        # Unlike `git diff`, this never rewrites the index.
+        "lines": ("diff-index", "--numstat", "-z", "--no-renames", "--no-ext-diff", "--no-textconv", "HEAD", "--"),
+        "branch": ("symbolic-ref", "--quiet", "--short", "HEAD"),
+        "folder": ("rev-parse", "--absolute-git-dir"),
+        "head": (*_LOG, "-1", "HEAD", "--"),
+        "recent": (*_LOG, f"-{_MOST_COMMITS}", "--first-parent", f"--since={since:%Y-%m-%dT%H:%M:%S%z}", "HEAD", "--")
+        if since
+        else (*_LOG, "-0"),
+        "remote": ("for-each-ref", "--count=1", "refs/remotes/"),
+        "unpushed": (*_LOG, f"-{_MOST_COMMITS}", "HEAD", "--not", "--remotes", "--"),
+        "stashes": ("stash", "list", "--no-show-signature", "--no-color", "--format=%gd %gs"),
+    }
+    running = {name: git.start(*arguments) for name, arguments in questions.items()}
+    answers = {name: finish(b"").stdout.decode(errors="replace") for name, finish in running.items()}
+    folder = Path(answers["folder"].removesuffix("\n"))
+    return CodeState(
+        branch=answers["branch"].strip(),
+        head=answers["head"].strip(),
+        operation=next((name for file, name in _OPERATIONS.items() if (folder / file).exists()), ""),
+        recent_commits=answers["recent"].splitlines(),
+        unpushed_commits=answers["unpushed"].splitlines() if answers["remote"] else None,
+        stashes=answers["stashes"].splitlines(),
+        changes=_changes(answers["status"], answers["lines"]),
+    )
+
+
+def _changes(status: str, numstat: str) -> list[FileChange]:
+    counts = (entry.split("\t", 2) for entry in numstat.split("\0")[:-1])
+    lines = {path: (int(added), int(removed)) for added, removed, path in counts if added != "-"}
+    changes = []
+    for entry in status.split("\0")[:-1]:
+        code, path = entry[:2], entry[3:]
+        letter = "U" if code in ("AA", "DD") else next((letter for letter in "UDA?" if letter in code), "")
+        is_staged = code[0] not in " ?" and letter != "U"
+        changes.append(FileChange(path, _CHANGES.get(letter, "modified"), is_staged, lines.get(path)))
+    return changes

@@ -1,0 +1,60 @@
+"""The section "The conversation": the turns before the request in hand."""
+
+from dataclasses import dataclass, field
+
+from vaultmind.handoff.brief.history import Entry, History, ShownTurn
+from vaultmind.handoff.brief.page import Keep, Page, Passage
+from vaultmind.handoff.brief.progress import is_account, is_pinned
+from vaultmind.handoff.brief.task import said_meanwhile
+
+SECTION = "The conversation"
+_SPEAKERS = {
+    "user": "User",
+    "pasted": "Pasted",
+    "agent": "Agent",
+    "plan": "Approved plan",
+    "instructions": "Instructions",
+    "todo": "To-do list",
+    "report": "Subagent",
+    "work": "Step",
+}
+_CUT_OFF = {"interrupted": ", then interrupted", "limit": ", then cut off", "error": ", then cut off"}
+# Shares of room. A person's words cannot be found again in the code, and the last reply counts twice the first.
+_PROMPT_WEIGHT = 3.0
+_ACCOUNT_WEIGHT = 0.3
+_PASTED_WEIGHT = 0.5
+
+
+@dataclass
+class Conversation:
+    said: list[Passage] = field(default_factory=list)
+    pasted: list[Passage] = field(default_factory=list)
+
+
+def add_conversation(page: Page, history: History, used: set[Entry]) -> Conversation:
+    conversation = Conversation()
+    for number, turn in enumerate(history.turns):
+        recency = 1 + number / len(history.turns)
+        wanted = _wanted(turn) if turn not in history.in_hand else {}
+        is_first = True
+        for entry in turn.entries:
+            if entry in used or not (entry in wanted or is_pinned(entry)):
+                continue
+            ending = _CUT_OFF.get(turn.turn.ending, "") if entry is turn.final_reply else ""
+            label = _SPEAKERS[entry.label] + ending + (f" [{turn.record.short_id}]:" if is_first else ":")
+            keep: Keep = "both ends" if entry.label == "pasted" else "start"
+            passage = page.quote(SECTION, label, entry.text, entry.record, entry.key, keep=keep, spaced=is_first)
+            passage.weight = wanted.get(entry, 1) * recency
+            (conversation.pasted if entry.label == "pasted" else conversation.said).append(passage)
+            is_first = False
+    return conversation
+
+
+def _wanted(turn: ShownTurn) -> dict[Entry, float]:
+    """The entries worth showing of a turn that is over, with their weights."""
+    weights = {entry: _ACCOUNT_WEIGHT for entry in turn.entries if is_account(entry)}
+    weights |= dict.fromkeys(turn.with_label("pasted"), _PASTED_WEIGHT)
+    weights |= dict.fromkeys(turn.with_label("user"), _PROMPT_WEIGHT)
+    weights |= {question: _PROMPT_WEIGHT for question, _ in said_meanwhile(turn) if question}
+    weights |= dict.fromkeys(turn.with_label("plan"), 1.0)
+    return weights | ({turn.final_reply: 1.0} if turn.final_reply else {})

@@ -1,0 +1,177 @@
+"""A session's turns as a brief may show them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from vaultmind.model.catalogue import Catalogue, NodeFilter
+from vaultmind.model.forgotten import MARK as FORGOTTEN
+from vaultmind.model.identity import short_id
+from vaultmind.model.kinds import CONFLICTED, WITHHELD_STATUSES
+from vaultmind.model.node import Node
+from vaultmind.model.placement import passage_key, placement_of
+from vaultmind.model.record import turn_of
+from vaultmind.model.turn import Segment, SegmentLabel, Turn
+from vaultmind.nodes.work import Step, parse_steps
+from vaultmind.pipeline.scribe.words import terms
+
+_MOST_TURNS = 400
+_SHORT_REQUEST_BYTES = 160
+_MOST_TURNS_IN_HAND = 4
+_LEFT_OUT = "[left out]"
+_ONLY_MARKS = re.compile(rf"(?:(?:{re.escape(_LEFT_OUT)}|{re.escape(FORGOTTEN)})[\s.!?]*)+")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    """One thing that was said or done."""
+
+    record: Node
+    label: SegmentLabel
+    text: str
+    key: str
+    step: Step | None = None  # for the label `work`
+
+
+@dataclass(frozen=True, eq=False)
+class ShownTurn:
+    record: Node
+    turn: Turn
+    claims: Sequence[Node]  # the nodes that quote it
+
+    @property
+    def is_withheld(self) -> bool:
+        return any(node.status in WITHHELD_STATUSES for node in (self.record, *self.claims))
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.is_withheld or is_left_out(self.record)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [] if self.is_hidden else list(self._entries())
+
+    @cached_property
+    def prompt(self) -> list[Entry]:
+        """What the person sent before the agent began."""
+        began = next((at for at, entry in enumerate(self.entries) if entry.label in ("work", "todo")), None)
+        sent: list[Entry] = []
+        for entry in self.entries[:began]:
+            if entry.label in ("user", "pasted"):
+                sent.append(entry)
+            elif entry.label == "agent":
+                break
+        return sent
+
+    @property
+    def has_short_prompt(self) -> bool:
+        """Such as "yes", which means little without what came before."""
+        if self.entries and self.entries[0].label == "plan":
+            return False
+        return sum(len(entry.text.encode()) for entry in self.prompt) <= _SHORT_REQUEST_BYTES
+
+    @property
+    def final_reply(self) -> Entry | None:
+        return next(reversed(self.with_label("agent")), None)
+
+    def with_label(self, *labels: SegmentLabel) -> list[Entry]:
+        return [entry for entry in self.entries if entry.label in labels]
+
+    def _entries(self) -> Iterator[Entry]:
+        steps = 0
+        for segment in self.turn.segments:
+            if segment.label == "work":
+                for step in parse_steps(segment.text):
+                    steps += 1
+                    yield Entry(self.record, "work", step.subject, passage_key(str(steps), step.subject), step)
+            elif not _ONLY_MARKS.fullmatch(text := self._marked(segment)):
+                yield Entry(self.record, segment.label, text, segment_key(segment))
+
+    def _marked(self, segment: Segment) -> str:
+        """The segment's text, with what has since become of the nodes that quote it."""
+        text = segment.text
+        speaker = "agent" if segment.label == "plan" else segment.label
+        for node in (each for each in self.claims if each.speaker == speaker and each.quote):
+            if node.status == "superseded":
+                mark = f"[reversed later: {short_id(node.superseded_by)}]" if node.superseded_by else "[reversed later]"
+                text = text.replace(node.quote, f"{node.quote} {mark}", 1)
+            elif is_left_out(node) and not node.superseded_by:  # a merged duplicate still holds
+                text = text.replace(node.quote, _LEFT_OUT)
+            elif was_reworded(node):
+                text = text.replace(node.quote, f"{node.quote} [edited later: {node.short_id}]", 1)
+        return text
+
+
+@dataclass(frozen=True)
+class History:
+    turns: list[ShownTurn]  # oldest first
+
+    @cached_property
+    def in_hand(self) -> list[ShownTurn]:
+        """The last turn, after those whose work it only takes up again: by a hand-off, or by a word such as "go on"."""
+        turns = self.turns[-1:]
+        for earlier in reversed(self.turns[-_MOST_TURNS_IN_HAND:-1]):
+            later = turns[0]
+            if not (later.turn.continues or (earlier.turn.ending != "complete" and later.has_short_prompt)):
+                break
+            turns.insert(0, earlier)
+        return turns
+
+    @property
+    def earlier(self) -> list[ShownTurn]:
+        return self.turns[: len(self.turns) - len(self.in_hand)]
+
+    def latest(self, label: SegmentLabel) -> tuple[Entry, int] | None:
+        """The last entry with this label, and how many turns before those in hand it lies."""
+        for age, turn in enumerate(reversed(self.turns), 1 - len(self.in_hand)):
+            if found := turn.with_label(label):
+                return found[-1], max(age, 0)
+        return None
+
+
+def read_history(catalogue: Catalogue, sessions: Sequence[str], *, most_turns: int = _MOST_TURNS) -> History:
+    """The latest turns of these sessions, and the very first, which has the opening request."""
+    if not sessions:
+        return History([])
+    turns = NodeFilter(types=("turn",), statuses=(), sessions=sessions)
+    records = catalogue.nodes(turns, newest=most_turns)
+    if len(records) == most_turns and (first := catalogue.first(turns)) and first != records[0]:
+        records.insert(0, first)
+    shown = [ShownTurn(record, turn_of(record), claims_of(catalogue, record)) for record in records]
+    return History(_on_the_path(shown))
+
+
+def claims_of(catalogue: Catalogue, record: Node) -> list[Node]:
+    return catalogue.nodes(NodeFilter(turn=record.id, statuses=()))
+
+
+def segment_key(segment: Segment) -> str:
+    """A to-do list is one passage, however often it changes."""
+    return passage_key("todo" if segment.label == "todo" else segment.text)
+
+
+def is_left_out(node: Node) -> bool:
+    return node.status == "archived" or CONFLICTED in node.flags or placement_of(node) == "drop"
+
+
+def was_reworded(node: Node) -> bool:
+    return bool(node.edited_by and node.quote) and not terms(node.text) <= terms(node.quote)
+
+
+def _on_the_path(turns: list[ShownTurn]) -> list[ShownTurn]:
+    """Without the turns that were taken back, and those of a fork's parent that came after the fork."""
+    kept: list[ShownTurn] = []
+    closed: set[str] = set()
+    for shown in turns:
+        turn = shown.turn
+        if turn.session in closed and not turn.continues:
+            continue
+        places = {each.turn.key: place for place, each in enumerate(kept)} if turn.rewinds or turn.forked_from else {}
+        if turn.rewinds in places:
+            del kept[places[turn.rewinds] :]
+        elif turn.previous_key in places and kept[places[turn.previous_key]].turn.session != turn.session:
+            del kept[places[turn.previous_key] + 1 :]
+        closed = (closed | {turn.forked_from}) - {turn.session}
+        kept.append(shown)
+    return kept

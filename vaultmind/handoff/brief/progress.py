@@ -1,0 +1,204 @@
+"""The section "Where it stands": how the session ended, and the work that was in flight."""
+
+import re
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from vaultmind.handoff.brief.checks import checks_in, latest_checks
+from vaultmind.handoff.brief.history import Entry, History, ShownTurn
+from vaultmind.handoff.brief.page import CUT_MARK, Page, Passage
+from vaultmind.model.placement import placement_of
+from vaultmind.model.text import plural, shorten
+from vaultmind.model.times import display_time
+from vaultmind.nodes.work import Step, parse_todo, render_steps, render_todo
+
+SECTION = "Where it stands"
+_ENDINGS = {
+    "complete": "The agent finished its last turn, and waits for the user.",
+    "open": "The record stops in the middle of a turn, so the work may be half done.",
+    "limit": "A usage limit cut the last turn off, so the work may be half done.",
+    "error": "An error cut the last turn off, so the work may be half done.",
+    "interrupted": "The user interrupted the last turn, so the work may be half done.",
+}
+_RESULTS = {"failed": "FAILED", "unfinished": "had not finished", "refused": "was refused"}
+_TURNS_A_TODO_LIST_LASTS = 2  # untouched for longer, it has most often been abandoned
+_TURNS_A_FAILURE_LASTS = 3
+_MOST_CHECKS = 5
+_MOST_STEPS = 40
+_MOST_MESSAGES = 30
+_STEPS_IN_FULL = 6
+_LONGEST_COMMAND = 1200  # characters, of the steps shown in full
+_LONGEST_OLDER_COMMAND = 200
+_OLDER_OUTPUT_LINES = 2
+_SHORTEST_ACCOUNT = 250  # bytes
+
+
+@dataclass
+class Progress:
+    """Each list has the latest first."""
+
+    ending: list[Passage] = field(default_factory=list)
+    todo: list[Passage] = field(default_factory=list)
+    failure: list[Passage] = field(default_factory=list)
+    checks: list[Passage] = field(default_factory=list)
+    reports: list[Passage] = field(default_factory=list)
+    messages: list[Passage] = field(default_factory=list)
+    last_steps: list[Passage] = field(default_factory=list)
+    older_steps: list[Passage] = field(default_factory=list)
+
+
+def add_progress(page: Page, history: History, used: set[Entry]) -> Progress:
+    progress = Progress()
+    if not history.turns:
+        return progress
+    work = [entry for turn in history.turns for entry in turn.with_label("work")]
+    last = history.turns[-1]
+    is_cut_off = last.turn.ending != "complete"
+    in_hand = [entry for turn in history.in_hand for entry in turn.with_label("work")]
+    in_full = in_hand[-_STEPS_IN_FULL:] if is_cut_off else []
+
+    progress.ending = [page.lines(SECTION, "", [_ending(last)])]
+    progress.todo = _todo(page, history)
+    failure = _open_failure(history)
+    if failure and failure.step and failure not in in_full:
+        label = f"The last failure, not seen to be cured{_edits_since(failure, work)} [{failure.record.short_id}]:"
+        progress.failure = [page.lines(SECTION, label, _step_lines(failure.step), failure.record, failure.key)]
+    for number, entry in enumerate(latest_checks(work)[:_MOST_CHECKS]):
+        label = "" if number else "Commands that check the work, with their last results:"
+        line = f"- `{check_command(entry)}` {_result(entry.step)}{_edits_since(entry, work)}"
+        progress.checks.append(page.lines(SECTION, label, [line], entry.record, entry.key, spaced=not number))
+    _add_last_work(page, progress, history, in_full, used)
+    return progress
+
+
+def check_command(entry: Entry) -> str:
+    """On one line, and without the rest of a long script."""
+    command = "; ".join([line for line in entry.text.split("\n") if checks_in(line)] or [entry.text])
+    program = checks_in(entry.text)[-1].split()[0]
+    if (start := command.rfind(program)) > _LONGEST_OLDER_COMMAND:
+        command = f"{CUT_MARK} {command[start:]}"
+    return shorten(command, 2 * _LONGEST_OLDER_COMMAND)
+
+
+def _result(step: Step | None) -> str:
+    if step and step.status != "ok":
+        return _RESULTS[step.status]
+    # After a pipe or a semicolon, the exit status is another command's.
+    return "passed" if step and not re.search(r"[|;\n]", step.subject) else "showed no failure"
+
+
+def _ending(last: ShownTurn) -> str:
+    turn = last.turn
+    sentences = [_ENDINGS[turn.ending]]
+    if last.is_hidden:
+        sentences.append(f"That turn is left out, as {'it awaits review' if last.is_withheld else 'the user asked'}.")
+    if turn.compacted_at:
+        sentences.append(f"The agent's context was last compacted at {display_time(turn.compacted_at)}.")
+    return " ".join(sentences)
+
+
+def _todo(page: Page, history: History) -> list[Passage]:
+    if not (latest := history.latest("todo")):
+        return []
+    entry, age = latest
+    items = parse_todo(entry.text)
+    has_open_items = any(item.state != "completed" for item in items)
+    if age > (_TURNS_A_TODO_LIST_LASTS if has_open_items else 0) or not items:
+        return []
+    when = f", last changed {plural(age, 'turn')} earlier" if age else ""
+    label = f"The agent's to-do list{when} ([x] done, [>] in progress) [{entry.record.short_id}]:"
+    passage = page.lines(SECTION, label, render_todo(items).split("\n"), entry.record, entry.key)
+    passage.order.sort(key=lambda place: items[place].state == "completed")
+    return [passage]
+
+
+def _open_failure(history: History) -> Entry | None:
+    """The last failed command that has not been run again with success.
+
+    A failed check outlasts its turn. Any other command counts only while the agent may still be dealing with it.
+    """
+    recent = [entry for turn in history.turns[-_TURNS_A_FAILURE_LASTS:] for entry in turn.with_label("work")]
+    last = history.turns[-1]
+    in_flight = last.with_label("work")[-2 * _STEPS_IN_FULL :] if last.turn.ending != "complete" else []
+    passed: set[str] = set()
+    failures = []
+    for entry in reversed(recent):
+        if entry.step and entry.step.kind == "run":
+            checks = checks_in(entry.text)
+            if entry.step.status == "ok":
+                passed.update(checks or [entry.text])
+            elif entry.step.status == "failed" and not passed.issuperset(checks or [entry.text]):
+                failures += [(not checks, entry)] if checks or entry in in_flight else []
+    return min(failures, key=lambda failure: failure[0])[1] if failures else None
+
+
+def _edits_since(entry: Entry, work: list[Entry]) -> str:
+    later = (each.step for each in work[work.index(entry) + 1 :])
+    edits = sum(1 for step in later if step and step.kind == "edit" and step.status == "ok")
+    return f" ({plural(edits, 'edit')} since)" if edits else ""
+
+
+def _add_last_work(page: Page, progress: Progress, history: History, in_full: list[Entry], used: set[Entry]) -> None:
+    """The agent's messages, its subagents' reports and its steps, in the order that they happened."""
+    last = history.turns[-1]
+    entries = [entry for turn in history.in_hand for entry in turn.with_label("agent", "report", "work")]
+    if last.turn.ending == "complete":
+        # The final reply sums the steps up, and the shorter messages before it only announced them.
+        replies = [turn.final_reply for turn in history.in_hand]
+        entries = [entry for entry in entries if entry in replies or entry.label == "report" or is_account(entry)]
+    steps = [entry for entry in entries if entry.step]
+    messages = [entry for entry in entries if entry.label == "agent"]
+    too_old = {*steps[:-_MOST_STEPS], *messages[:-_MOST_MESSAGES]}
+    entries = [entry for entry in entries if is_pinned(entry) or not (entry in too_old or entry in used)]
+    used.update(entries)
+    if steps:
+        turns = " ".join(f"[{turn.record.short_id}]" for turn in history.in_hand)
+        heading = (
+            f"The latest of its {plural(len(steps), 'step')} on this request, in order, with its messages {turns}:"
+        )
+        progress.ending.append(page.lines(SECTION, "", [heading]))
+    follows_step = False
+    for _, group in groupby(entries, key=lambda entry: _repeat_key(entry, in_full)):
+        entry, *repeats = group
+        source = entry.record, entry.key
+        if entry.step:
+            lines = _step_lines(entry.step if entry in in_full else _shortened(entry.step))
+            lines[0] += f" ({len(repeats) + 1} times)" if repeats else ""
+            passage = page.lines(SECTION, "", lines, *source, spaced=not follows_step)
+            (progress.last_steps if entry in in_full else progress.older_steps).insert(0, passage)
+        elif entry.label == "report":
+            progress.reports.insert(0, page.quote(SECTION, "A subagent reported:", entry.text, *source))
+        else:
+            label = "Agent:" if steps else f"Agent [{entry.record.short_id}]:"
+            progress.messages.insert(0, page.quote(SECTION, label, entry.text, *source, keep="both ends"))
+        follows_step = entry.step is not None
+
+
+def is_account(entry: Entry) -> bool:
+    """A message that tells something, as opposed to a line that announces the next step."""
+    return entry.label == "agent" and len(entry.text.encode()) >= _SHORTEST_ACCOUNT
+
+
+def is_pinned(entry: Entry) -> bool:
+    return placement_of(entry.record, entry.key) == "pin"
+
+
+def _repeat_key(entry: Entry, in_full: list[Entry]) -> object:
+    """The same step, taken several times in a row, is shown once."""
+    return (entry.record.id, entry.step) if entry.step and entry not in in_full else entry
+
+
+def _shortened(step: Step) -> Step:
+    lines = step.output.split("\n")[:_OLDER_OUTPUT_LINES]
+    output = "\n".join(shorten(line, _LONGEST_OLDER_COMMAND) for line in lines)
+    return replace(step, subject=shorten(step.subject, _LONGEST_OLDER_COMMAND), output=output)
+
+
+def _step_lines(step: Step) -> list[str]:
+    if len(step.subject) > _LONGEST_COMMAND:
+        head, tail = step.subject[: _LONGEST_COMMAND * 2 // 3], step.subject[-_LONGEST_COMMAND // 3 :]
+        step = replace(step, subject=f"{head} {CUT_MARK} {tail}")
+    # The further lines of a command must not look like the quoted words of a person.
+    return [
+        line.replace("  > ", "    ", 1) if line.startswith("  >") else line for line in render_steps([step]).split("\n")
+    ]

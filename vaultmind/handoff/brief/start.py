@@ -1,0 +1,74 @@
+"""The start brief: what a new session is told, which is usually about something else than the last."""
+
+from collections.abc import Sequence
+
+from vaultmind.handoff.brief import memory
+from vaultmind.handoff.brief.builder import closing_lines
+from vaultmind.handoff.brief.checks import checks_in, latest_checks
+from vaultmind.handoff.brief.history import History, read_history
+from vaultmind.handoff.brief.page import Brief, Page, Passage, frame_size
+from vaultmind.handoff.brief.pins import add_pins, show_pins
+from vaultmind.handoff.brief.progress import check_command
+from vaultmind.handoff.brief.request import BriefRequest
+from vaultmind.model.catalogue import Catalogue
+from vaultmind.model.placement import passage_key, placement_of
+from vaultmind.model.text import plural, shorten
+
+_OPENING = "Notes from earlier sessions in this project. They are background, not a request."
+_CHECKS = "Commands that check this project"
+_TASKS = "Open tasks"
+_WRITTEN = "Written down"
+_SESSIONS = "Latest sessions"
+_ENDINGS = {"limit": ", cut off by a limit", "error": ", cut off by an error", "interrupted": ", interrupted"}
+_MOST_CHECKS = 4
+_TURNS_READ = 30
+_LONGEST_TITLE = 120
+_LONGEST_NODE = 500  # bytes
+
+
+def start_brief(catalogue: Catalogue, request: BriefRequest, latest_sessions: Sequence[str]) -> Brief:
+    nodes = memory.Memory(catalogue, request)
+    closing = closing_lines(catalogue, request)
+    page = Page((memory.RULES, _CHECKS, _TASKS, _WRITTEN, _SESSIONS), request.budget - frame_size(_OPENING, closing))
+    histories = [read_history(catalogue, (session,), most_turns=_TURNS_READ) for session in latest_sessions]
+
+    intent = nodes.intent()
+    rules = memory.add_nodes(page, memory.RULES, nodes.rules(), request.author)
+    checks = _add_checks(page, histories)
+    tasks = memory.add_nodes(page, _TASKS, nodes.open_tasks(), request.author)
+    written = memory.add_nodes(page, _WRITTEN, [*filter(None, [intent]), *nodes.written()], request.author)
+    sessions = [passage for history in histories for passage in _add_session(page, history)]
+    closing = show_pins(page, add_pins(page, _WRITTEN, nodes.pinned(), catalogue, request.author), closing)
+
+    room = page.room
+    for passages, share in ((rules, 0.45), (checks, 0.12), (sessions, 0.2), (tasks, 0.15), (rules, 1), (written, 1)):
+        page.take(passages, share * room, each=_LONGEST_NODE)
+    page.take(tasks, room, each=_LONGEST_NODE)
+    return page.finish(_OPENING, closing)
+
+
+def _add_checks(page: Page, histories: Sequence[History]) -> list[Passage]:
+    """For each check, the shortest command that has passed: a longer one is mostly for a single test."""
+    work = [entry for history in histories for turn in history.turns for entry in turn.with_label("work")]
+    passed = [entry for entry in work if entry.step and entry.step.status == "ok" and len(checks_in(entry.text)) == 1]
+    shortest_last = sorted(passed, key=lambda entry: -len(entry.text))
+    return [
+        page.lines(_CHECKS, "", [f"- `{check_command(entry)}`"], entry.record, entry.key, spaced=False)
+        for entry in latest_checks(shortest_last)[:_MOST_CHECKS]
+    ]
+
+
+def _add_session(page: Page, history: History) -> list[Passage]:
+    turns = [turn for turn in history.turns if turn.entries]
+    said = (entry for turn in turns for entry in turn.with_label("user", "plan"))
+    opening = next((entry.text for entry in said if placement_of(entry.record, entry.key) != "drop"), "")
+    title = next((turn.turn.session_title for turn in reversed(turns) if turn.turn.session_title), opening)
+    if not title:
+        return []
+    last = history.turns[-1].turn
+    details = f"{plural(last.ordinal + 1, 'turn')} in {last.client}{_ENDINGS.get(last.ending, '')}"
+    line = (
+        f'- {last.ended or last.started:%Y-%m-%d}, {details}: "{shorten(title, _LONGEST_TITLE)}" '
+        f"(`git vault brief --session {last.session[:13]}`)"
+    )
+    return [page.lines(_SESSIONS, "", [shorten(line, 400)], turns[-1].record, passage_key("title"), spaced=False)]

@@ -1,0 +1,107 @@
+"""The section "The task": what the developer has asked for."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from vaultmind.handoff.brief.history import Entry, History, ShownTurn
+from vaultmind.handoff.brief.page import Keep, Page, Passage
+from vaultmind.model.node import Node
+from vaultmind.model.placement import passage_key
+from vaultmind.model.text import plural
+
+SECTION = "The task"
+_PASTED_WEIGHT = 0.5
+
+
+@dataclass
+class Task:
+    note: list[Passage] = field(default_factory=list)
+    request: list[Passage] = field(default_factory=list)
+    answered: list[Passage] = field(default_factory=list)  # the exchange that a short request follows
+    instructions: list[Passage] = field(default_factory=list)
+    plan: list[Passage] = field(default_factory=list)
+    earlier_plan: list[Passage] = field(default_factory=list)
+    origin: list[Passage] = field(default_factory=list)  # the session's title and opening request
+    used: set[Entry] = field(default_factory=set)  # so that no other section repeats them
+
+
+def add_task(page: Page, history: History, note: str, intent: Node | None) -> Task:
+    task = Task()
+    writer = _Writer(page, task.used)
+    if note.strip():
+        task.note.append(page.quote(SECTION, "The developer's note for this hand-off:", note))
+    if intent:
+        label = f"The developer's stated intent, of {intent.created:%Y-%m-%d} [{intent.short_id}]:"
+        task.note.append(page.quote(SECTION, label, intent.text, intent))
+    for turn in history.in_hand:
+        task.request += writer.request("Then the user said" if task.request else "The request in hand", turn)
+    if history.earlier and history.in_hand[0].has_short_prompt:
+        task.answered = writer.exchange_before(history.earlier[-1])
+    for entry in [entry for turn in history.in_hand for entry in turn.with_label("instructions")][-2:]:
+        task.instructions.append(writer.quote("The instructions of the command or skill being followed", entry))
+    if latest := history.latest("plan"):
+        plan, age = latest
+        if age:
+            label = f"A plan approved {plural(age, 'turn')} earlier, perhaps done since"
+            task.earlier_plan.append(writer.quote(label, plan))
+        else:
+            task.plan.append(writer.quote("The approved plan", plan))
+    task.origin = writer.origin(history)
+    return task
+
+
+class _Writer:
+    def __init__(self, page: Page, used: set[Entry]) -> None:
+        self._page, self._used = page, used
+
+    def quote(self, label: str, entry: Entry, keep: Keep = "start") -> Passage:
+        self._used.add(entry)
+        label = f"{label} [{entry.record.short_id}]:"
+        passage = self._page.quote(SECTION, label, entry.text, entry.record, entry.key, keep=keep)
+        passage.weight = _PASTED_WEIGHT if entry.label == "pasted" else 1
+        return passage
+
+    def prompt(self, label: str, turn: ShownTurn) -> list[Passage]:
+        first = {"user": label, "pasted": f"{label}, pasted"}
+        later = {"user": "The user goes on", "pasted": "Pasted with it"}
+        return [
+            self.quote((later if number else first)[entry.label], entry, "both ends")
+            for number, entry in enumerate(turn.prompt)
+        ]
+
+    def request(self, label: str, turn: ShownTurn) -> list[Passage]:
+        passages = self.prompt(label, turn)
+        for question, entry in said_meanwhile(turn):
+            if question:
+                passages += [self.quote("The agent asked", question), self.quote("The user answered", entry)]
+            else:
+                passages.append(self.quote("The user added, during the work", entry))
+        return passages
+
+    def exchange_before(self, turn: ShownTurn) -> list[Passage]:
+        passages = self.prompt("The request before it", turn)
+        if reply := turn.final_reply:
+            label = "The agent's reply to that, which the request in hand follows"
+            passages.append(self.quote(label, reply, "both ends"))
+            passages[-1].weight = 2
+        return passages
+
+    def origin(self, history: History) -> list[Passage]:
+        passages = []
+        if titled := next((each for each in reversed(history.turns) if each.turn.session_title and each.entries), None):
+            label, title = "The client's title for the session:", titled.turn.session_title
+            passages.append(self._page.quote(SECTION, label, title, titled.record, passage_key("title")))
+        opening = next((turn for turn in history.turns if turn.prompt), None)
+        if opening and opening.prompt[0] not in self._used:
+            age = len(history.earlier) - history.turns.index(opening)
+            passages += self.prompt(f"The session's opening request, {plural(age, 'turn')} earlier", opening)
+        return passages
+
+
+def said_meanwhile(turn: ShownTurn) -> list[tuple[Entry | None, Entry]]:
+    """What the person said after the prompt, each with the agent's question if it answers one."""
+    return [
+        (before if before.label == "agent" and before.text.rstrip().endswith(("?", "？")) else None, entry)
+        for before, entry in pairwise(turn.entries)
+        if entry.label == "user" and entry not in turn.prompt
+    ]

@@ -1,0 +1,134 @@
+"""The briefs of an open vault: gathering what the builders need, and scanning what they return."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from vaultmind.git.state import read_state
+from vaultmind.handoff.brief import (
+    DEFAULT_BUDGET,
+    HOOK_BUDGET,
+    MINIMUM_BUDGET,
+    START_BUDGET,
+    Brief,
+    BriefRequest,
+    handoff_brief,
+    start_brief,
+)
+from vaultmind.handoff.sessions import RECENT, SessionSummary, choose_session, latest_sessions, session_chain
+from vaultmind.index import bookmarks
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.node import Node
+from vaultmind.model.text import printable
+from vaultmind.model.times import now
+from vaultmind.pipeline.vault import OpenVault
+from vaultmind.store.repository import Worktree
+
+_SESSIONS_LISTED = 4
+_STILL_RUNNING = timedelta(minutes=3)  # a turn that is open, and was active this lately, may be in another terminal
+
+
+def brief_for(
+    vault: OpenVault,
+    sessions: tuple[str, ...],
+    worktree: Worktree | None,
+    *,
+    budget: int = DEFAULT_BUDGET,
+    note: str = "",
+    personal: tuple[Node, ...] = (),
+    unread_sessions: int = 0,
+) -> Brief:
+    """The hand-off brief, with what git says of `worktree` if one is given."""
+    request = replace(
+        _request(vault, budget, personal),
+        sessions=sessions,
+        note=vault.scanner.scrub(printable(note)),
+        unread_sessions=unread_sessions,
+    )
+    if worktree:
+        request = _with_code(vault, request, worktree)
+    return _scanned(vault, request, lambda fitted: handoff_brief(vault.index, fitted))
+
+
+def start_brief_for(vault: OpenVault, worktree: Worktree, personal: tuple[Node, ...], budget: int) -> Brief:
+    recent = latest_sessions(vault.index, 3 * _SESSIONS_LISTED, author=vault.repository.author)
+    recent.sort(key=lambda session: session.worktree != worktree.name)
+    listed = [session.id for session in recent if not session.is_scripted][:_SESSIONS_LISTED]
+    request = _request(vault, min(budget, START_BUDGET), personal)
+    return _scanned(vault, request, lambda fitted: start_brief(vault.index, fitted, listed))
+
+
+def new_session_brief(
+    vault: OpenVault, worktree: Worktree, personal: tuple[Node, ...], budget: int = HOOK_BUDGET
+) -> Brief:
+    """The start brief, or the hand-off brief while this worktree has a session that waits to be carried on."""
+    if session := cut_off_session(vault, worktree):
+        since, until = waiting_time(session)
+        if since <= now() < until:
+            chain = session_chain(vault.index, session.id)
+            return brief_for(vault, chain, worktree, budget=min(budget, HOOK_BUDGET), personal=personal)
+    return start_brief_for(vault, worktree, personal, budget)
+
+
+def cut_off_session(vault: OpenVault, worktree: Worktree) -> SessionSummary | None:
+    """The user's last session in this worktree, if it was cut off and has not been handed off."""
+    session = choose_session(vault, worktree.name).chosen
+    if session is None or session.ending == "complete" or session.is_handed_off:
+        return None
+    is_own = session.worktree == worktree.name and session.author.casefold() == vault.repository.author.casefold()
+    return session if is_own else None
+
+
+def waiting_time(session: SessionSummary) -> tuple[datetime, datetime]:
+    """From when until when a new session is given this one to carry on."""
+    since = session.last_active + (_STILL_RUNNING if session.ending == "open" else -RECENT)
+    return since, session.last_active + RECENT
+
+
+def _request(vault: OpenVault, budget: int, personal: tuple[Node, ...]) -> BriefRequest:
+    folder, top = vault.folder, vault.repository.main_path
+    location = f"{folder.relative_to(top)}/" if folder.is_relative_to(top) else vault.scanner.scrub(f"{folder}/")
+    if folder.is_relative_to(top) and len(vault.repository.code_worktrees()) > 1:
+        location += " of the main worktree"
+    return BriefRequest(author=vault.repository.author, budget=budget, personal=personal, vault_folder=location)
+
+
+def _with_code(vault: OpenVault, request: BriefRequest, worktree: Worktree) -> BriefRequest:
+    scrub = vault.scanner.scrub
+    turns = NodeFilter(types=("turn",), statuses=(), sessions=request.sessions)
+    first = vault.index.first(turns) if request.sessions else None
+    if worktree.path != vault.folder:  # a personal or named vault has no code
+        state = read_state(worktree.path, first.created if first else None)
+        request = replace(request, code=state, worktree=scrub(str(worktree.path)))
+    if first is None:
+        return request
+    [last] = vault.index.nodes(turns, newest=1)
+    ran_in = str(last.extra.get("worktree", ""))
+    if ran_in not in ("", worktree.name) and last.author.casefold() == request.author.casefold():
+        paths = {each.name: scrub(str(each.path)) for each in vault.repository.code_worktrees()}
+        request = replace(request, other_worktree=paths.get(ran_in, f"{ran_in}, since removed"))
+    transcripts = [path for path in bookmarks.of_session(vault.index, request.sessions[-1]) if path.exists()]
+    return replace(request, transcript=scrub(_without_home_name(transcripts[-1])) if transcripts else "")
+
+
+def _without_home_name(transcript: Path) -> str:
+    """Clients name a folder after the project's whole path, in which scrubbing would not know the user's home."""
+    home = re.sub(r"\W+|_", "-", str(Path.home())).strip("-")
+    return "/".join("*" if home and home in part else part for part in str(transcript).split("/"))
+
+
+def _scanned(vault: OpenVault, request: BriefRequest, build: Callable[[BriefRequest], Brief]) -> Brief:
+    """Git's answers have not been scanned yet, and clean passages can look like a secret side by side."""
+    scanner, budget = vault.scanner, request.budget
+    while True:
+        brief = build(request)
+        text = scanner.redact(brief.text)
+        excess = len(text.encode()) - budget  # a mark may be longer than what it replaces
+        if text == brief.text:
+            return replace(brief, text=text)
+        if excess <= 0 or request.budget == MINIMUM_BUDGET:
+            items = tuple(replace(item, text=scanner.redact(item.text)) for item in brief.items)
+            return replace(brief, text=text, items=items)
+        request = replace(request, budget=max(request.budget - excess, MINIMUM_BUDGET))

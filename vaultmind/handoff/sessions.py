@@ -1,0 +1,144 @@
+"""The sessions in a vault, and which of them the user means to hand off."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from vaultmind.index.nodes import Index
+from vaultmind.model.catalogue import NodeFilter
+from vaultmind.model.errors import NotFoundError
+from vaultmind.model.record import turn_of
+from vaultmind.model.text import shorten
+from vaultmind.model.times import format_time
+from vaultmind.pipeline.vault import OpenVault
+
+RECENT = timedelta(days=1)  # how long a cut-off session is taken to be waiting for a hand-off
+CLOSE = timedelta(minutes=30)  # two sessions that were active this near each other may either be meant
+
+_TURNS = NodeFilter(types=("turn",), statuses=())
+_CANDIDATES = 12
+_MOST_SIDE_TURNS = 3
+_LONGEST_CHAIN = 20
+_LONGEST_TITLE = 80
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionSummary:
+    id: str
+    client: str
+    turns: int
+    last_turn: datetime  # when it began
+    title: str  # the client's, or else the start of the opening request
+    last_active: datetime
+    ending: str  # of the last turn
+    worktree: str  # `main`, or `linked-` and git's name for it
+    author: str
+    is_scripted: bool  # a program ran the client
+    is_side_session: bool  # a few turns that edited nothing and left nothing half done
+    is_handed_off: bool  # from this clone, since it was last active
+
+
+@dataclass(frozen=True)
+class SessionChoice:
+    chosen: SessionSummary | None
+    rivals: tuple[SessionSummary, ...] = ()  # others that the user may well mean, the latest first
+
+
+def latest_sessions(index: Index, limit: int, *, author: str = "", worktree: str = "") -> list[SessionSummary]:
+    """By last activity, the latest first."""
+    return [summary_of(index, each) for each in index.latest_sessions(limit, author=author, worktree=worktree)]
+
+
+def summary_of(index: Index, session: str) -> SessionSummary:
+    own = replace(_TURNS, sessions=(session,))
+    records = index.nodes(own, newest=_MOST_SIDE_TURNS + 1)
+    turns = [turn_of(record) for record in records]
+    last, first = turns[-1], index.first(own) or records[0]
+    last_active = last.ended or last.started
+    # A question that met the limit before any answer has nothing to carry on.
+    is_at_rest = last.ending == "complete" or last.is_scripted or not any(t.final_reply or t.steps for t in turns)
+    has_worked = len(turns) > _MOST_SIDE_TURNS or any(turn.files or turn.continues for turn in turns)
+    return SessionSummary(
+        id=session,
+        client=last.client,
+        turns=index.count(own),
+        last_turn=last.started,
+        title=shorten(index.session_title(session) or first.title, _LONGEST_TITLE),
+        last_active=last_active,
+        ending=last.ending,
+        worktree=str(records[-1].extra.get("worktree", "")),
+        author=records[-1].author,
+        is_scripted=last.is_scripted,
+        is_side_session=is_at_rest and not has_worked,
+        is_handed_off=index.remembered(_handed_off_key(session)) == format_time(last_active),
+    )
+
+
+def choose_session(vault: OpenVault, worktree: str, named: str | None = None) -> SessionChoice:
+    """The named session, or else the user's latest in this worktree, in another, or failing those anyone's."""
+    index, author = vault.index, vault.repository.author
+    if named:
+        session = named_session(index, named)
+        return SessionChoice(summary_of(index, session) if index.first(replace(_TURNS, sessions=(session,))) else None)
+    candidates = (
+        latest_sessions(index, _CANDIDATES, author=author, worktree=worktree)
+        or latest_sessions(index, _CANDIDATES, author=author)
+        or latest_sessions(index, 1)
+    )
+    chosen = next((each for at, each in enumerate(candidates) if not _gives_way(each, candidates[at + 1 :])), None)
+    if chosen is None:
+        return SessionChoice(None)
+    chain = session_chain(index, chosen.id)
+    rivals = [
+        other
+        for other in candidates
+        if other.id not in chain
+        and not (other.is_scripted or other.is_handed_off)
+        and (other.last_active > chosen.last_active - CLOSE or _waits(other, chosen))
+    ]
+    return SessionChoice(chosen, tuple(rivals))
+
+
+def followed_sessions(vault: OpenVault, worktree: str, named: str | None = None) -> tuple[str, ...]:
+    """The chosen session, after those that it continues."""
+    chosen = choose_session(vault, worktree, named).chosen
+    return session_chain(vault.index, chosen.id) if chosen else ()
+
+
+def session_chain(index: Index, session: str) -> tuple[str, ...]:
+    """The session, after all that it was forked from or handed off from."""
+    chain = [session]
+    for later in chain:
+        if len(chain) < _LONGEST_CHAIN:
+            chain += [earlier for earlier in index.sessions_before(later) if earlier not in chain]
+    return tuple(reversed(chain))
+
+
+def named_session(index: Index, name: str) -> str:
+    matches = index.sessions(name)
+    if name in matches or len(matches) == 1:
+        return name if name in matches else matches[0]
+    problem = f"{len(matches)} sessions start" if matches else "No session starts"
+    raise NotFoundError(f"{problem} with {name!r}; `git vault sessions` lists them.")
+
+
+def note_handed_off(index: Index, session: SessionSummary) -> None:
+    index.remember(_handed_off_key(session.id), format_time(session.last_active))
+
+
+def _gives_way(session: SessionSummary, older: list[SessionSummary]) -> bool:
+    if session.is_scripted and session.is_side_session and any(not other.is_scripted for other in older):
+        return True
+    is_one_shot = session.is_scripted and session.turns == 1 and session.ending == "complete"
+    # Real work done since then shows that the user has moved on.
+    last_work = next((other for other in older if not (other.is_side_session or other.is_scripted)), None)
+    return (session.is_side_session or is_one_shot) and last_work is not None and _waits(last_work, session)
+
+
+def _waits(session: SessionSummary, later: SessionSummary) -> bool:
+    """It was cut off in the middle of real work shortly before `later`, and nobody has taken it up."""
+    is_cut_off = session.ending != "complete" and not (session.is_side_session or session.is_handed_off)
+    return is_cut_off and later.last_active - session.last_active < RECENT
+
+
+def _handed_off_key(session: str) -> str:
+    return f"handed off:{session}"

@@ -1,0 +1,57 @@
+"""Splitting a text at the places where it can be cut and still be read."""
+
+import re
+from collections.abc import Iterator
+
+_PART_BYTES = 320  # a longer paragraph is split into lines, and a longer line into sentences
+_LONGEST_PART = 500  # characters; a sentence past this is split between words
+_FENCE = re.compile(r"\s*(?:```|~~~)")
+# Not before a bracket, which belongs to the sentence that it follows.
+_SENTENCE_END = re.compile(r"(?<=[^\s\d.]{2}[.!?]\s)(?=[^\s\[(])|(?<=[。！？])")
+_WORDS = re.compile(rf".{{1,{_LONGEST_PART}}}(?:\s+|\Z)|.{{{_LONGEST_PART}}}", re.DOTALL)
+_LEAD_IN = re.compile(r"\s*(?:#{1,6} .*|\*\*[^*]*\*\*|.*[:：]\**|[-*_]{3,}|```.*)\s*")
+
+
+def split_parts(text: str) -> list[str]:
+    """Paragraphs, or the lines and sentences of long ones, which joined give `text` again.
+
+    A heading, or a line that ends in a colon, is one part with what follows it.
+    """
+    parts: list[str] = []
+    lead_in = ""
+    for piece in _pieces(text):
+        if not piece.strip() and parts and not lead_in:
+            parts[-1] += piece
+        elif len(lead_in + piece) < _PART_BYTES and _LEAD_IN.fullmatch(piece):
+            lead_in += piece
+        else:
+            parts.append(lead_in + piece)
+            lead_in = ""
+    return [*parts, lead_in] if lead_in else parts
+
+
+def _pieces(text: str) -> Iterator[str]:
+    for paragraph in _paragraphs(text):
+        if _is_short(paragraph):
+            yield paragraph
+            continue
+        for line in paragraph.splitlines(keepends=True):
+            for sentence in [line] if _is_short(line) else _SENTENCE_END.split(line):
+                yield from _WORDS.findall(sentence)
+
+
+def _paragraphs(text: str) -> Iterator[str]:
+    lines: list[str] = []
+    in_fence = False
+    for line in text.splitlines(keepends=True):
+        if lines and line.strip() and not lines[-1].strip() and not in_fence:
+            yield "".join(lines)
+            lines = []
+        lines.append(line)
+        if _FENCE.match(line):
+            in_fence = not in_fence
+    yield "".join(lines)
+
+
+def _is_short(text: str) -> bool:
+    return len(text.encode()) <= _PART_BYTES
