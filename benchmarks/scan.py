@@ -13,6 +13,7 @@ from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_cla
 
 from vaultmind.secrets import Scanner, scan_for_secrets
 
+VALUE = "Zq1xw9"
 # A start, then a unit repeated to fill the line.
 WORST_CASES = [
     *(("", unit) for unit in ("password", "password=", "password ", 'password="', "password is ", "token:", "key_")),
@@ -22,7 +23,14 @@ WORST_CASES = [
     *(("", unit) for unit in ("-----BEGIN PRIVATE KEY----- ", "PuTTY-User-Key-File-2:", "password=Zq1 ", "密码")),
     *((start, unit) for start in ("password", "password=", "BEGIN PRIVATE KEY") for unit in (" ", "\\", "1", "aB ")),
     *(("", unit) for unit in ("|-", "+-", "|password| |-| ", "│pw│ ├─┤ ", "user ab pass ")),
-    *(("|password| |-| ", unit) for unit in ("|Zq1xw9| ", "|a| ", "-", "\\")),
+    *(("|password| |-| ", unit) for unit in (f"|{VALUE}| ", "|a| ", "-", "\\")),
+    *(("", unit) for unit in ("password,", "password,a\n", "pw\t", "pw  a  ", '("a","pw"),', "<tr><td>pw</td>", "|pw")),
+    *(("user,password\n", unit) for unit in (f"a,{VALUE}\n", "a,pw\n", "abc,pw,d\n", "\n", '"', "-\n")),
+    *(("(a, password) VALUES ", unit) for unit in (f"(1,'{VALUE}'),", "(", "'", " ")),
+    *(("", unit) for unit in ('name:"pw",', "pw value=", "pw for a ", "pw[", "login('a',", '"aB3xyz",', "pw aB3 ")),
+    *(("", unit) for unit in ("cHc9YUIz", "%3D", "pw%3DaB3xyz%26", "a1/", "aB3d" * 16 + "\n", "\n> ", "&quot;", " -p")),
+    *(("password=", unit) for unit in ("word ", "aB3#!")),
+    *(("", unit) for unit in ("ssh -a a@b.io ", "cookie:{", "\t/", "phrase abc ")),
     ("", "a@corp.io:"),
     ("PRIVATE ", "aB3d" * 16 + " "),
 ]

@@ -1,28 +1,29 @@
-"""Find values that a name gives away: in settings, code, flags, headers, queries and sentences.
-
-No pattern here tells a line break from a space, so joining lines neither hides a secret nor makes one.
-"""
+"""Find values that a name gives away: in settings, code, flags, headers, queries and sentences."""
 
 import re
 from collections.abc import Iterator
 
 from vaultmind.secrets import values
 from vaultmind.secrets.finding import SecretSpan
-from vaultmind.secrets.names import Holds, what_it_holds
+from vaultmind.secrets.mentions import Mention
+from vaultmind.secrets.names import Holds, fits
 from vaultmind.secrets.view import View, compiled
 
 QUOTE = r"\\*+[\"'`]"
 _BARE = r"(?:[^\s\"'`\\]|\\++(?![\"'`\s]|$))"
 _HEAD = 128
-_FOLLOWING = r"[&;,][A-Za-z_][\w.-]*+=|;[A-Z][a-z]+$|</|&amp;|[^\x00-\u024f•…]"
+_LONGEST_PHRASE = 300
+_FOLLOWING = r"[&;,][A-Za-z_][\w.-]*+=|;[A-Z][a-z]+$|</|\]\]>|&amp;|[^\x00-\u024f•…]"
+_ALONE = r"(?<=[=\s])(?:(?!</|[&;][A-Za-z_ ]{3,}+=)[!-~]){10,128}+[ \r]*+(?:\n|$)"
 _NEXT_SETTING = r"[A-Za-z_][\w.-]*+=(?!=|$)"
 _ALWAYS_SECRET = r"(?i)(?:api[_-]?key|(?:api|auth|access)[_-]?token|psk)$"
 _TYPE = r"(?::\s*+&?(?:'static\s++)?[a-z_\[\]]{3,16}+(?:\s*+\|\s*+none)?|\s++string|\[\d*\])"
 _EQUALS = rf"{_TYPE}?\s*+(?::=|=>|[?!=]?==?|<-)|\s*+:(?![:-])"
-_WRAPPER = rf"(?:\[|(?:new\s++)?(?:some|string(?:::from)?|secret(?:str|string)?|securestring)\()(?={QUOTE})"
+_WRAPPER = (
+    rf"(?:\[|(?:new\s++)?(?:some|string(?:::from)?|secret(?:str|string)?|securestring|md5|sha[12]?)\()(?={QUOTE})"
+)
 _ASSIGNED = (
     rf"(?:{QUOTE})?\]?\*{{0,2}}(?:{_EQUALS})(?:\*\*(?=\s))?\s*+(?:[|>]-?\s++|{_WRAPPER}|(?:{QUOTE}){{2}}(?={QUOTE}))?"
-    rf"|(?:{QUOTE})?,?\s++(?:{QUOTE})?value(?:{QUOTE})?\s*+[:=]\s*+"  # a name, then a field called `value`
     r"|>(?=[^<\s]{4,200}+</)"  # XML
 )
 _ARGUMENT = rf"(?:\(|{QUOTE}\s*+,\s*+|(?:{QUOTE}[)\]])?\s*+(?:\|\||\?\?|\bor\b)\s*+)(?=b?{QUOTE})|:-"
@@ -36,57 +37,81 @@ _SAID = rf"[`*]{{0,2}}(?:{_WHOSE}|\s++\(\w{{1,20}}+\))?(?:{_IS}|:|'s|\s++[-=|?]>
 _WAYS = rf"(?P<assigned>{_ASSIGNED})|(?P<argument>{_ARGUMENT})|(?P<said>{_SAID})|(?P<next_to>\s++)"
 
 
-def _after_stem(value_start: str) -> str:
-    """The rest of a name and the way to its value. It takes nothing in, so that one name cannot hide the next."""
-    return rf"(?=[\w-]{{0,40}}+(?![.;)}}])()(?:{_WAYS})(?={value_start}))"
-
-
-_CHOSEN = _after_stem(rf"(?:[bru@]?{QUOTE})?{_BARE}{{4}}|{QUOTE}\w++ ")
-_GENERATED = _after_stem(rf"[bru@]?{QUOTE}{_BARE}{{8}}|(?<==){_BARE}{{8}}|{_BARE}{{12}}")
-_STEMS = (
-    *((stem, _CHOSEN) for stem in ("pass", "pw", "secret")),
-    *((stem, _GENERATED) for stem in ("key", "token", "auth", "cred", "salt", "psk")),
-    ("sess", "(?=(?:ion)?id=)" + _GENERATED),
-    ("_pat", r"\b" + _GENERATED),
+_TO_VALUE = rf"(?![.;)}}])(?:{_WAYS})(?=[brune@$]?{QUOTE}{_BARE}|{_BARE}{{4}}|\w++ \w++ \w)"
+# The four groups in which Google shows an app password; or words up to the end of a line, a sentence or a clause.
+_PHRASE = (
+    r"[a-z]{4}(?: [a-z]{4}){3}(?= (?:and|but|for|if|in|so|to)\b| \W)"
+    r"|[^\W_][\w'!@$&*-]*+(?: [\w'!@$&*-]++){2,23}?(?=[ \r]*+(?:\n|$|#)|[.,;`\"<]|\\++\"| (?:and|but) (?:it|I|the)\b)"
 )
 
 
-def assignment_findings(view: View) -> Iterator[SecretSpan]:
-    for stem, rest in _STEMS:
-        if stem not in view.folded:
-            continue
-        covered = 0
-        for match in view.matches(stem, rest):
-            if match.start() >= covered and (finding := _judged(view, match)):
-                covered = finding.end
-                yield finding
+def assignment_findings(view: View, mentions: list[Mention]) -> Iterator[SecretSpan]:
+    covered = 0
+    for mention in mentions:
+        match = compiled(_TO_VALUE).match(view.folded, mention.end) if mention.end > covered else None
+        if match and (finding := _phrase(view, mention, match) or _judged(view, mention, match)):
+            covered = finding.end
+            yield finding
 
 
-def _judged(view: View, match: re.Match[str]) -> SecretSpan | None:
-    way = str(match.lastgroup)
-    name, word_before = _name_ending_at(view.text, match.end(1))
-    holds = what_it_holds(name, word_before)
-    # `pass` is also a statement and a verb, and `:secret:` a part of an AWS resource name.
-    if (
-        holds is None
-        or (name == "pass" and match[way].split() in ([], ["to"]))
-        or view.text.endswith(":secret:", 0, match.end(way))
-    ):
+def _phrase(view: View, mention: Mention, match: re.Match[str]) -> SecretSpan | None:
+    """A passphrase with spaces in it."""
+    way, name = match.lastgroup, mention.name
+    if mention.holds not in (Holds.PASSWORD, Holds.SECRET) and not name.lower().endswith("psk"):
         return None
-    start, end, quoted = value_at(view, match.end(way))
+    start, end, quoted = value_at(view, match.end())
+    if not quoted:
+        # "first pass: …" and "the secret is …" begin many a sentence.
+        if way == "next_to" or (name.lower() in ("pass", "secret") and (way == "said" or mention.word_before)):
+            return None
+        end = phrase_end(view.text, start)
+    is_setting = (name.isupper() and "_" in name and (quoted or match[0] == "=")) or name.startswith("--")
+    is_expected = is_setting or (quoted and (way == "said" or compiled(r"(?i)phrase|psk").search(name) is not None))
+    phrase = view.text[start:end].split()
+    if len(phrase) > 1 and not quoted and (values.is_unusual(phrase[0]) or phrase[1] in values.PLAIN):
+        is_expected = False  # more likely a password and the rest of a sentence
+    is_secret = values.is_phrase(phrase, is_expected=is_expected)
+    return SecretSpan(start, end, "password") if is_secret else None
+
+
+def phrase_end(text: str, start: int) -> int:
+    """Where an unquoted passphrase that starts here would end."""
+    words = compiled(_PHRASE).match(text, start, start + _LONGEST_PHRASE)
+    return words.end() if words else start
+
+
+def _judged(view: View, mention: Mention, match: re.Match[str]) -> SecretSpan | None:
+    way = str(match.lastgroup)
+    _, _, name, word_before, holds = mention
+    # `pass` is also a statement and a verb, and `:secret:` a part of an AWS resource name.
+    if (name == "pass" and match[0].split() in ([], ["to"])) or view.text.endswith(":secret:", 0, match.end()):
+        return None
+    start, end, quoted = value_at(view, match.end())
     value = values.unescaped(view.text[start:end])
-    if way == "next_to" and (name.startswith("-") or name == "requirepass" or word_before == "env"):
+    if way == "next_to" and "\n" in match[0] and _is_row(view.text, mention, value):
+        return None
+    if (
+        way == "next_to"
+        and holds is not Holds.COOKIE
+        and (name.startswith("-") or name == "requirepass" or word_before == "env")
+    ):
         way = "flag"
-    if way == "argument" and match[way] == "(" and holds is Holds.PASSWORD and values.is_unusual(value):
+    if way == "argument" and match[0] == "(" and holds is Holds.PASSWORD and values.is_unusual(value):
         way = "assigned"
-    tight = match[way] == "=" if way == "assigned" else way == "flag"
+    tight = match[0] == "=" if way == "assigned" else way == "flag"
     if not (quoted or tight) and _reads_on(view.text, start, end):
         return None
-    if holds is Holds.MAYBE and name == "key" and ":" in match[way] and value.islower():
+    if holds is Holds.MAYBE and name == "key" and ":" in match[0] and value.islower():
         return SecretSpan(start, end, holds.value) if _is_hex_key(view.text, start, end) else None
     if not _is_secret(value, holds, name, way, quoted=quoted, tight=tight):
         return None
     return SecretSpan(start, end if quoted else whole_end(view, start, end), holds.value)
+
+
+def _is_row(text: str, mention: Mention, value: str) -> bool:
+    """The name ends a line of headings, and the value is the whole line below: a table, which has its own rule."""
+    headings = text[max(mention.start - 40, 0) : mention.start].rpartition("\n")[2]
+    return any(separator in headings and separator in value for separator in ",;|:")
 
 
 def _reads_on(text: str, start: int, end: int) -> bool:
@@ -112,7 +137,7 @@ def _name_ending_at(text: str, end: int) -> tuple[str, str]:
 def value_at(view: View, position: int) -> tuple[int, int, bool]:
     """The span of the value at a position, or of its head if it is long and bare, and whether it is quoted."""
     text = view.text
-    opening = compiled(rf"[bru@]?({QUOTE})|\*\*|[“‘«]").match(text, position)
+    opening = compiled(rf"[bruNE@$]?({QUOTE})|\*\*|[“‘«]").match(text, position)
     start = opening.end() if opening else position
     if opening and opening[1]:
         end = text.find(opening[1], start, start + _HEAD)
@@ -121,6 +146,9 @@ def value_at(view: View, position: int) -> tuple[int, int, bool]:
             return start, end, True
     bare = compiled(rf"{_BARE}*+").match(text, start, start + _HEAD)
     assert bare
+    # A generated password may hold, or end with, what would otherwise be the punctuation round it.
+    if compiled(_ALONE).match(text, start) and values.is_jumbled(bare[0]):
+        return start, start + len(bare[0].rstrip(".,")), False
     return start, start + len(_trimmed(bare[0])), False
 
 
@@ -140,14 +168,13 @@ def _trimmed(bare: str) -> str:
     return bare if bare.endswith("...") else bare.removesuffix("**").rstrip(".,;:)]}»?\\").removesuffix("**")
 
 
-def is_said_to_be_secret(value: str, holds: Holds, name: str) -> bool:
-    """For a value that prose, rather than code, gives this name."""
-    return _is_secret(values.unescaped(value), holds, name, "said", quoted=False, tight=False)
-
-
 def _is_secret(value: str, holds: Holds, name: str, way: str, *, quoted: bool, tight: bool) -> bool:
     if not quoted and (values.is_code(value) or (not tight and compiled(_NEXT_SETTING).match(value))):
         return False
+    if holds is Holds.COOKIE:
+        return way == "assigned" and _is_session_cookie(name, value, tight=tight)
+    if "cookie" in name.lower() and not fits(holds, value):
+        return False  # the rule for cookies judges each of a list
     if holds is Holds.MAYBE:
         return _is_unexplained(value, way)
     is_setting = (name.isupper() and name != "PASS") or name.startswith("--")
@@ -162,6 +189,13 @@ def _is_secret(value: str, holds: Holds, name: str, way: str, *, quoted: bool, t
     if is_setting and way != "said" and (quoted or tight):
         return values.could_be_password(value)
     return values.is_chosen(value)
+
+
+def _is_session_cookie(name: str, value: str, *, tight: bool) -> bool:
+    """Agents and their logs have sessions too, whose ids are no secret."""
+    if name.startswith("-") or (name == "session" and not tight):
+        return False
+    return values.is_generated(value, 20) if name == "session_id" else fits(Holds.COOKIE, value)
 
 
 def _is_password(value: str, way: str, *, quoted: bool, is_setting: bool) -> bool:
@@ -180,7 +214,7 @@ def _is_generated(value: str, way: str) -> bool:
         return False
     if way in ("assigned", "flag"):
         return values.is_random(value, 12) and (len(value) >= 16 or any(map(str.isdigit, value)))
-    return values.is_random(value, 16 if way == "said" else 20) and not (way == "next_to" and values.is_uuid(value))
+    return values.is_random(value, 16 if way == "said" else 20) and not (way == "next_to" and values.is_id(value))
 
 
 def _is_unexplained(value: str, way: str) -> bool:

@@ -34,6 +34,16 @@ def _is_mixed(value: str) -> bool:
     return not value.islower() and values.is_random(value)
 
 
+def _is_key_passphrase(value: str) -> bool:
+    return values.is_unusual(value) or values.is_phrase(value.split(), is_expected=True)
+
+
+def _is_seed_phrase(value: str) -> bool:
+    """A wallet's twelve words or more, which never include the commonest of a sentence."""
+    words = set(value.split())
+    return len(words) > 8 and words.isdisjoint(("and", "are", "for", "from", "not", "the", "was", "with"))
+
+
 _WORDS = r"(?:\s++[^\s|;&]++){0,24}?\s++"
 _USER = rf"(?:{QUOTE})?[^\s:\"'`]{{0,80}}+:"
 _TOKEN = r"([\w.~+/=%|:-]*[\w+/=-])"
@@ -43,7 +53,8 @@ _NEAR = r"(?:\s++|\\*+\S){0,24}?"
 _AWS_SECRET = r"([a-z0-9/+]{40})(?![\w/+=])"
 _PIPED = (
     rf"\s++(?:-n\s++)?(?:{QUOTE})?(?:\w{{1,32}}:)?([^\s\"'\\]{{6,200}}+)(?:{QUOTE})?\s*+\|\s*+"
-    r"(?:sudo\s++-s\b|(?:sudo\s++)?chpasswd|\w++\s++(?:registry\s++)?login\b)"
+    r"(?:sudo\s++-s\b|(?:sudo\s++)?chpasswd|\w++\s++(?:registry\s++)?login\b"
+    r"|(?:[\w-]++ ++){1,4}?(?:secrets? (?:set|put|create|versions add)|env add|--with-token|passwd --stdin))"
 )
 _LOGIN = r"\s++[\w.@-]{2,60}+(?::|\s++/\s++|(?<=admin)/|(?<=root)/)"
 # "user deploy, pass X", and not "the user can pass X".
@@ -51,12 +62,13 @@ _USER_THEN_PASS = (
     r"(?:name)?:?\s++(?!(?:can|cannot|could|may|might|must|shall|should|will|would|to|and|or|then|also|\w+ly)\s)"
     rf"(?:{QUOTE})?[\w.@-]{{2,60}}+(?:{QUOTE})?(?:,|\s++/)?\s++(?:with\s++)?pass\s++"
 )
-_AFTER_USER = rf"{QUOTE}[\w.@-]{{1,60}}+{QUOTE},\s*+(?={QUOTE})"
+_REDIS_AUTH = r"(?:(?<=[> ] auth)|(?<=\nauth)|(?<=^auth)|(?<=cli auth)) (?:[\w-]{1,40}+ )?(?=\S++[ \r]*+(?:\n|$))"
+_SEED_WORDS = r"[\w ]{0,20}?\W{1,8}+(?:is:?\s++\W?)?((?:[a-z]{3,8}+ ){11,23}[a-z]{3,8}+)\b"
 _PGPASS = r"[\w.*/-]{1,100}+:[\w.*@-]{1,100}+:([^\s\"'`:]{6,200}+)(?!:)"
 _SCHEME = rf"(?:{QUOTE})?\]?\s*+[:=,]\s*+(?:{QUOTE})?[a-z-]{{3,12}}\s++"
 
-# Places are grouped under a literal that all of the group need, so that few patterns are ever compiled.
-_PLACES = {
+# Each literal costs a pass over the text, so places are grouped under a literal that all of the group need.
+_BY_LITERAL = {
     "@": (
         Place("url-password", "://", _URL_PASSWORD, _is_url_password),
         Place("url-token", "://", r"([\w-]{20,}+)(?::(?:x-oauth-basic)?)?@", _is_long_and_random),
@@ -67,81 +79,120 @@ _PLACES = {
         Place("url-token", "appid=", r"([0-9a-f]{32})\b", _is_long_and_random),
         Place("url-token", "infura.io/", r"(?:ws/)?v3/(\w{32,}+)", _is_long_and_random),
         Place("url-token", "alchemy.com/v2/", r"([\w-]{20,}+)", _is_long_and_random),
-        Place("password", "getconnection(", rf"[^\s,]{{1,200}}+,\s*+{_AFTER_USER}", values.could_be_password),
         Place("url-token", "code=", r"(?<=[?&]code=)([\w%/=-]{30,}+)", _is_long_and_random),
         Place("slack-webhook", "hooks.slack.com/", r"[a-z]{8,9}/([\w/-]{20,}+)", _is_long_and_random),
         Place("discord-webhook", "/api/webhooks/", r"\d{10,22}/([\w-]{30,}+)", _is_long_and_random),
         Place("teams-webhook", "/incomingwebhook/", r"([\w/-]{32,}+)", _is_long_and_random),
+        Place("password", "alias", r"\s++set\s++\S++\s++https?://\S++\s++\S++\s++", values.is_unusual),
     ),
     "auth": (
         Place("authorization", "authorization", _SCHEME + _TOKEN, _is_header_value),
-        Place("password", "auth", rf"\s*+=?\s*+[(\[]{_AFTER_USER}", values.could_be_password),
+        Place("password", "auth", _REDIS_AUTH, values.is_unmistakable),
     ),
-    "aws": (Place("aws-secret-key", "aws", rf"{_NEAR}(?:key|pw|pass|token){_NEAR}[\"']{_AWS_SECRET}", _is_mixed),),
-    "akia": (Place("aws-secret-key", "akia", rf"[a-z0-9]{{16}}{_NEAR}[\s,:\"'`]{_AWS_SECRET}", _is_mixed),),
-    ":*:": (Place("password", ":*:", _PGPASS, values.is_unusual),),
-    ":543": (Place("password", ":543", rf"\d:{_PGPASS}", values.is_unusual),),
-    ":6432:": (Place("password", ":6432:", _PGPASS, values.is_unusual),),
     "bearer": (Place("authorization", "bearer", rf"\s++{_TOKEN}", _is_header_value),),
+    ":*:": (Place("password", ":*:", _PGPASS, values.is_unusual),),
+    "43": (Place("password", "43", rf"(?<=:[56]43)\d:{_PGPASS}", values.is_unusual),),
     "login": (
-        Place("password", "login", rf"\({_AFTER_USER}", values.could_be_password),
         Place("credential", "login", r"(?<=vault login|wandb login)\s++", _is_long_and_random),
-        Place("password", "login", rf"{_WORDS}-p\s++", values.is_unusual),
         Place("password", "login", rf"(?:\s++(?:is|with|as)|:){_LOGIN}", values.is_unusual),
     ),
+    "in as ": (Place("password", "in as", _LOGIN, values.is_unmistakable),),
+    "in with ": (Place("password", "in with", _LOGIN, values.is_unmistakable),),
     "cred": (Place("password", "cred", rf"(?:ential)?s(?:\s++are:?|:){_LOGIN}", values.is_unusual),),
     "pass": (Place("password", "user", _USER_THEN_PASS, values.is_chosen),),
-    "curl": (
-        Place("password", "curl", rf"{_WORDS}(?:-[a-z]{{0,3}}u\s*+|--(?:proxy-)?user[\s=]++){_USER}", _is_url_password),
-        Place("password", "curl", rf"{_WORDS}(?:-u|--user)\s++(?:{QUOTE})?([\w-]{{20,}}+):", _is_long_and_random),
-    ),
-    "-p": (
-        Place("password", "mysql", rf"(?:dump|admin)?{_WORDS}-p(?=\S)", values.is_unusual),
-        Place("password", "mariadb", rf"{_WORDS}-p(?=\S)", values.is_unusual),
-        Place("password", "mongo", rf"(?:sh|dump|restore)?{_WORDS}-p\s++", values.is_unusual),
-        Place("password", "sqlcmd", rf"{_WORDS}-p\s++", values.is_unusual),
-        Place(
-            "password", "zip", rf"{_WORDS}-p\s++(?!\S*\.(?:zip|jar|whl|war|apk|epub|[a-z]{{3}}x)\b)", values.is_unusual
-        ),
-        Place("password", "sshpass", r"\s++-p\s*+", values.could_be_password),
-    ),
-    "passwd": (Place("password", "htpasswd", r"\s++-[a-z]{0,3}b[a-z]{0,3}(?:\s++\S++){2}\s++", values.is_unusual),),
-    "-asplaintext": (Place("password", "securestring", r"\s++(?:-string\s++)?", values.could_be_password),),
-    "--body": (Place("secret", "secret", r"\s++set\s++\w++\s++--body\s++", values.is_unusual),),
-    "ldap": (Place("password", "ldap", rf"[a-z]{{3,6}}{_WORDS}-w\s++", values.is_unusual),),
-    "echo": (Place("password", "echo", _PIPED, values.is_unusual),),
-    "redis-cli": (Place("password", "redis-cli", rf"{_WORDS}-a\s++", values.could_be_password),),
+    "mnemonic": (Place("password", "mnemonic", _SEED_WORDS, _is_seed_phrase),),
+    "phrase": (Place("password", "phrase", _SEED_WORDS, _is_seed_phrase),),
+    "|": (Place("password", "echo", _PIPED, values.is_unusual),),
+    "setuser": (Place("password", "setuser", rf"{_WORDS}(?:{QUOTE})?>", values.is_unusual),),
     "rabbitmqctl": (
         Place("password", "rabbitmqctl", r"\s++(?:add_user|change_password)\s++\S++\s++", values.is_unusual),
     ),
-    "smb": (Place("password", "smbclient", rf"{_WORDS}-u\s++(?:{QUOTE})?[^\s%]{{1,80}}+%", values.is_unusual),),
-    "lftp": (Place("password", "lftp", rf"{_WORDS}-u\s++(?:{QUOTE})?[^\s,]{{1,80}}+,", values.is_unusual),),
     "sqlplus": (
         Place("password", "sqlplus", r"(?:\s++-\w++){0,3}\s++\w{1,60}+/([^\s@\"'`]{1,100}+)", values.is_unusual),
     ),
-    "-a": (Place("password", "http", rf"s?\s++-a\s++{_USER}", values.is_unusual),),
-    "7z": (Place("password", "7z", rf"a?\s++[aelx]{_WORDS}-p(?=\S)", values.is_unusual),),
-    "snmp": (Place("password", "snmp", rf"[a-z]{{3,8}}{_WORDS}-c\s++", values.is_unusual),),
-    "alias": (Place("password", "alias", r"\s++set\s++\S++\s++https?://\S++\s++\S++\s++", values.is_unusual),),
-    "unseal": (Place("credential", "unseal", r"(?:\s++key(?:\s++\d++)?:)?\s++", _is_long_and_random),),
-    "fernet": (Place("credential", "fernet(", rf"(?=b?{QUOTE})", _is_long_and_random),),
     "identified": (
         Place("password", "identified", rf"\s++(?:with\s++\w++\s++)?by\s++(?!`)(?={QUOTE})", values.could_be_password),
+        Place("password", "identified", r"\s++by\s++(?=[^\s;`]++(?:;| default| account))", values.is_unmistakable),
     ),
+    "aws": (Place("aws-secret-key", "aws", rf"{_NEAR}(?:key|pw|pass|token){_NEAR}[\"']{_AWS_SECRET}", _is_mixed),),
+    "unseal": (Place("credential", "unseal", r"(?:\s++key(?:\s++\d++)?:)?\s++", _is_long_and_random),),
     "contrase": (
         Place("password", "contrase", rf"[n?]a\w{{0,20}}+(?:{QUOTE})?(?:\s*+[:=]|\s++es\s)\s*+", values.is_unusual),
     ),
 }
-_COOKIES = rf"(?:{QUOTE})?(?:\s*+[:=]\s*+|\s++)(?:{QUOTE})?((?:[\w.$-]{{1,80}}+=[^\s;\"'`\\]*+(?:;\s*+)?)++)"
+_WITH_LONG_RUNS = (
+    Place("aws-secret-key", "akia", rf"[a-z0-9]{{16}}{_NEAR}[\s,:\"'`]{_AWS_SECRET}", _is_mixed),
+    Place("credential", "fernet(", rf"(?=b?{QUOTE})", _is_long_and_random),
+)
+# Programs, under a letter of the flag that they need. One pass finds the letters of all flags.
+_BY_FLAG = {
+    "a": (
+        Place("password", "redis-cli", rf"{_WORDS}-a\s++", values.could_be_password),
+        Place("password", "http", rf"s?\s++-a\s++{_USER}", values.is_unusual),
+        Place("password", "securestring", r"\s++(?:-string\s++)?(?=.{4,200}?-asplaintext)", values.could_be_password),
+    ),
+    "b": (
+        Place("password", "htpasswd", r"\s++-[a-z]{0,3}b[a-z]{0,3}(?:\s++\S++){2}\s++", values.is_unusual),
+        Place("secret", "secret", r"\s++set\s++\w++\s++(?:--body|-b)\s++", values.is_unusual),
+    ),
+    "c": (Place("password", "snmp", rf"[a-z]{{3,8}}{_WORDS}-c\s++", values.is_unusual),),
+    "n": (Place("password", "ssh-keygen", rf"{_WORDS}-n\s++(?={QUOTE})", _is_key_passphrase),),
+    "p": (
+        Place("password", "mysql", rf"(?:dump|admin)?{_WORDS}-p(?=\S)", values.is_unusual),
+        Place("password", "mariadb", rf"{_WORDS}-p(?=\S)", values.is_unusual),
+        Place("password", "mongo", rf"(?:sh|dump|restore)?{_WORDS}-p\s++", values.is_unusual),
+        Place("password", "sqlcmd", rf"{_WORDS}-p\s++", values.is_unusual),
+        Place("password", "login", rf"{_WORDS}-p\s++", values.is_unusual),
+        Place(
+            "password", "zip", rf"{_WORDS}-p\s++(?!\S*\.(?:zip|jar|whl|war|apk|epub|[a-z]{{3}}x)\b)", values.is_unusual
+        ),
+        Place("password", "7z", rf"a?\s++[aelx]{_WORDS}-p(?=\S)", values.is_unusual),
+        Place("password", "sshpass", r"\s++-p\s*+", values.could_be_password),
+    ),
+    "u": (
+        Place("password", "curl", rf"{_WORDS}(?:-[a-z]{{0,3}}u\s*+|--(?:proxy-)?user[\s=]++){_USER}", _is_url_password),
+        Place("password", "curl", rf"{_WORDS}(?:-u|--user)\s++(?:{QUOTE})?([\w-]{{20,}}+):", _is_long_and_random),
+        Place("password", "smbclient", rf"{_WORDS}-u\s++(?:{QUOTE})?[^\s%]{{1,80}}+%", values.is_unusual),
+        Place("password", "lftp", rf"{_WORDS}-u\s++(?:{QUOTE})?[^\s,]{{1,80}}+,", values.is_unusual),
+    ),
+    "w": (Place("password", "ldap", rf"[a-z]{{3,6}}{_WORDS}-w\s++", values.is_unusual),),
+}
+_FLAG = r"-(?<=[\s-]-)(?:proxy-)?([a-z]{1,4})"
+_LONGEST_COMMAND = 1500
+_PAIRS = rf"(?:{QUOTE})?((?:[\w.$-]{{1,80}}+=[^\s;\"'`\\]*+(?:;\s*+)?)++)"
+_JAR = r"\S*+\s++(?:true|false)\s++\d++\s++\S++(\s++\S++)"
+# Each is a trigger, and the way from it to a list of cookies: a header, a dictionary, curl's flag, or its cookie jar.
+_COOKIE_LISTS = (
+    ("cookie", rf"s?(?:{QUOTE})?\]?(?:\s*+[:=,(]\s*+|\s++)(?:{_PAIRS}|\{{([^{{}}]{{1,2000}}+))"),
+    ("-b", rf"(?<=\s-b)\s*+\$?{_PAIRS}"),
+    ("\t/", _JAR),
+    ("  /", _JAR),
+)
 
 
 def place_findings(view: View) -> Iterator[SecretSpan]:
-    for literal, places in _PLACES.items():
-        if literal in view.folded:
-            for place in places:
+    groups = [(view.folded, places) for literal, places in _BY_LITERAL.items() if literal in view.folded]
+    groups += [(commands, _BY_FLAG[letter]) for letter, commands in _before_flags(view.folded).items()]
+    if view.long_runs:
+        groups.append((view.folded, _WITH_LONG_RUNS))
+    for searched, places in groups:
+        for place in places:
+            if place.trigger in searched:
                 yield from _found_at(place, view)
     yield from _cookies(view)
     yield from _logins_without_scheme(view)
+
+
+def _before_flags(folded: str) -> dict[str, str]:
+    """For each letter of `_BY_FLAG`, the text before its flags, which is where the programs' names must be."""
+    pieces: dict[str, list[str]] = {}
+    reached: dict[str, int] = {}
+    for flag in compiled(_FLAG).finditer(folded):
+        for letter in _BY_FLAG.keys() & flag[1]:
+            start = max(flag.start() - _LONGEST_COMMAND, reached.get(letter, 0))
+            pieces.setdefault(letter, []).append(folded[start : flag.end()])
+            reached[letter] = flag.end()
+    return {letter: "".join(each) for letter, each in pieces.items()}
 
 
 def _found_at(place: Place, view: View) -> Iterator[SecretSpan]:
@@ -154,11 +205,14 @@ def _found_at(place: Place, view: View) -> Iterator[SecretSpan]:
 
 
 def _cookies(view: View) -> Iterator[SecretSpan]:
-    for header in view.matches("cookie", _COOKIES):
-        for pair in compiled(r"=([^\s;]{16,})").finditer(view.text, *header.span(1)):
-            value = pair[1].rstrip(".,)")
-            if values.is_random(value[:200]) and not values.is_code(value[:200]):
-                yield SecretSpan(pair.start(1), pair.start(1) + len(value), "cookie")
+    for trigger, rest in _COOKIE_LISTS:
+        for cookies in view.matches(trigger, rest) if trigger[0] in view.folded else ():
+            for pair in compiled(r"(?:=|: ?\\*+[\"']|\s(?![\w.$-]++=[^=\s]))([^\s;\"'\\]{16,})").finditer(
+                view.text, *cookies.span(cookies.lastindex or 0)
+            ):
+                value = pair[1].rstrip(".,)")
+                if values.is_random(value[:200]) and not values.is_code(value[:200]):
+                    yield SecretSpan(pair.start(1), pair.start(1) + len(value), "cookie")
 
 
 def _logins_without_scheme(view: View) -> Iterator[SecretSpan]:

@@ -5,33 +5,30 @@ from collections.abc import Iterator
 from vaultmind.secrets import values
 from vaultmind.secrets.assignments import value_at, whole_end
 from vaultmind.secrets.finding import SecretSpan
+from vaultmind.secrets.mentions import Mention
+from vaultmind.secrets.names import Holds, fits
 from vaultmind.secrets.view import View, compiled
 
 # Chinese, Japanese, Korean and Russian words for a password.
 _FOREIGN_WORDS = ("密码", "密碼", "パスワード", "비밀번호", "ароль")
 # "X as the admin", "X is my": matched against the reversed text, from the noun backwards.
-_NAMED_AFTERWARDS = r"(?:\s++\w++){0,2}?\s++(?:eht|ym|ruo|ruoy)\s++(?:sa|si)\s++(?:[\"'`]\\*+)?([^\s\"'`]++)"
+_NAMED_AFTERWARDS = (
+    r"(?:\s++\w++){0,2}?\s++(?:eht|ym|ruo|ruoy)\s++(?:sa|si)\s++(?:[\"'`]\\*+([^\"'`\n]++)|([^\s\"'`]++))"
+)
 _REACH = 300
 
 
-def sentence_findings(view: View) -> Iterator[SecretSpan]:
-    if "password" in view.folded:
-        yield from (found for found, value in _before("password", "password", view) if values.is_unusual(value))
-    if "api key" in view.folded:
-        yield from (found for found, value in _before("api key", "credential", view) if values.is_random(value, 20))
-    if not view.text.isascii():
-        yield from _foreign_passwords(view)
+def sentence_findings(view: View, mentions: list[Mention]) -> Iterator[SecretSpan]:
+    for start, _, _, _, holds in mentions:
+        if holds in (Holds.MAYBE, Holds.COOKIE):
+            continue
+        said = compiled(_NAMED_AFTERWARDS).match(view.text[max(start - _REACH, 0) : start][::-1])
+        if said and said.lastindex and fits(holds, said[said.lastindex][::-1]):
+            yield SecretSpan(start - said.end(said.lastindex), start - said.start(said.lastindex), holds.value)
 
 
-def _before(noun: str, rule: str, view: View) -> Iterator[tuple[SecretSpan, str]]:
-    for match in view.matches(noun, r"(?![\w-])"):
-        end = match.start()
-        if said := compiled(_NAMED_AFTERWARDS).match(view.text[max(end - _REACH, 0) : end][::-1]):
-            yield SecretSpan(end - said.end(1), end - said.start(1), rule), said[1][::-1]
-
-
-def _foreign_passwords(view: View) -> Iterator[SecretSpan]:
-    for word in _FOREIGN_WORDS:
+def foreign_findings(view: View) -> Iterator[SecretSpan]:
+    for word in () if view.text.isascii() else _FOREIGN_WORDS:
         if word[0] in view.text:
             for match in compiled(rf"{word}\s*+[:=是为は는—]{{0,2}}+\s*+").finditer(view.text):
                 start, end, _ = value_at(view, match.end())

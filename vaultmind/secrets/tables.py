@@ -1,96 +1,226 @@
-"""Find secrets that a column's heading gives away, in Markdown tables and those that terminals draw.
+"""Find secrets in tables: under a heading that names them, or in a row that does.
 
-Cells are counted from the bars alone, so a table reads the same once its lines are joined.
+A table is lines with any separator, lists in brackets such as SQL's columns and values, or HTML.
 """
 
-import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import takewhile
 
-from vaultmind.secrets.assignments import is_said_to_be_secret
+from vaultmind.secrets import values
+from vaultmind.secrets.cells import Cell, split_brackets, split_line, string_in
 from vaultmind.secrets.finding import SecretSpan
-from vaultmind.secrets.names import Holds, what_it_holds
+from vaultmind.secrets.mentions import Mention
+from vaultmind.secrets.names import Holds, fits
 from vaultmind.secrets.view import View, compiled
 
-_DRAWN_AS = (("│┃", "|"), ("─━", "-"), ("├┼┤┡╇┩", "+"))
-_RULER = r"[|+](?:\s*+:?[-=]++:?\s*+[|+])++"
-_BETWEEN_ROWS = " \t\r\n>+=-"  # with rulers, and the margin of a quotation or a diff
-_ROW_START = rf"[{re.escape(_BETWEEN_ROWS)}]*+(?!\|\s*+:?-{{3}})\|"
-_CELL = r"[^|]*+\|"
-# An escaped bar; or backslashes that quoting as JSON would join to the escape of the next character.
-_LOOSE_ESCAPE = r"\\(?<!\\\\)\\*+(?:(\|)|(?![!-~]))"
-_MARKUP = "\\\"'`*"
+_BAR, _TAB, _ALIGNED, _SPACE = r"(?<!\\)[|│┃║]", r"\t", r"(?<=\S) {2,}+(?=\S)", r"(?<=\S) ++(?=\S)"
+_SEPARATORS = (_BAR, _TAB, ",", ";", _ALIGNED, r"(?<=\S):(?=\S)", _SPACE)
+# A diff's sign, a line number before a tab, or the file that grep names.
+_MARGIN = r"(?:[+-](?![-+=])| *+\d{1,6}\t(?=[^\t\n]*+(?:\n|$))|[\w./-]++:\d++:)? *+"
+_RULER = r"[\s|:+=~,;>\\\u2500-\u257f-]*+"
+_HEADING = r"[\s\"'`*_\[\\]*+(?:[^\W\d][\w.'/#%-]*+ ?){0,5}(?:[\"'`*\\]*+ ?\([^()]*+\))?[\s\"'`*\]#\\]*+"
+_CODE_OR_SENTENCE = r"[^|│=]*+=|[^|│]*?(?:[.:{]|[\"'\w],)\s*+$"
+_ENDS_HEADING = r"(?: (?:for|of)(?: \w++){1,3})?[\"'`*\]\\]*+ ?(?:\([^()\n]{0,40}+\))?[*]*+"
+_TO_NEXT_LIST = (
+    r"(?i)[\s,\]>|+]*+(?:(?:values?|\\*+[\"']?(?:rows|data|values)\\*+[\"']?\s*+[:=]\s*+\[)[\s>|+]*+)?(?:row)?[(\[]"
+    r"|;?[\"'`]{1,3}\s*+,\s*+(?:\[\s*+\(|[(\[])"  # from a statement to the values of its placeholders
+)
+_HTML_CELL = r"<t[dh]\b[^>]{0,200}+>(?:\s*+<\w++[^>]{0,200}+>)*+([^<]{0,300}+)"
 _VARIABLE = r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++"  # a table of secrets mostly lists their names
-_LONGEST_JUDGED = 200
-_RULER_STARTS = ("|-", "| -", "|:-", "| :-", "+--", "+==")
+_MARKUP = " \t\r\\\"'`*"
+_LONGEST_ROW = 1000
+_MOST_ROWS_UP = 40
 
-_Column = tuple[Holds, str]
+
+def table_findings(view: View, mentions: list[Mention]) -> Iterator[SecretSpan]:
+    text = view.text
+    rows = range(0)  # of the last table; a name in them is no heading, so that they are read only once
+    for mention in mentions:
+        if mention.holds is Holds.MAYBE or not (heading := compiled(_ENDS_HEADING).match(text, mention.end)):
+            continue
+        if not compiled(r"[ \r]*+(?:[|│┃║\t,;:)\n<]|$)| |(?<=\])").match(text, heading.end()):
+            continue
+        cells = [*_beside(view, mention)]
+        if mention.holds is not Holds.COOKIE and mention.start not in rows:
+            below = _in_lists(text, mention) or _in_html(view.folded, mention) or _in_lines(text, mention)
+            rows = range(below[0][0], below[-1][1]) if below else rows
+            cells += below
+        yield from (found for cell in cells if (found := _judged(text, cell, mention.holds)))
 
 
-def table_findings(view: View) -> Iterator[SecretSpan]:
-    if "│" not in view.text and not any(start in view.text for start in _RULER_STARTS):
+def _judged(text: str, cell: Cell, holds: Holds) -> SecretSpan | None:
+    """A remark in brackets may follow the value."""
+    content = text[slice(*cell)].partition(" (")[0]
+    if not (value := content.strip(_MARKUP)):
+        return None
+    head = values.unescaped(value[:200])
+    if compiled(_VARIABLE).fullmatch(head) or not fits(holds, head):
+        return None
+    start = cell[0] + len(content) - len(content.lstrip(_MARKUP))
+    return SecretSpan(start, start + len(value), holds.value)
+
+
+def _place_of(mention: Mention, cells: list[Cell]) -> int | None:
+    return next((place for place, (start, end) in enumerate(cells) if start <= mention.start < end), None)
+
+
+def _column(text: str, mention: Mention, cells: list[Cell]) -> int | None:
+    """Which of the cells is this name's, if they are a row of headings and the name ends its own."""
+    place = _place_of(mention, cells)
+    if place is None or len(cells) < 2:
+        return None
+    if not compiled(_ENDS_HEADING + r"[\s\\]*+").fullmatch(text, mention.end, max(cells[place][1], mention.end)):
+        return None
+    others = sum(not compiled(_HEADING).fullmatch(text, *cell) for cell in cells[1:])
+    return place if others <= len(cells) // 6 and compiled(_HEADING).fullmatch(text, *cells[place]) else None
+
+
+def _line_at(text: str, position: int) -> Cell | None:
+    """The line without its margin, unless it is too long to be a row."""
+    start = text.rfind("\n", max(position - _LONGEST_ROW, 0), position) + 1
+    end = text.find("\n", position, position + _LONGEST_ROW)
+    end = len(text) if end < 0 else end
+    if end - start > _LONGEST_ROW:
+        return None
+    margin = compiled(_MARGIN).match(text, start, end)
+    assert margin
+    return min(margin.end(), max(position, start) if position > start else end), end
+
+
+def _in_lines(text: str, mention: Mention) -> list[Cell]:
+    if not (line := _line_at(text, mention.start)) or compiled(_CODE_OR_SENTENCE).match(text, *line):
+        return []
+    for separator in _SEPARATORS:
+        if not compiled(separator).search(text, *line):
+            continue
+        headings = split_line(text, *line, separator)
+        if separator == _BAR and (joined := _in_joined_lines(text, mention, headings)):
+            return joined
+        if (column := _column(text, mention, headings)) is not None:
+            return _down(text, line[1], separator, headings, column)
+    is_one_column = (
+        compiled(r"[\w ]++\n *+-{3,}+ *+\n").match(text, line[0]) and text[mention.end : line[1]].strip() == ""
+    )
+    return _down(text, line[1], _BAR, [line], 0) if is_one_column else []
+
+
+def _down(text: str, position: int, separator: str, headings: list[Cell], column: int) -> list[Cell]:
+    """The cells of a column, in the lines after `position`. Empty cells mark where the lines start and end."""
+    top = (position, position)
+    cells: list[Cell] = []
+    is_ruled = False
+    offset = headings[column][0] - headings[0][0]
+    while position < len(text) and (line := _line_at(text, position + 1)):
+        position = line[1]
+        if compiled(_RULER).fullmatch(text, *line):
+            if not text[slice(*line)].strip(" \r\\"):
+                break
+            is_ruled = True
+            continue
+        row = split_line(text, *line, separator)
+        if separator == _ALIGNED and len(row) > len(headings) and text[slice(*row[0])].isdigit():
+            del row[0]  # a data frame's index has no heading
+        if len(row) == len(headings) or (separator in ",;" and max(column, 1) < len(row) < len(headings)):
+            cells.append(row[column])
+        elif separator == _ALIGNED and len(row) > 1:  # some cells are empty
+            cells += [cell for cell in row if cell[0] - line[0] == offset]
+        else:
+            break
+    # Without a ruler these may be lines of code, which has spaces between its names.
+    if not is_ruled and sum(compiled(r"\w\w").search(text, *cell) is not None for cell in headings) < 2:
+        cells = []
+    if not is_ruled and cells and (separator in (_ALIGNED, _SPACE) or text.startswith(" ", headings[1][0])):
+        cells = [cell for cell in cells if not _is_code(text, cell)]
+    last_line = text.rfind("\n", top[0], position)
+    return [top, *cells, (last_line, last_line)] if last_line > top[0] else cells
+
+
+def _is_code(text: str, cell: Cell) -> bool:
+    return values.is_identifier(text[slice(*cell)].strip(_MARKUP + ",;()")[:200])
+
+
+def _in_joined_lines(text: str, mention: Mention, cells: list[Cell]) -> list[Cell]:
+    """A table with bars at its sides whose line breaks were lost, which leaves a blank or a ruler between its rows."""
+    gaps = [0, *(at for at, cell in enumerate(cells) if compiled(_RULER).fullmatch(text, *cell))]
+    place = _place_of(mention, cells) or 0
+    first, last = max(at for at in gaps if at <= place), min((at for at in gaps if at > place), default=0)
+    is_ruled = any(compiled("[-─━]").search(text, *cell) for at, cell in enumerate(cells) if at in (last, last + 1))
+    if not last or not is_ruled or _column(text, mention, cells[first + 1 : last]) is None:
+        return []
+    width = last - first
+    rows = takewhile(lambda at: at - place + first in gaps, range(place + width, len(cells), width))
+    return [cells[at] for at in rows]
+
+
+def _in_lists(text: str, mention: Mention) -> list[Cell]:
+    """SQL's `(name, password) VALUES (…), (…)` and `COPY`, and rows as JSON arrays or tuples."""
+    if not compiled(r"[\"'`\\\]]*+\s*+[,)]|[\"'\\]++\]").match(text, mention.end):
+        return []
+    opening = compiled(r"[\w\s,\"'`\\.>+]*+[(\[]").match(text[max(mention.start - 400, 0) : mention.start][::-1])
+    if not opening:
+        return []
+    start = mention.start - opening.end()
+    if start == mention.start - 1 and text[start] == "[":  # SQL Server puts each name in square brackets
+        start = text.rfind("(", max(start - 400, 0), start)
+    headings = split_brackets(text, start) if start >= 0 else []
+    if (column := _column(text, mention, headings)) is None:
+        return []
+    position = headings[-1][1] + 1
+    if copy := compiled(r"(?i)\s++from stdin;[ \r]*+").match(text, position):
+        return _down(text, copy.end(), _TAB, headings, column)
+    cells = [(position, position)]
+    is_sql = compiled(r"(?i)\s*+values").match(text, position)
+    while gap := compiled(_TO_NEXT_LIST).match(text, position):
+        row = split_brackets(text, gap.end() - 1)
+        if len(row) != len(headings):
+            break
+        position = row[-1][1] + 1
+        string = string_in(text, row[column])
+        cells.append(string if string and (is_sql or not _is_code(text, string)) else (position, position))
+    return cells if len(cells) > 1 else []
+
+
+def _in_html(folded: str, mention: Mention) -> list[Cell]:
+    if not folded.startswith("</", mention.end):
+        return []
+    if (start := folded.rfind("<tr", max(mention.start - _LONGEST_ROW, 0), mention.start)) < 0:
+        return []
+    cells = []
+    column, width = None, 0
+    while row := compiled(rf"(?s)(?:\s|</?t(?:head|body)>)*+<tr.{{0,{_LONGEST_ROW * 2}}}?</tr>").match(folded, start):
+        start = row.end()
+        found = [cell.span(1) for cell in compiled(_HTML_CELL).finditer(folded, *row.span())]
+        if column is None:
+            if (column := _place_of(mention, found)) is None:
+                break
+            width = len(found)
+            if (column, width) == (0, 2) and "<td" in row[0]:  # a name and its value
+                return found[1:]
+        else:
+            cells.append(found[column] if len(found) == width else (start, start))
+    return cells
+
+
+def _beside(view: View, mention: Mention) -> Iterator[Cell]:
+    """In a row that names a secret: the cell under "Value", or else the next one."""
+    text = view.text
+    edge = compiled(r"[\"'`*\\]*+(?: *+([|│┃║])| *+(\t)|(,)(?! )|(;)(?! )|( {2}))").match(text, mention.end)
+    if not edge or not edge.lastindex or not (line := _line_at(text, mention.start)):
         return
-    text = _plainly_drawn(view.text)
-    for (start, columns), (limit, _) in pairwise([*_tables(text), (len(text), [])]):
-        for column, cell in _cells(text, start, limit, columns):
-            if column and (found := _judged(text, cell, column)):
-                yield found
+    separator = _SEPARATORS[edge.lastindex - 1]
+    row = split_line(text, *line, separator)
+    place = _place_of(mention, row)
+    if place is None or not compiled(r"[\s\"'`*\\]*+(?:[\w./:-]*+ ?){0,4}").fullmatch(
+        text, row[place][0], mention.start
+    ):
+        return
+    column = _value_column(view.folded, line[0], separator, len(row))
+    yield from (cell for cell in row[place + 1 if column is None else column :][:1] if not _is_code(text, cell))
 
 
-def _plainly_drawn(text: str) -> str:
-    """Of the same length, in ASCII rules, and with every bar the edge of a cell."""
-    if "\\" in text:
-        text = compiled(_LOOSE_ESCAPE).sub(lambda found: ("_" if found[1] else " ") * len(found[0]), text)
-    for characters, plain in _DRAWN_AS if "│" in text else ():
-        for character in characters:
-            text = text.replace(character, plain)
-    return text
-
-
-def _tables(text: str) -> Iterator[tuple[int, list[_Column | None]]]:
-    """Where the rows begin, of each table that has a column of secrets."""
-    last_ruler = 0
-    for ruler in compiled(_RULER).finditer(text):
-        columns = _columns(text[last_ruler : ruler.start()], width=ruler[0].count("|") + ruler[0].count("+") - 1)
-        last_ruler = ruler.end()
-        if any(columns):
-            yield last_ruler, columns
-
-
-def _columns(above: str, width: int) -> list[_Column | None]:
-    """What each column holds, by the row of headings that ends the text `above` a ruler."""
-    pieces = above.rstrip(_BETWEEN_ROWS).rsplit("|", width + 1)
-    return [_column(heading) for heading in pieces[1:-1]] if len(pieces) == width + 2 and not pieces[-1] else []
-
-
-def _column(heading: str) -> _Column | None:
-    words = compiled(r"[\w-]++").findall(heading.partition("(")[0])
-    if not 0 < len(words) <= 3:
+def _value_column(folded: str, position: int, separator: str, width: int) -> int | None:
+    at = folded.rfind("value", max(position - _MOST_ROWS_UP * 100, 0), position)
+    if at < 0 or compiled(r"\n *+\n").search(folded, at, position) or not (line := _line_at(folded, at)):
         return None
-    name, word_before = words[-1][:80], "".join(words[-2:-1]).lower()[:80]
-    holds = what_it_holds(name, word_before)
-    return (holds, name) if holds and holds is not Holds.MAYBE else None
-
-
-def _cells(
-    text: str, position: int, limit: int, columns: list[_Column | None]
-) -> Iterator[tuple[_Column | None, re.Match[str]]]:
-    while row := compiled(_ROW_START).match(text, position, limit):
-        position = row.end()
-        for column in columns:
-            if not (cell := compiled(_CELL).match(text, position, limit)):
-                return
-            position = cell.end()
-            yield column, cell
-
-
-def _judged(text: str, cell: re.Match[str], column: _Column) -> SecretSpan | None:
-    """The cell's one word, which a remark in brackets may follow."""
-    word = compiled(r"\s*+(\S++)\s*+(?:\(|$)").match(text, cell.start(), cell.end() - 1)
-    if not word:
-        return None
-    value = word[1].strip(_MARKUP)
-    if compiled(_VARIABLE).fullmatch(value) or not is_said_to_be_secret(value[:_LONGEST_JUDGED], *column):
-        return None
-    first = word.end(1) - len(word[1].lstrip(_MARKUP))
-    return SecretSpan(first, first + len(value), column[0].value)
+    headings = [folded[slice(*cell)].strip(_MARKUP) for cell in split_line(folded, *line, separator)]
+    return headings.index("value") if len(headings) == width and "value" in headings else None

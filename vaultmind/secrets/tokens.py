@@ -1,7 +1,6 @@
 """Find keys by their own shape. Every key holds a long run of letters and digits, so only such runs are examined."""
 
 import re
-import string
 from collections.abc import Iterator
 from functools import cache
 
@@ -11,11 +10,6 @@ from vaultmind.secrets.values import is_filler, is_slug, is_wordy
 from vaultmind.secrets.vendors import MARKED_INSIDE, VENDORS
 from vaultmind.secrets.view import View, compiled
 
-_KEY_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
-_KEY_OR_NOT = bytes(ord("k") if byte in _KEY_CHARACTERS else ord(" ") for byte in range(256))
-_RUN = b"k" * 16
-# Most long runs are names in code. A key has a digit, or capitals where no name would have them.
-_NAME = re.compile(r"(?![a-z]{20})[a-z_-]*+(?:[A-Z][a-z]{2}[a-z_-]*+)*+|[A-Z]{0,12}+(?:_++[A-Z]{1,15}+)++")
 # How far before a run a prefix may start, being parted from it by a dot or the like.
 _PREFIX_REACH = 28
 _BASE64_REACH = 200
@@ -26,11 +20,8 @@ _DISTINCTIVE = 7
 def token_findings(view: View) -> Iterator[SecretSpan]:
     text = view.text
     covered = searched = 0
-    outline = view.folded.encode().translate(_KEY_OR_NOT) + b" "
-    end = 0
-    while (start := outline.find(_RUN, end)) >= 0:
-        end = outline.index(b" ", start)
-        if end <= covered or (end - start < 36 and _NAME.fullmatch(text, start, end)):
+    for start, end in view.long_runs:
+        if end <= covered:
             continue
         # In base64, many short runs may stand between a prefix and the first long one.
         reach = _BASE64_REACH if text[start - 1] in "+/" else _PREFIX_REACH

@@ -13,21 +13,26 @@ _REFERENCE = r"""(?x)
     | %[(\w]\w*[)%] | %[sdr]\b | [:@!][A-Za-z_]+$                                      # formats and parameters
     | <.*> | <[A-Za-z_-]+$ | \[.*\] | \[[A-Za-z_:-]+$ | __\w+__$                       # blanks to fill in
     | [a-z]+(?:[|:][a-z0-9]+){2,}$ | \[[uif]\d+; | [A-Z][a-z]+<                          # rules and types
-    | --?[a-z][a-z-]*(?:$|=)                                                           # the next flag
+    | --?[a-z][a-z-]*(?:-\d+)?(?:$|=)                                                  # the next flag
     | (?:env|file|vault|secret|ssm|ref|keyring): | arn:aws | ENC[\[(]                  # secret stores
     | \\+[dwsb] | \(+[?\[] | \^[\[(.\\]                                                # patterns
     | (?:~|\.{1,2})[/\\] | /[a-z_.-]{2,}+(?:/|$) | [A-Za-z]:\\ | [a-z][a-z0-9+]*+://   # paths and URLs
     | [\w./-]+\.(?:pem|key|crt|txt|json|ya?ml|env|md|py|[jt]sx?|go|rs|p12|pub|toml|conf|html|sh)(?::\d+)?$
     | [\w.+-]+@[a-z0-9.-]+\.[a-z]{2,}$                                                 # e-mail addresses
 """
+_HOST_OR_NAME = (
+    r"[a-z0-9_-]++(?:\.[a-z0-9-]++)++(?::\d++)?|[a-z-]++:\d++"
+    r"|[a-z_]++(?:\d[a-z]{3,}+)?|[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++"
+)
 _PUBLIC = (
     r"AAAA[BCEGI]\w{2}[zj]|U1NIU0lH|(?i:sha\d{1,3}|md5)[:=-]|(?:ssh|ecdsa|sk-ssh|sk-ecdsa)-|pk[_.]|age1|phc_"
+    r"|Ag[A-D][\w+/]{100}|AQIC[\w+/]{100}|vault:v\d:"  # sealed by Kubernetes, KMS or Vault
     r"|0x[0-9a-fA-F]{40}$|(?:msg|call|toolu|req|resp)_|[\w.]{0,40}(?:Private|Public|Signing)Key\b"
 )
 _TECHNICAL = (
     r"(?i)(?:(?:sha|md|aes|rsa|utf|base|argon|pbkdf|oauth|hs|rs|es|ed|x|u?int|[uif]|float|latin|ipv|v|rfc|iso|tls|http"
     r"|python|ntlmv?|bip|fido|auth|scram-sha|hmac-sha|ec|win|pkcs|cp)[-_#]?\d[\d.]*(?:id|[id])?|[\d.]+\+?|2fa)"
-    r"(?:[-_/][a-z]+\d*|array)*|\d+(?:[-+]\d+)?-?(?:char|bit|byte|digit|day|hour|min|sec|ms|px|rem)\w*|[\d:.TZ+-]{8,}"
+    r"(?:[-_/][a-z]+\d*|array)*|\d+(?:[-+]\d+)?-?(?:char|bit|byte|digit|day|hour|min|sec|ms|px|rem)\w{0,7}|[\d:.TZ+-]{8,}"
 )
 _PLAIN_WORDS = """
     a about absent all already also always an and any anything are as at auto available be because been before blank
@@ -40,14 +45,27 @@ _PLAIN_WORDS = """
     true type unchanged undefined unknown unset updated used valid value varchar was weak when which will with wrong
     yes you arg args argument arguments final flag flags option options param parameter parameters stdin switch
 """
+# More words that sentences about a password have. The commands are those that follow a setting on a command line.
+_SENTENCE_WORDS = """
+    after again across between both built characters chars chosen could digits done during each either every found get
+    gets go goes had held he her his how just kept known left letters like lives made make match maximum minimum more
+    most much no now once one other our out over per put read sent she shown since so still such taken their them there
+    these they those through under unless until up us use uses via want we were what where while who why within without
+    would written
+    bash bundle cargo docker mysql node npm npx pnpm psql python python3 run sh sudo yarn
+"""
+_JOINING = frozenset(("a", "an", "and", "at", "correct", "in", "my", "of", "on", "over", "the"))
 _STAND_IN_WORDS = """
     bar change changeit changeme dummy example fake fixme foo foobar insert mock my mypassword paste placeholder
     redacted replace replaceme sample some tbd test testing todo xxx xxxx your yourpassword
     api apikey auth credential credentials key pass passphrase passwd password passwords pw pwd secret secrets token
     user username admin guest minio minioadmin mongo mysql postgres rabbitmq redis root
+    adgangskode contrasena haslo heslo jelszo kennwort losenord parola passe passord passwort salasana sandi senha sifre
+    wachtwoord
 """
 PLAIN = frozenset(_PLAIN_WORDS.split())
 _NO_SECRET = PLAIN | frozenset(_STAND_IN_WORDS.split())
+_NO_PHRASE = _NO_SECRET | frozenset(_SENTENCE_WORDS.split())
 
 
 def words_of(name: str) -> list[str]:
@@ -62,6 +80,47 @@ def unescaped(value: str) -> str:
 
 def is_uuid(value: str) -> bool:
     return compiled(_UUID).fullmatch(value) is not None
+
+
+def is_id(value: str) -> bool:
+    """A UUID or a commit's id."""
+    return is_uuid(value) or compiled(r"[0-9a-f]{40}").fullmatch(value) is not None
+
+
+def is_identifier(value: str) -> bool:
+    """A name in code or a host's, which may have a small number in it: `address1`, `OAuth2Config`, `db1.internal`."""
+    if compiled(_HOST_OR_NAME).fullmatch(value):
+        return True
+    if compiled(r"\d{3}").search(value.lower().replace("sha256", "")) and len(words_of(value)) < 4:
+        return False  # a word and a year
+    return compiled(r"[\w.]++").fullmatch(value) is not None and _share_of_words(value) >= 0.75
+
+
+def _share_of_words(value: str) -> float:
+    """How much of the letters are in words, or in abbreviations such as HTTP when there are words too."""
+    pieces = [piece for piece in compiled(_PIECE).findall(value) if piece.isalpha()]
+    words = [piece for piece in pieces if len(piece) > 2 and not compiled(_UNSPEAKABLE).search(piece)]
+    spoken = [word for word in words if not word.isupper() and compiled("[AEIOUaeiouy]").search(word)]
+    abbreviations = [piece for piece in pieces if piece.isupper() and len(piece) > 2] if len(spoken) > 1 else []
+    return len("".join(spoken + abbreviations)) / max(len("".join(pieces)), 1)
+
+
+def is_jumbled(value: str) -> bool:
+    """As a password manager makes them: so mixed that any likeness to code or to a placeholder is chance."""
+    symbols = len(set(value) & set("!#%^*+?<@~|$"))
+    return (
+        len(value) >= 10
+        and symbols >= 1
+        and symbols + _changes(value) // 2 >= 3
+        and value not in (value.lower(), value.upper())
+        and not compiled(r"\$[({]|\{\{|://|\\[dwsb]|\[\^?\w-\w|\*{3}|^\[\w*\]|^[$@<]\w++>?$|[ /\x01]").search(value)
+        and _share_of_words(value) < 0.6
+    )
+
+
+def _changes(value: str) -> int:
+    """How often the kind of character changes where no word would end."""
+    return len(compiled(r"(?=[a-z][A-Z0-9]|[A-Z]{2}[a-z]|[A-Z]\d|\d[A-Za-z])").findall(value))
 
 
 def is_filler(value: str) -> bool:
@@ -90,7 +149,7 @@ def is_wordy(value: str) -> bool:
 
 def stands_for_a_secret(value: str) -> bool:
     """A placeholder, or a reference to where the secret is kept."""
-    return is_filler(value) or compiled(_REFERENCE).match(value) is not None
+    return is_filler(value) or (compiled(_REFERENCE).match(value) is not None and not is_jumbled(value))
 
 
 def is_code(value: str) -> bool:
@@ -98,7 +157,7 @@ def is_code(value: str) -> bool:
     match = compiled(r"[*&!(\[{]*+([A-Za-z_$][\w$]*+)((?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+)(!?[(\[{<]|$)?").match(
         value
     )
-    if not match or match[3] is None or not (match[2] or match[3] or match.start(1)):
+    if not match or match[3] is None or not (match[2] or match[3] or match.start(1)) or is_jumbled(value):
         return False
     name = match[1] + match[2]
     if match[2] and match[3] and name.islower():
@@ -143,6 +202,44 @@ def is_chosen(value: str) -> bool:
     return is_unusual(value) and not is_slug(value)
 
 
+def is_generated(value: str, shortest: int) -> bool:
+    """Capitals, small letters and digits, so mixed that no person or program would name a thing so."""
+    is_mixed = value not in (value.lower(), value.upper()) and _changes(value) >= max(3, len(value) // 5)
+    has_prefix = compiled(r"[a-z]{2,}+[_-]|[A-Z]{1,4}+_|Qm\w{44}$|12D3Koo").match(value)  # as ids have
+    return is_mixed and not has_prefix and is_random(value, shortest) and _share_of_words(value) < 0.8
+
+
+def is_decorated(value: str) -> bool:
+    """As a person satisfies a password policy, with a capital, a digit and a symbol: `Winter2031!`."""
+    return (
+        compiled(r"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)(?=.*\w[!@#$%^&*])[A-Za-z0-9!@#$%^&*]++").fullmatch(value) is not None
+        and not compiled(r"%[0-9A-F]{2}|^[$@#*]|\*\*|[#@]v?\d++$").search(value)
+        and is_unusual(value)
+    )
+
+
+def is_unmistakable(value: str) -> bool:
+    """For a place where names and ids are as likely as a password."""
+    if len(value) < 8 or is_identifier(value.lstrip("#")):
+        return False
+    return is_chosen(value) and not is_id(value) and not compiled("[:/=]").search(value)
+
+
+def is_phrase(words: list[str], *, is_expected: bool = False) -> bool:
+    """Words that could be a passphrase, and are no message or label. Where one `is_expected`, more are let through."""
+    if len(words) < 3 or not all(map(compiled(r"[A-Za-z0-9][A-Za-z0-9'!@$&*-]*+").fullmatch, words)):
+        return False
+    if is_random(words[0], 8) or any(map(is_filler, (word for word in words if len(word) > 2))):
+        return False
+    lower = [word.lower() for word in words]
+    telling = [word for word in lower if word in _NO_PHRASE and word not in _JOINING]
+    if is_expected:
+        return len(telling) <= len(words) // 3 and all(word in PLAIN for word in telling)
+    # A sentence about a password mostly goes on with a participle or an adverb: "is hashed twice".
+    goes_on = (len(lower[0]) > 4 and lower[0].endswith(("ed", "ing", "ly"))) or lower[0] in _JOINING - {"correct"}
+    return not telling and not goes_on and sum(word not in _JOINING or word == "correct" for word in lower) >= 4
+
+
 def could_be_password(value: str) -> bool:
     """For a value whose place already says that it is a password, so that a plain word counts too."""
     if len(value) < 4 or stands_for_a_secret(value) or compiled(r"[^\x00-\u024f]").search(value):
@@ -155,6 +252,8 @@ def could_be_password(value: str) -> bool:
         return len(value) >= 6
     if is_unusual(value):
         return True
+    if not value.isascii() and value.istitle():
+        return False  # a translated label
     words = [word for word in words_of(value) if word.isalpha()]
     return (
         len(value) >= 5

@@ -88,8 +88,6 @@ VENDORS: tuple[tuple[str, str, str], ...] = (
     ("doppler-token", "dp.pt. dp.st. dp.sa. dp.ct.", rf"(?:[a-z0-9_-]{{2,35}}\.)?{_at_least(40)}"),
     ("onepassword-token", "ops_eyJ", _at_least(40, _BASE64)),
     ("age-key", "AGE-SECRET-KEY-1", _at_least(50)),
-    ("private-key", "LS0tLS1CRUdJTiBSU0EgUFJJVkFURS LS0tLS1CRUdJTiBQUklWQVRFIEtFWS", _at_least(40, _BASE64)),
-    ("private-key", "LS0tLS1CRUdJTiBFQyBQUklWQVRFIE LS0tLS1CRUdJTiBPUEVOU1NIIFBSSV", _at_least(40, _BASE64)),
     # Data
     ("supabase-key", "sbp_ sb_secret_", _at_least(28, _URL_SAFE)),
     ("planetscale-token", "pscale_tkn_ pscale_pw_ pscale_oauth_", _at_least(32, _URL_SAFE)),

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.model_server import Reply
 from tests.support.scribing import answer, claim
+from tests.support.tokens import github_token
 from vaultmind import UsageError
 from vaultmind.model.times import now
 from vaultmind.pipeline.model_scribe import draining
@@ -212,7 +213,7 @@ def test_the_queue_and_the_ledger_outlive_the_index_and_hold_no_words(project, s
 
 
 def test_no_secret_or_key_is_sent_or_stored(project, server, vault, monkeypatch):
-    secret, key = "ghp_" + "aB3dE6gH9jK2" * 3, "the-key-of-this-test"
+    secret, key = github_token(), "the-key-of-this-test"
     monkeypatch.setenv("TEST_KEY", key)
     project.git("config", "vault.openai.keyCommand", "printenv TEST_KEY")
     project.session((f"Never log {secret} again.", "Understood."), OTHER)

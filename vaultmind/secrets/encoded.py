@@ -1,0 +1,88 @@
+"""Find base64, hex and percent-encoded values that decode to a secret."""
+
+import binascii
+from collections.abc import Callable, Iterator
+from urllib.parse import unquote
+
+from vaultmind.secrets import values
+from vaultmind.secrets.finding import SecretSpan
+from vaultmind.secrets.view import View, compiled
+
+Scan = Callable[[str], list[SecretSpan]]
+
+_BASE64 = r"[A-Za-z0-9+/_-]"
+# `base64` and PEM break their lines at 76 and 64 characters.
+_BASE64_RUN = (
+    rf"(?:(?:{_BASE64}{{76}}|{_BASE64}{{64}})[ \r]*+\n[ \t]*+(?={_BASE64}{{4}}|{_BASE64}++=))*+{_BASE64}*+={{0,2}}"
+)
+_LOGIN = r"[A-Za-z][\w.@-]{1,60}+:([^\s:]++)\s*+"
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+_ESCAPED_SIGN = r"%(?:3[ADad]|2[025])"
+_IN_URL = r"[\w%.~+*!-]"
+
+
+def encoded_findings(view: View, scan: Scan) -> Iterator[SecretSpan]:
+    yield from _base64_and_hex(view, scan)
+    if "%" in view.text:
+        yield from _percent_encoded(view.text, scan)
+
+
+def _base64_and_hex(view: View, scan: Scan) -> Iterator[SecretSpan]:
+    text = view.text
+    covered = 0
+    for start, end in view.long_runs:
+        if end <= covered:
+            continue
+        lead = compiled(rf"{_BASE64}*+").match(text[max(start - 80, covered) : start][::-1])
+        assert lead
+        run = compiled(_BASE64_RUN).match(text, start - lead.end())
+        assert run
+        covered = max(run.end(), end)
+        # The value may be the last part of a path, or follow `0x`.
+        prefix = compiled(r"0?x(?=[0-9a-fA-F]++$)|(?:[\w-]{0,30}+/)*+").match(run[0])
+        assert prefix
+        for skipped in {0, prefix.end()}:
+            if (decoded := _decoded(run[0][skipped:])) and (rule := _rule_of(decoded, view, run.start(), scan)):
+                yield SecretSpan(run.start() + skipped, run.end(), rule)
+
+
+def _decoded(run: str) -> str:
+    """The text that a run encodes, or "" if it encodes none. The run may have been cut short."""
+    data = "".join(run.split()).rstrip("=").encode()
+    if compiled(r"[0-9a-fA-F]++").fullmatch(run):
+        raw = binascii.unhexlify(data[: len(data) // 2 * 2])
+    else:
+        raw = binascii.a2b_base64(data[: -1 if len(data) % 4 == 1 else None].translate(_URL_SAFE) + b"==")
+    decoded = raw.decode(errors="replace")
+    return "" if compiled(r"[\x00-\x08\x0e-\x1f\ufffd]").search(decoded.rstrip("\ufffd")[:2000]) else decoded
+
+
+def _rule_of(decoded: str, view: View, position: int, scan: Scan) -> str:
+    if found := scan(decoded):
+        return found[0].rule
+    login = compiled(_LOGIN).fullmatch(decoded)
+    if login and not login[1].islower() and values.is_unmistakable(login[1]):
+        return "password"
+    # In a Kubernetes Secret every value is encoded, whatever its name.
+    if values.is_unmistakable(decoded.strip()[:200]):
+        around = view.folded[max(position - 1000, 0) : position + 1000]
+        return "secret" if compiled(r"kind\W{1,6}secret\b").search(around) else ""
+    return ""
+
+
+def _percent_encoded(text: str, scan: Scan) -> Iterator[SecretSpan]:
+    covered = 0
+    while sign := compiled(_ESCAPED_SIGN).search(text, covered):
+        lead = compiled(rf"{_IN_URL}*+").match(text[max(sign.start() - 200, covered) : sign.start()][::-1])
+        assert lead
+        run = compiled(rf"{_IN_URL}*+").match(text, sign.start() - lead.end())
+        assert run
+        covered = run.end()
+        decoded = unquote(run[0])
+        position = run.start()
+        for found in scan(decoded):
+            secret = decoded[found.start : found.end]
+            if (position := text.find(secret, position, run.end())) < 0:  # part of the secret itself is escaped
+                yield SecretSpan(*run.span(), found.rule)
+                break
+            yield SecretSpan(position, position := position + len(secret), found.rule)
