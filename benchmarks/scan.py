@@ -27,8 +27,11 @@ WORST_CASES = [
     *(("", unit) for unit in ("password,", "password,a\n", "pw\t", "pw  a  ", '("a","pw"),', "<tr><td>pw</td>", "|pw")),
     *(("user,password\n", unit) for unit in (f"a,{VALUE}\n", "a,pw\n", "abc,pw,d\n", "\n", '"', "-\n")),
     *(("(a, password) VALUES ", unit) for unit in (f"(1,'{VALUE}'),", "(", "'", " ")),
-    *(("", unit) for unit in ('name:"pw",', "pw value=", "pw for a ", "pw[", "login('a',", '"aB3xyz",', "pw aB3 ")),
-    *(("", unit) for unit in ("cHc9YUIz", "%3D", "pw%3DaB3xyz%26", "a1/", "aB3d" * 16 + "\n", "\n> ", "&quot;", " -p")),
+    *(("", unit) for unit in ('name:"pw",', "pw value=", "pw for a ", "pw[", "login('a',", f'"{VALUE}",', "pw aB3 ")),
+    *(
+        ("", unit)
+        for unit in ("cHc9YUIz", "%3D", f"pw%3D{VALUE}%26", "a1/", "aB3d" * 16 + "\n", "\n> ", "&quot;", " -p")
+    ),
     *(("password=", unit) for unit in ("word ", "aB3#!")),
     *(("", unit) for unit in ("ssh -a a@b.io ", "cookie:{", "\t/", "phrase abc ")),
     ("", "a@corp.io:"),

@@ -314,6 +314,29 @@ my session cookie is §
 """),
 }
 
+# No rule knows this syntax, so only a value that could be nothing else is found.
+NEARBY = shapes(r"""
+$ kubectl get secret db -o jsonpath='{.data.password}' | base64 -d
+§
+~~
+expect "Password:"
+send "§\r"
+~~
+{"selector": "#password", "text": "§"}
+~~
+Content-Disposition: form-data; name="password"
+
+§
+~~
+When I fill in "Password" with "§"
+~~
+SET PASSWORD FOR 'app'@'%' = '§';
+~~
+{"Name": "/prod/db/main", "Type": "SecureString", "Value": "§"}
+~~
+echo -n '§' | base64  # the database's password
+""")
+
 PHRASES = shapes(r"""
 SMTP_PASS=§
 SMTP_PORT=587
@@ -405,6 +428,20 @@ password: must contain mixed case letters
 DB_PASSWORD=postgres npm run dev
 ~~
 git checkout -b fix=login-redirect-after-logout
+~~
+python3 -c "
+try: run()
+except: pass
+" 2>/dev/null
+~~
+http://localhost/sessions?session=editor%3A0b9c6f0e-52f1-4c2e-9a57-3d1f8e7a6b40
+~~
+__all__ = [
+    "FileOAuthStore",
+    "InMemoryOAuthStore",
+]
+~~
+env key: name
 ~~
 claude --session=0b9c6f0e-52f1-4c2e-9a57-3d1f8e7a6b40
 """)

@@ -42,6 +42,21 @@ def test_a_key_is_found_by_its_tie_to_a_name(kind, form):
 
 
 @pytest.mark.parametrize("form", FORMS)
+def test_a_value_that_could_be_nothing_else_is_found_near_a_name(form):
+    assert wrong(pastes.NEARBY, [secret for secret in cases.passwords(0) if "-" not in secret], form) == []
+
+
+@pytest.mark.parametrize("text", ["Password hash: §", "Reset the password.\nbuild: §", "password: none\nThen see §"])
+def test_a_value_that_has_another_explanation_is_left(text):
+    assert found(text.replace("§", tokens.password())) == []
+
+
+def test_every_row_of_a_long_table_is_read():
+    secrets = [tokens.password(seed) for seed in range(300)]
+    assert found("user,password\n" + "\n".join(f"db_password,{secret}" for secret in secrets)) == secrets
+
+
+@pytest.mark.parametrize("form", FORMS)
 def test_a_passphrase_is_found_whole(form):
     assert wrong(pastes.PHRASES, PHRASES, form) == []
 

@@ -11,7 +11,7 @@ from vaultmind.secrets.view import View, compiled
 # After an opening quote: an argument that is no plain word, or the last one after a string, as after a user's name.
 # Few calls have one, so these are found first and the call's name after them.
 _LIKELY_ARGUMENT = (
-    r"""(?:(?=[A-Z]?[a-z_.-]*+[^\s"'\\])[^\s"']{6,200}+["']\s*+[,)\]]|(?<=["'], .)[^"'\n]{5,80}+["'][)\]])"""
+    r"""(?:(?=[A-Z]?[a-z_.-]*+[^\s"'\\])[^\s"']{6,200}+["'](?:\s*+[,)\]]|\.\w)|(?<=["'], .)[^"'\n]{5,80}+["'][)\]])"""
 )
 _CALLEE_BACKWARDS = r"(?:\s*+=\s*+(?=htua))?([\w.:]{3,60}+)"
 _TAKES_ONLY_A_SECRET = (
@@ -21,7 +21,8 @@ _TAKES_ONLY_A_SECRET = (
 _TAKES_A_USER = r"\b(?:auth|login|log in|sign in|get connection)$"
 _TAKES_ONE_LATER = (
     r"\b(?:auth|authenticate|authenticator|credentials|creds|login|logon|log in|sign in|sign up|signin|signup|connect"
-    r"|connection|bind|pdo|mysqli|hmac|(?:create|add|register) (?:super)?user)(?: (?:as|async|s|sync|user|with \w+))?$"
+    r"|connection|bind|pdo|mysqli|hmac|(?:create|add|register) (?:super)?user)"
+    r"(?: (?:as|async|basic|s|sync|user|with \w+))?$"
     r"|\bpassword (?:authentication|credentials?)|\bjwt (?:sign|verify|encode|decode)$"
 )
 _REACH = 200
@@ -51,9 +52,14 @@ def _what_it_takes(callee: str) -> str:
 def _secret_arguments(text: str, opening: int, takes: str) -> Iterator[SecretSpan]:
     strings = [string_in(text, cell) for cell in split_brackets(text, opening)]
     for place, string in enumerate(strings):
-        if not string or (place == 0 and takes != _TAKES_ONLY_A_SECRET):
+        if not string:
             continue
         value = values.unescaped(text[slice(*string)])
-        follows_a_user = takes == _TAKES_A_USER and place == len(strings) - 1 and strings[place - 1]
-        if values.could_be_password(value) if follows_a_user else values.is_unmistakable(value):
+        if place == 0 and takes != _TAKES_ONLY_A_SECRET:  # mostly a user or a host
+            is_secret = len(strings) == 1 and (values.is_generated(value, 10) or values.is_decorated(value))
+        elif takes == _TAKES_A_USER and place == len(strings) - 1 and strings[place - 1]:
+            is_secret = values.could_be_password(value)
+        else:
+            is_secret = values.is_unmistakable(value)
+        if is_secret:
             yield SecretSpan(*string, "password")

@@ -86,7 +86,7 @@ def fits(holds: Holds, value: str) -> bool:
         return values.is_unusual(value) or (" " in value and values.is_phrase(value.split()))
     if holds is Holds.SECRET:
         return values.is_chosen(value)
-    if compiled(r"[\w.-]++=[^=]").match(value) or (holds is Holds.COOKIE and values.is_id(value)):
+    if compiled(r"[\w.-]++=[^=]").match(value) or (holds is Holds.COOKIE and values.holds_id(value)):
         return False
     return values.is_random(value) and not values.is_code(value)
 

@@ -25,7 +25,7 @@ _WORD = (
 )
 _HAS_A_VALUE = r"\\*+[\"']?[ \t]*+[:=][ \t]*+(?:\\*+[\"'])?[\w$<*]"
 _LABEL_BACKWARDS = r"(?:[\"']\\*+)?[ \t]*+[:=][ \t]*+(?:[\"']\\*+)?([\w.@-]++)(?:[\"']\\*+)?( *+[^\W\d])?"
-_VALUE_LABEL = r"(?i)(?:val|value|default|text|data|content|input|string|body|answer|with)$"
+_VALUE_LABEL = r"(?i)(?:^v|val|value|default|text|data|content|input|string|body|answer|with)$"
 
 
 def nearby_findings(view: View, mentions: list[Mention], found: list[SecretSpan]) -> Iterator[SecretSpan]:
@@ -84,7 +84,7 @@ def _is_labelled_otherwise(text: str, position: int) -> bool:
     """The value of another field, or what a sentence calls an id, a hash or the like."""
     before = text[max(position - 60, 0) : position]
     label = compiled(_LABEL_BACKWARDS).match(before[::-1])
-    if label and not label[2]:
+    if label and (not label[2] or "_" in label[1]):
         return compiled(_VALUE_LABEL).search(label[1][::-1]) is None
     words = values.words_of(before.rpartition("\n")[2])
     return bool(words) and (words[-1] == "as" or is_about_something(words[-1]))

@@ -14,10 +14,10 @@ _REACH = 300  # characters between a name and its value
 
 # "Enter passphrase for key 'id' (empty for none): VALUE", to the end of the line.
 _ASIDE = r" ?(?:\[[^\]\n]{0,60}+\]|\([^)\n]{0,80}+\))"
-_WHOSE = r" (?:for|of|to|from|on|in|here|again|below|and|or|that|you)(?: [^\s]{1,120}?){0,8}?"
+_WHOSE = r" (?:for|of|to|from|on|in|here|again|below|and|or|that|you)(?: [^\s\x01]{1,120}?){0,8}?"
 _PROMPT = (
     rf"[\"'`]?(?:{_ASIDE})*+(?:{_WHOSE})?(?:{_ASIDE})*+ ?(?:[:?>›»…·]|\.\.\.)(?:{_ASIDE})?(?: ?[:>›»…])?"
-    r"(?:\s++|(?<=[\])]:))(?:[>›] )?(?=\S++[ \r]*+(?:\n|$)|[\"'])"
+    r"(?:\s++|(?<=[\])]:))(?:[>›] )?(?=\S++(?:(?: \w++){2,12})?[ \r]*+(?:\n|$)|[\"'])"
 )
 
 # A record's fields, in JSON, YAML, HCL, XML, a program's flags or keyword arguments.

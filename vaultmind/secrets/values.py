@@ -14,6 +14,7 @@ _REFERENCE = r"""(?x)
     | <.*> | <[A-Za-z_-]+$ | \[.*\] | \[[A-Za-z_:-]+$ | __\w+__$                       # blanks to fill in
     | [a-z]+(?:[|:][a-z0-9]+){2,}$ | \[[uif]\d+; | [A-Z][a-z]+<                          # rules and types
     | --?[a-z][a-z-]*(?:-\d+)?(?:$|=)                                                  # the next flag
+    | [\d&]?>>?(?:/|&\d)                                                               # a shell's redirection
     | (?:env|file|vault|secret|ssm|ref|keyring): | arn:aws | ENC[\[(]                  # secret stores
     | \\+[dwsb] | \(+[?\[] | \^[\[(.\\]                                                # patterns
     | (?:~|\.{1,2})[/\\] | /[a-z_.-]{2,}+(?:/|$) | [A-Za-z]:\\ | [a-z][a-z0-9+]*+://   # paths and URLs
@@ -87,6 +88,10 @@ def is_id(value: str) -> bool:
     return is_uuid(value) or compiled(r"[0-9a-f]{40}").fullmatch(value) is not None
 
 
+def holds_id(value: str) -> bool:
+    return is_id(value) or compiled(_UUID).search(value) is not None
+
+
 def is_identifier(value: str) -> bool:
     """A name in code or a host's, which may have a small number in it: `address1`, `OAuth2Config`, `db1.internal`."""
     if compiled(_HOST_OR_NAME).fullmatch(value):
@@ -114,7 +119,7 @@ def is_jumbled(value: str) -> bool:
         and symbols + _changes(value) // 2 >= 3
         and value not in (value.lower(), value.upper())
         and not compiled(r"\$[({]|\{\{|://|\\[dwsb]|\[\^?\w-\w|\*{3}|^\[\w*\]|^[$@<]\w++>?$|[ /\x01]").search(value)
-        and _share_of_words(value) < 0.6
+        and (symbols > 3 or _share_of_words(value) < 0.6)
     )
 
 
@@ -186,6 +191,8 @@ def is_unusual(value: str) -> bool:
     words = [word for word in words_of(value) if word.isalpha()]
     if not words or compiled(r"[^\x00-\u024f]").search(value):
         return False
+    if is_jumbled(value):
+        return True
     if compiled(r"[A-Za-z]+(?:-[A-Za-z]+)+").fullmatch(value):
         return _is_passphrase(value.split("-"))
     if compiled(r"[\w./]+").fullmatch(value) and (is_slug(value) or ("_" in value and is_wordy(value))):
