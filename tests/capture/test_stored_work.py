@@ -1,3 +1,4 @@
+import json
 import re
 import secrets
 from dataclasses import replace
@@ -6,7 +7,7 @@ from textwrap import wrap
 
 import pytest
 
-from tests.clients.shapes import Claude, encode, save, text
+from tests.clients.shapes import Claude, Gemini, encode, save, text
 from tests.support.tokens import github_token
 from vaultmind.capture.paths import Folders
 from vaultmind.model.record import parse_segments, render_segments, turn_of
@@ -171,6 +172,24 @@ def test_a_forks_partial_copy_does_not_replace_the_work(capture, vault, home):
     whole = capture(*records)
     vault.capture.import_transcripts([save(home / "fork.jsonl", [each | {"sessionId": "s2"} for each in records[:3]])])
     assert turn_of(*vault.nodes.list(types=["turn"])) == whole
+
+
+def test_a_rewind_that_rewrote_geminis_document_takes_the_decision_back(vault, home):
+    def imported(*messages):
+        (home / "chat.json").write_text(json.dumps(Gemini.header() | {"messages": messages}))
+        vault.capture.import_transcripts([home / "chat.json"])
+        return [node.status for node in vault.nodes.list(types=["decision"], statuses=())]
+
+    start = [Gemini.user("Hello."), Gemini.reply("Hello.")]
+    asked = Gemini.user("Where should the keys live?")
+    decided = Gemini.reply("Decision: store idempotency keys in Redis, because lookups are hot.")
+    assert imported(*start, asked, decided) == ["active"]
+    assert imported(*start, Gemini.user("What time is it?"), Gemini.reply("Noon.")) == ["superseded"]
+
+
+def test_a_claim_does_not_hide_the_rest_of_its_turn_from_search(capture, vault):
+    capture(Claude.user("Add a cache to the shop."), Claude.reply("The cache is in SQLite."))
+    assert [hit.node.type for hit in vault.lookup.search("cache")] == ["goal", "turn"]
 
 
 def test_an_earlier_release_finds_nobodys_words_in_a_report():

@@ -299,7 +299,7 @@ def test_geminis_work(tmp_path):
 def test_cursors_work_and_its_own_prompts(tmp_path):
     items = [{"id": "a", "content": "Add it"}, {"id": "b", "content": "Round"}]
     accepted = "Cart\n\nImplement the plan as specified, it is attached for your reference. Do NOT edit the plan file."
-    _, turn = read(
+    _, turn, later = read(
         tmp_path,
         [
             Cursor.user("Plan."),
@@ -309,9 +309,11 @@ def test_cursors_work_and_its_own_prompts(tmp_path):
             Cursor.reply("Started.", Cursor.call("Shell", command="make")),
             Cursor.user("Briefly inform the user about the task result and perform any follow-up actions."),
             Cursor.reply("It passed.", Cursor.call("Read", path="cart.py")),
+            Cursor.user("More."),
         ],
     )
     assert said(turn) == [("plan", "# Cart"), ("agent", "Started."), ("agent", "It passed.")]
+    assert later.key == "session:3"
     assert todo(turn) == ["[x] Add it", "[ ] Round"]
     assert turn.steps == [Step("run", "make"), Step("read", "cart.py", "unfinished")]
 

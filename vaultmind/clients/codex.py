@@ -57,6 +57,7 @@ class CodexParser(Parser):
         self._last_message = ("", "")  # its event's type and its text: some versions write it as two events
         self._work: CodexWork | None = None  # of the open turn
         self._tasks: set[str] = set()  # the ids of the open turn's tasks
+        self._new_goal: tuple[Mark, str] | None = None  # it is the prompt of the next task
         self._plan = ""  # the last that the agent proposed
 
     @staticmethod
@@ -116,7 +117,9 @@ class CodexParser(Parser):
         objective = as_text(goal.get("objective"))
         if not objective.strip() or digest(objective) == self.context.goal:
             return
-        if not (self._in_task and self._work and self._work.has_set_a_goal):
+        if not self._in_task:
+            self._new_goal = (self.mark(), objective)
+        elif self._task or not (self._work and self._work.has_set_a_goal):
             self._take(Prompt(objective), time)
         self.context.goal = digest(objective)
 
@@ -126,6 +129,10 @@ class CodexParser(Parser):
             self._task, self._in_task = _Task(self.mark(), as_name(event.get("turn_id")), time), True
             self._plan_id = f"plan {self.source.place}"
             self._tasks.add(self._task.key)
+            if self._new_goal:
+                (mark, objective), self._new_goal = self._new_goal, None
+                self._task = self._task._replace(mark=mark)
+                self._take(Prompt(objective), time)
         elif kind == "user_message":
             self._prompt(kind, as_text(event.get("message")), time)
         elif kind == "agent_message":

@@ -73,7 +73,10 @@ class CursorParser(Parser):
         is_accepted = _ACCEPTS_THE_PLAN in words
         if words.startswith(_SUMMARY):
             self.note_compaction(None)
-        elif (words or had_brief) and not words.startswith(_AFTER_A_TASK):
+        elif words.startswith(_AFTER_A_TASK) or (query and not (words or had_brief)):
+            # It extends the turn before. It once counted as a turn, and stored turns are known by their number.
+            self.context.ordinal += self.draft is not None
+        elif words or had_brief:
             if is_accepted:
                 self.need_earlier_turns()
             stated = _stated_time(element(before, "timestamp"))

@@ -7,6 +7,7 @@ because people paste markup and put logs between tags.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from vaultmind.clients.injected import continued_session, without_elements, without_injected
@@ -18,7 +19,8 @@ _LINE_END = re.compile(r"[ \t\r]*(?:\n|\Z)")
 _SPACE = re.compile(r"\s*")
 _SENDER = re.compile(r"""\s(?:from|sender|source|(?:teammate|agent)[_-]id)=["']([^"']*)""")
 _HOLDS_THE_PROMPT = re.compile(r"(?i)user[_-](?:\w+[_-])?(?:query|request|prompt|message|input)")
-_MOST_UNCLOSED = 50  # each costs a search to the end of the message
+_MOST_TRIED = 200  # opening tags; each may cost a search to the end of the message
+_MOST_NESTED = 1000  # tags of a block's own name within it
 
 
 class Block(NamedTuple):
@@ -80,9 +82,9 @@ def blocks_in(text: str) -> Iterator[Block]:
     """The outermost ones. Those that open the message need no line to themselves."""
     if "</" not in text:
         return
-    at, fence, unclosed, is_leading = 0, "", 0, True
+    at, fence, tried, is_leading = 0, "", 0, True
     after_block = 0
-    while unclosed < _MOST_UNCLOSED:
+    while tried < _MOST_TRIED:
         start = _past_space(text, at)
         if at != after_block or not text.startswith("<", start):
             if not (line := _LINE_START.search(text, at)):
@@ -92,7 +94,7 @@ def blocks_in(text: str) -> Iterator[Block]:
                 fence = "" if fence else line[1]
         opening = None if fence else _OPENING.match(text, start)
         block = _closed(text, opening) if opening else None
-        unclosed += bool(opening and not block)
+        tried += opening is not None
         if block and (
             _LINE_END.match(text, block.end) or text[block.end] == "<" or (is_leading and block.looks_generated)
         ):
@@ -103,9 +105,11 @@ def blocks_in(text: str) -> Iterator[Block]:
 
 
 def _closed(text: str, opening: re.Match[str]) -> Block | None:
+    """Up to the tag that balances it, or else the first that closes it."""
     name, depth = opening[1], 1
     first = None
-    for tag in re.compile(rf"<(/?){name}(?:\s[^<>]{{0,1000}})?(?<!/)>").finditer(text, opening.end()):
+    tags = re.compile(rf"<(/?){name}(?:\s[^<>]{{0,1000}})?(?<!/)>").finditer(text, opening.end())
+    for tag in islice(tags, _MOST_NESTED):
         depth += -1 if tag[1] else 1
         first = first or (tag if tag[1] else None)
         if not depth:

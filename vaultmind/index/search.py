@@ -65,7 +65,7 @@ def search(
     sources = Sources(connection)
     best = heapq.nlargest(most, by_node, key=lambda row: (max(by_node[row].values()), row))
     candidates = {row: _weighed(sources[row], by_node[row], current_session) for row in best}
-    _prefer_claims(candidates, sources, by_node)
+    _prefer_claims(candidates, sources, by_node, current_session)
     lifts = _lifts(candidates, sources)
     for row in _passing(connection, lifts, wanted):
         if sources[row].node.type not in ("turn", "episodic"):
@@ -113,8 +113,10 @@ def _weighed(source: Source, scores: dict[int, float], current_session: str) -> 
     return max(_Candidate(scores[number] * factor(number), number) for number in best)
 
 
-def _prefer_claims(candidates: dict[int, _Candidate], sources: Sources, by_node: dict[int, dict[int, float]]) -> None:
-    """A live claim stands in for the passage that it quotes."""
+def _prefer_claims(
+    candidates: dict[int, _Candidate], sources: Sources, by_node: dict[int, dict[int, float]], current_session: str
+) -> None:
+    """A live claim stands in for the passage that it quotes. Its turn stays only if another passage matches too."""
     for row, (score, number) in list(candidates.items()):
         source = sources[row]
         matches = {
@@ -127,6 +129,9 @@ def _prefer_claims(candidates: dict[int, _Candidate], sources: Sources, by_node:
             known = candidates.get(claim, _Candidate(0, 0))
             candidates[claim] = known._replace(score=max(known.score, score))
             del candidates[row]
+            quoted = {n for each in source.made for n in each.numbers}
+            if others := {n: each for n, each in by_node[row].items() if n not in quoted}:
+                candidates[row] = _weighed(source, others, current_session)
 
 
 def _lifts(candidates: dict[int, _Candidate], sources: Sources) -> dict[int, float]:

@@ -64,6 +64,8 @@ class Orchestrator:
             return "known"
         if known and UNEXTRACTED not in known.flags and not _has_more_to_extract(known, turn):
             return _update_record(batch, known, self._placed(turn, previous, raw.cwd, worktree))
+        if not known and not turn.rewinds and turn.client == "gemini":
+            turn = replace(turn, rewinds=_replaced_by(batch, turn))
         outcome: Outcome = "updated" if known else "new"
         trace = Trace(batch.repository, turn_hash(turn.client, turn.key))
         with trace.step("Orchestrator", is_root=not known):
@@ -106,6 +108,14 @@ def apply_extraction(
 def previous_turn(batch: Batch, turn: Turn) -> Turn | None:
     record = batch.index.with_hash(turn_hash(turn.client, turn.previous_key)) if turn.previous_key else None
     return turn_of(record) if record else None
+
+
+def _replaced_by(batch: Batch, turn: Turn) -> str:
+    """Older Gemini CLIs rewind by rewriting their file, so only the vault knows the turn that stood in this place."""
+    earlier = batch.index.nodes(NodeFilter(types=("turn",), sessions=(turn.session,), until=turn.started))
+    place = (str(turn.ordinal), turn.previous_key)
+    same = [each for each in earlier if (each.extra.get("ordinal"), each.extra.get("previous_key", "")) == place]
+    return str(same[-1].extra.get("key", "")) if same else ""
 
 
 def _is_due(known: Node, read: Turn, *, extract: bool) -> bool:
