@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,7 @@ from vaultmind.store.repository import Repository
 SMALL, MEDIUM, LARGE = 1_000, 10_000, 100_000
 MEGABYTE = 1_000_000
 ROUNDS = 9
+_SESSION_BYTES, _TURNS_PER_SESSION = 500_000, 8  # about the mean of real sessions
 _BARE_PARSE = "import json, sys\nfor name in sys.argv[1:]:\n for line in open(name, 'rb'):\n  json.loads(line)"
 
 
@@ -101,6 +103,26 @@ class Bench:
             before=lambda name: self._append_turn(self._own_transcript(projects[name]), projects[name]),
         )
         yield ratio("`handoff` with one turn unread, 10,000 against 1,000", times, "10,000", "1,000", 3)
+
+    def first_handoff(self) -> Iterator[Row]:
+        projects: dict[str, Path] = {}
+
+        def prepare(name: str) -> None:
+            for done in projects.values():  # its watcher would go on reading while the next one is timed
+                shutil.rmtree(self._own_transcript(done).parent, ignore_errors=True)
+                os.close(hooks.Hook(done).lock_when_idle())
+            project = projects[name] = self._new_project()
+            for _ in range(int(name.split()[0])):
+                transcript = self._own_transcript(project).with_name(f"{uuid.uuid4()}.jsonl")
+                for _ in range(_TURNS_PER_SESSION):
+                    self._append_turn(transcript, project, _SESSION_BYTES // _TURNS_PER_SESSION)
+
+        def hand_off(name: str) -> None:
+            self._cli(projects[name], "handoff", "--yes")
+
+        contestants = {name: partial(hand_off, name) for name in ("175 sessions", "1 session")}
+        times = side_by_side(contestants, rounds=3, before=prepare)
+        yield ratio("The first `handoff`, with 175 sessions unread against 1", times, "175 sessions", "1 session", 3)
 
     def long_transcript(self) -> Iterator[Row]:
         pairs = {f"{size} MB": self._imported(size * MEGABYTE) for size in (1, 200)}
@@ -216,7 +238,7 @@ class Bench:
         return run(GIT_VAULT, *arguments, cwd=project)
 
 
-GROUPS = ("hooks", "search", "handoff", "long_transcript", "importing", "memory", "disk", "commit")
+GROUPS = ("hooks", "search", "handoff", "first_handoff", "long_transcript", "importing", "memory", "disk", "commit")
 
 
 def main() -> None:

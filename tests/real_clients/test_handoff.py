@@ -11,6 +11,13 @@ CACHE = "Add a cache to get(). Use SQLite, not Redis: we cannot run a daemon."
 EXPIRY = "Now add expiry."
 CUT_OFF = "entries expire after one hour"
 CARRY_ON = "Carry on where we stopped."
+FAILING_TEST = """import unittest
+
+
+class Expiry(unittest.TestCase):
+    def test_stale_rows(self):
+        self.fail("a stale row " + "came back")
+"""
 
 
 @pytest.fixture
@@ -77,6 +84,26 @@ def test_handoff_starts_the_next_client_on_the_brief(clients, cut_off, client):
 
     until(lambda: any(CARRY_ON in record for record in latest()), terminal.screen)
     assert not any(CUT_OFF in record or "vaultmind-" in record for record in latest())
+
+
+def test_the_todo_list_and_the_failing_test_reach_codex(clients):
+    (clients.project.path / "test_cache.py").write_text(FAILING_TEST)
+    items = ("Write the expiry test", "Evict stale rows on read")
+    steps = [{"tool": "TaskCreate", "args": {"subject": item, "description": item}} for item in items]
+    steps.append({"tool": "TaskUpdate", "args": {"taskId": "1", "status": "completed"}})
+    steps.append({"tool": "Bash", "args": {"command": "python3 -m unittest test_cache 2>&1 | tail -20"}})
+    clients.model.script[EXPIRY] = [*steps, LIMIT]
+    clients.headless("claude", EXPIRY, check=False)
+    clients.model.script = {"*": [{"text": "I will evict the stale rows."}]}
+    clients.model.requests.clear()
+
+    clients.terminal("git vault handoff --yes --to codex -m 'Leave the docs alone.'").approve_codex_hooks()
+
+    text = text_of(clients.request_with(BRIEF_OPEN))
+    for words in (EXPIRY, "A usage limit", "[x] Write the expiry test", "[ ] Evict stale rows on read"):
+        assert words in text
+    for words in ("unittest test_cache", "FAILED", "AssertionError: a stale row came back", "Leave the docs alone."):
+        assert words in text
 
 
 def test_claudes_terminal_is_captured_whole_while_it_is_still_open(clients, script):

@@ -7,7 +7,8 @@ from vaultmind.model.text import one_line
 _INSTRUCTIONS = (
     "You are taking over from another coding agent. First check the worktree against the record below, with "
     "`git status` and `git diff`, since its last step may not have landed. Then continue the request in hand from "
-    "where it stands, without redoing finished work. If that request is finished, say so briefly and wait."
+    "where it stands, without redoing finished work. If it is finished, take up what the developer's note or the "
+    "last reply leaves to do, or else say that nothing is left."
 )
 
 
