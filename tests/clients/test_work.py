@@ -327,7 +327,7 @@ def test_the_plain_formats_work(tmp_path):
             {"role": "report", "asked": "Find tests", "text": "None."},
             {"role": "todo", "items": [{"text": "Round", "status": "in_progress"}]},
             {"role": "edit", "text": "cart.py", "status": "refused"},
-            {"role": "run", "text": "make", "exit_code": 2, "output": "no rule", "ending": "limit"},
+            {"role": "run", "text": "make", "exit_code": 2.0, "output": "no rule", "ending": "limit"},
         ],
     )
     assert (turn.session_title, turn.is_scripted, turn.continues, turn.ending) == ("A cart", True, "s0", "limit")

@@ -129,9 +129,8 @@ def todo_item(item: Record) -> TodoItem | None:
 
 
 def as_exit_code(value: object) -> int | None:
-    if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,10}", value):
-        return int(value)
-    return value if type(value) is int and abs(value) < 10**10 else None
+    written = as_name(value)
+    return int(written) if re.fullmatch(r"-?[0-9]{1,10}", written) else None
 
 
 def _first_text(record: Record, names: tuple[str, ...]) -> str:
