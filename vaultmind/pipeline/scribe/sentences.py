@@ -14,7 +14,9 @@ _LONGEST_ASIDE = 300  # past this, a bracket was never closed
 _LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\(([^()\s]{1,500})\)")
 _TRACKED_ADDRESS = re.compile(r"/(?:pull|issues|merge_requests)/\d+")
 _CODE_OR_ORNAMENT = re.compile(
-    r"(`[^`]*`)|\*\*+|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*/]|\.\w)|\\(?=[#*_])|[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f\u200d]"
+    # The first group stays: code, and the stars of a glob or a power, as in `src/**/*.ts`, `tmp_*` and `2**31`.
+    r"(`[^`]*`|(?<=/)\*\*?(?=/|[A-Za-z])|\*\*(?=/\*)|(?<=[0-9A-Za-z])\*\*(?=\d)|(?<=_)\*(?!\*))"
+    r"|\*\*+|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*/]|\.\w)|\\(?=[#*_])|[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f\u200d]"
 )
 _STRESSED = re.compile(r"(?<= )_([a-z]+)_(?=[ ,]|$)")
 _INTERJECTION = re.compile(
