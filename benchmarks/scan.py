@@ -37,7 +37,7 @@ WORST_CASES = [
     ("", "a@corp.io:"),
     ("PRIVATE ", "aB3d" * 16 + " "),
 ]
-SIZE = 20_000
+SIZE = 8_000
 GROWTH = 8
 
 
