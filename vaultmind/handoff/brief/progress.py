@@ -191,7 +191,8 @@ def _repeat_key(entry: Entry, in_full: list[Entry]) -> object:
 def _shortened(step: Step) -> Step:
     lines = step.output.split("\n")[:_OLDER_OUTPUT_LINES]
     output = "\n".join(shorten(line, _LONGEST_OLDER_COMMAND) for line in lines)
-    return replace(step, subject=shorten(step.subject, _LONGEST_OLDER_COMMAND), output=output)
+    subject = shorten(step.subject, _LONGEST_OLDER_COMMAND)
+    return replace(step, subject=subject, output=output, exit_code=step.exit_code or None)
 
 
 def _step_lines(step: Step) -> list[str]:

@@ -45,7 +45,8 @@ def add_task(page: Page, history: History, note: str, intent: Node | None) -> Ta
             label = f"A plan approved {plural(age, 'turn')} earlier, perhaps done since"
             task.earlier_plan.append(writer.quote(label, plan))
         else:
-            task.plan.append(writer.quote("The approved plan", plan))
+            label = "The approved plan" if task.request else "The request in hand is to carry out this approved plan"
+            task.plan.append(writer.quote(label, plan))
     task.origin = writer.origin(history)
     return task
 
