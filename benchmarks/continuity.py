@@ -76,7 +76,7 @@ def in_flight(cut: Cut) -> Iterator[tuple[str, list[str]]]:
         yield "The failure just seen", [failed[-1].subject.partition("\n")[0][:80], last_line[:80]]
     commands = (step.subject for each in cut.turns for step in each.steps if step.kind == "run")
     if checks := [check for command in commands for check in checks_in(command)]:
-        yield "The command that checks the work", checks[-1].split()
+        yield "The command that checks the work", checks[-1].name.split()
     if edited := [Path(step.subject).name for step in turn.steps if step.kind == "edit" and step.status == "ok"]:
         yield "The files last edited", list(dict.fromkeys(reversed(edited)))[:5]
 

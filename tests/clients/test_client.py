@@ -28,4 +28,5 @@ def test_a_prompt_holds_only_what_an_argument_can():
 
 @pytest.mark.parametrize("client", CLIENTS.values(), ids=CLIENTS)
 def test_a_prompt_attaches_no_file(client):
-    assert client.launch_command("see @.env, a@b")[-1] == "see \\@.env, a@b"
+    expected = "see @.env, a@b" if client.name == "codex" else "see \\@.env, a@b"
+    assert client.launch_command("see @.env, a@b")[-1] == expected

@@ -38,7 +38,8 @@ def codex(home, monkeypatch):
     [
         lambda folder: asked(folder),
         lambda folder: asked(folder, LIMIT),
-        lambda folder: asked(folder, entrypoint="sdk-cli"),
+        lambda folder: [asked(folder, entrypoint="sdk-cli") for _ in range(14)],
+        lambda folder: asked(folder, bash("grep -r flag"), LIMIT, minutes_ago=80),
         lambda folder: worked(folder, entrypoint="sdk-cli"),
     ],
 )
@@ -53,7 +54,7 @@ def test_real_work_since_then_or_a_days_wait_ends_that(project, vault):
     question = asked(project.path, minutes_ago=200)
     assert vault.handoffs.brief().session == question
     cut_off(project.path, minutes_ago=100)
-    work = worked(project.path, minutes_ago=50)
+    work = save_session(project.path, ("Bump it.", bash("sed -i s/1/2/ v && git commit -am Bump"), "Bumped."))
     assert vault.handoffs.brief().session == work
 
 
@@ -128,6 +129,14 @@ def test_a_round_trip_loses_nothing(project, vault, codex, command):
     assert "The request in hand" in next(item.text for item in brief.items if "Port the gauges." in item.text)
     assert all(words in brief.text for words in ("prices in cents", "KeyError: ttl", "The dial is next.", "dial.py"))
     assert "taking over" not in brief.text
+
+
+def test_a_session_that_begins_with_continue_carries_on_the_cut_off_one(project, vault):
+    cut_off(project.path, minutes_ago=60)
+    save_session(project.path, ("continue", edit(project.path / "dial.py"), LIMIT), minutes_ago=30)
+    assert "The request in hand" in next(item.text for item in vault.handoffs.brief().items if "gauges" in item.text)
+    cut_off(project.path, "Add refunds.")
+    assert "gauges" not in vault.handoffs.brief().text
 
 
 def test_with_many_unread_the_latest_is_read_first_and_the_rest_follow(project, vault):

@@ -20,6 +20,7 @@ class Client:
     program: str
     parsers: tuple[type[Parser], ...]
     prompt_arguments: Callable[[str], list[str]] = lambda prompt: ["--", prompt]
+    attaches_mentions: bool = True  # a bare `@path` in its first prompt would send that file along
     # Its transcripts' paths, each with its starting folder where the listing alone tells it.
     # Given worktrees, it may leave out those that cannot be theirs.
     history: Callable[[Sequence[Path] | None], Iterator[tuple[str, str | None]]]
@@ -28,7 +29,9 @@ class Client:
 
     def launch_command(self, prompt: str, arguments: Sequence[str] = ()) -> list[str]:
         """The arguments, for no shell, that start an interactive session with `prompt` as its first message."""
-        prompt = re.sub(r"(?<![A-Za-z0-9\\])@", r"\\@", printable(prompt))  # a bare `@path` would send that file along
+        prompt = printable(prompt)
+        if self.attaches_mentions:
+            prompt = re.sub(r"(?<![A-Za-z0-9\\])@", r"\\@", prompt)
         if len(prompt.encode()) > _LONGEST_ARGUMENT:
             raise UsageError(f"A first prompt for {self.title} holds at most {_LONGEST_ARGUMENT:,} bytes: shorten it.")
         if re.match(r"\s*(?:[-/!#]|[\w-]*\s*\Z)", prompt):  # it would be taken for an option or a command

@@ -338,6 +338,7 @@ CODEX = Client(
     name="codex",
     title="Codex",
     program="codex",
+    attaches_mentions=False,
     parsers=(CodexParser,),
     history=_history,
     started_in=_started_in,

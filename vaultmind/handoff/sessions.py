@@ -1,8 +1,10 @@
 """The sessions in a vault, and which of them the user means to hand off."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from vaultmind.handoff.brief.history import names_a_subject
 from vaultmind.index.nodes import Index
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import NotFoundError
@@ -15,8 +17,11 @@ RECENT = timedelta(days=1)  # how long a cut-off session is taken to be waiting 
 CLOSE = timedelta(minutes=30)  # two sessions that were active this near each other may either be meant
 
 _TURNS = NodeFilter(types=("turn",), statuses=())
-_CANDIDATES = 12
+_CANDIDATES = 6
+_MOST_SESSIONS_SEARCHED = 500  # scripts may have made hundreds since the user last worked
 _MOST_SIDE_TURNS = 3
+_MOST_SIDE_STEPS = 12
+_COMMIT = re.compile(r"\bgit\b[^;&|\n]* commit\b")
 _LONGEST_CHAIN = 20
 _LONGEST_TITLE = 80
 
@@ -33,7 +38,8 @@ class SessionSummary:
     worktree: str  # `main`, or `linked-` and git's name for it
     author: str
     is_scripted: bool  # a program ran the client
-    is_side_session: bool  # a few turns that edited nothing and left nothing half done
+    has_worked: bool  # it edited or committed, or took more than a few turns or steps
+    is_side_session: bool  # it has not, and left nothing half done
     is_handed_off: bool  # from this clone, since it was last active
 
 
@@ -54,9 +60,15 @@ def summary_of(index: Index, session: str) -> SessionSummary:
     turns = [turn_of(record) for record in records]
     last, first = turns[-1], index.first(own) or records[0]
     last_active = last.ended or last.started
+    steps = [step for turn in turns for step in turn.steps]
     # A question that met the limit before any answer has nothing to carry on.
-    is_at_rest = last.ending == "complete" or last.is_scripted or not any(t.final_reply or t.steps for t in turns)
-    has_worked = len(turns) > _MOST_SIDE_TURNS or any(turn.files or turn.continues for turn in turns)
+    is_at_rest = last.ending == "complete" or last.is_scripted or not (steps or any(t.final_reply for t in turns))
+    has_worked = (
+        len(turns) > _MOST_SIDE_TURNS
+        or len(steps) > _MOST_SIDE_STEPS
+        or any(turn.files or turn.continues for turn in turns)
+        or any(step.kind == "run" and _COMMIT.search(step.subject) for step in steps)
+    )
     return SessionSummary(
         id=session,
         client=last.client,
@@ -68,6 +80,7 @@ def summary_of(index: Index, session: str) -> SessionSummary:
         worktree=str(records[-1].extra.get("worktree", "")),
         author=records[-1].author,
         is_scripted=last.is_scripted,
+        has_worked=has_worked,
         is_side_session=is_at_rest and not has_worked,
         is_handed_off=index.remembered(_handed_off_key(session)) == format_time(last_active),
     )
@@ -79,11 +92,7 @@ def choose_session(vault: OpenVault, worktree: str, named: str | None = None) ->
     if named:
         session = named_session(index, named)
         return SessionChoice(summary_of(index, session) if index.first(replace(_TURNS, sessions=(session,))) else None)
-    candidates = (
-        latest_sessions(index, _CANDIDATES, author=author, worktree=worktree)
-        or latest_sessions(index, _CANDIDATES, author=author)
-        or latest_sessions(index, 1)
-    )
+    candidates = _candidates(index, author, worktree) or _candidates(index, author, "") or latest_sessions(index, 1)
     chosen = next((each for at, each in enumerate(candidates) if not _gives_way(each, candidates[at + 1 :])), None)
     if chosen is None:
         return SessionChoice(None)
@@ -109,7 +118,8 @@ def session_chain(index: Index, session: str) -> tuple[str, ...]:
     chain = [session]
     for later in chain:
         if len(chain) < _LONGEST_CHAIN:
-            chain += [earlier for earlier in index.sessions_before(later) if earlier not in chain]
+            before = [*index.sessions_before(later), *_taken_up(index, later)]
+            chain += [earlier for earlier in before if earlier not in chain]
     return tuple(reversed(chain))
 
 
@@ -125,13 +135,40 @@ def note_handed_off(index: Index, session: SessionSummary) -> None:
     index.remember(_handed_off_key(session.id), format_time(session.last_active))
 
 
+def _candidates(index: Index, author: str, worktree: str) -> list[SessionSummary]:
+    """The latest sessions, back to the few last that a person worked in."""
+    found: list[SessionSummary] = []
+    for session in index.latest_sessions(_MOST_SESSIONS_SEARCHED, author=author, worktree=worktree):
+        found.append(summary_of(index, session))
+        if sum(not (each.is_scripted or each.is_side_session) for each in found) == _CANDIDATES:
+            break
+        if not found[-1].is_scripted and found[0].last_active - found[-1].last_active > RECENT:
+            break
+    return found
+
+
+def _taken_up(index: Index, session: str) -> list[str]:
+    """The cut-off session that this one began by carrying on, with only "continue" said, as after a hook's brief."""
+    first = index.first(replace(_TURNS, sessions=(session,)))
+    if first is None or names_a_subject(turn := turn_of(first)) or turn.continues or turn.forked_from:
+        return []
+    worktree = str(first.extra.get("worktree", ""))
+    before = replace(_TURNS, author=first.author, worktree=worktree, since=first.created - RECENT, until=first.created)
+    earlier = [turn_of(record) for record in index.nodes(before, newest=2) if record.session != session]
+    return [each.session for each in earlier[-1:] if each.ending != "complete"]
+
+
 def _gives_way(session: SessionSummary, older: list[SessionSummary]) -> bool:
     if session.is_scripted and session.is_side_session and any(not other.is_scripted for other in older):
         return True
     is_one_shot = session.is_scripted and session.turns == 1 and session.ending == "complete"
     # Real work done since then shows that the user has moved on.
     last_work = next((other for other in older if not (other.is_side_session or other.is_scripted)), None)
-    return (session.is_side_session or is_one_shot) and last_work is not None and _waits(last_work, session)
+    if last_work is None or not _waits(last_work, session):
+        return False
+    # A limit is the account's, so it also cuts off a question that is asked just after.
+    met_the_same_limit = last_work.has_worked and session.last_active - last_work.last_active < CLOSE
+    return session.is_side_session or is_one_shot or (met_the_same_limit and not session.has_worked)
 
 
 def _waits(session: SessionSummary, later: SessionSummary) -> bool:

@@ -53,7 +53,7 @@ def _still_needed(vault: OpenVault, named: str, unread: list[Source], times: dic
     if named or not unread or (unread[0].worktree.name != here and chosen.worktree == here):
         return needed
     age = chosen.last_active - times[unread[0].path]
-    may_give_way = chosen.is_scripted or (chosen.is_side_session and age < RECENT)
+    may_give_way = chosen.is_scripted or (not chosen.has_worked and age < (RECENT if chosen.is_side_session else CLOSE))
     return needed or (unread[:1] if may_give_way or (age < CLOSE and not choice.rivals) else [])
 
 

@@ -69,18 +69,19 @@ def _ready_made(vault: OpenVault, worktree: Worktree, personal: tuple[Node, ...]
     has_content = bool(personal or vault.index.nodes(NodeFilter(for_agent=True), newest=1))
     yield start_brief_file(worktree.name), start.text if has_content else ""
 
-    def carry_on(session: str, code: Worktree | None) -> str:
-        return brief_for(vault, session_chain(vault.index, session), code, budget=HOOK_BUDGET, personal=personal).text
+    def carry_on(session: str) -> str:
+        """Without the state of the code, which would be out of date by the time that a hook serves it."""
+        return brief_for(vault, session_chain(vault.index, session), None, budget=HOOK_BUDGET, personal=personal).text
 
     if cut_off := cut_off_session(vault, worktree):
         since, until = waiting_time(cut_off)
         if now() < until:
             heading = f"{since.timestamp():.0f} {until.timestamp():.0f}"
-            yield cut_off_brief_file(worktree.name), f"{heading}\n{carry_on(cut_off.id, worktree)}"
+            yield cut_off_brief_file(worktree.name), f"{heading}\n{carry_on(cut_off.id)}"
     # In case the next compaction cannot wait for `write_session_brief`.
     for session in latest_sessions(vault.index, 1, author=vault.repository.author, worktree=worktree.name):
         if now() - session.last_active < RECENT:
-            yield session_brief_file(session.id), carry_on(session.id, None)
+            yield session_brief_file(session.id), carry_on(session.id)
 
 
 def _write(file: Path, text: str) -> None:

@@ -82,9 +82,41 @@ def test_a_yes_comes_with_what_it_answers(talk):
 def test_go_on_after_a_limit_keeps_the_request_and_its_work_in_hand(talk):
     take(talk, "Port the gauges to the new frobber.", todo(gauges="pending"), work(FAILING), ending="limit")
     take(talk, "go on", work(Step("read", "gauge.py")), ending="limit")
+    for _ in range(7):
+        take(talk, "continue", ending="limit")
     brief = talk.brief()
     assert "The request in hand" in next(item.text for item in brief.items if "Port the gauges" in item.text)
     assert all(words in section(brief, STANDS) for words in ("[ ] gauges", "KeyError: ttl", "gauge.py"))
+
+
+@pytest.mark.parametrize("ending", ["interrupted", "limit"])
+def test_new_words_after_a_cut_off_turn_are_the_request_in_hand(talk, ending):
+    take(talk, "Delete the legacy billing module.", work(Step("read", "billing.py")), ending=ending)
+    take(talk, "Leave that. Mend the README typo instead.", "Looking.", ending="limit")
+    first, second = (item.text for item in talk.brief().items[:2])
+    assert first.startswith("The request in hand")
+    assert "README" in first
+    assert second.startswith("The request before it, which")
+
+
+def test_a_question_in_the_old_session_does_not_take_over_the_one_that_continues_it(talk):
+    take(talk, "Port the gauges.", "Starting.", ending="limit")
+    talk.session = "second"
+    take(talk, "", "The dial is next.", ending="limit", continues="first")
+    talk.session = "first"
+    talk.say("What is a frobber?", "A widget.")
+    text = talk.brief(sessions=("first", "second")).text
+    assert all(words in text for words in ("Port the gauges.", "The dial is next.", "A usage limit"))
+    assert "frobber" not in text
+
+
+def test_dropping_a_checks_line_leaves_its_step_and_the_other_checks(talk):
+    take(talk, "Mend the API tests.", work(Step("run", "make lint"), FAILING), ending="limit")
+    place(talk, talk.brief(), "` FAILED", "drop")
+    text = talk.brief().text
+    assert "FAILED" not in text
+    assert "KeyError: ttl" in text
+    assert "their last results:\n- `make lint` passed" in text
 
 
 def test_the_plan_the_skill_and_what_was_said_meanwhile_belong_to_the_task(talk):

@@ -32,10 +32,10 @@ def handoff_brief(catalogue: Catalogue, request: BriefRequest) -> Brief:
     asked = task.add_task(page, history, request.note, intent)
     done = progress.add_progress(page, history, asked.used)
     state = code.add_code(page, history, request)
-    rules = memory.add_nodes(page, memory.RULES, nodes.rules(), request.author)
+    rules = memory.add_nodes(page, memory.RULES, nodes.rules(), request)
     earlier = conversation.add_conversation(page, history, asked.used)
-    related = memory.add_nodes(page, memory.RELATED, nodes.related(history), request.author)
-    closing = show_pins(page, add_pins(page, memory.RELATED, nodes.pinned(), catalogue, request.author), closing)
+    related = memory.add_nodes(page, memory.RELATED, nodes.related(history), request)
+    closing = show_pins(page, add_pins(page, memory.RELATED, nodes.pinned(), catalogue, request), closing)
 
     room = page.room
     # After a finished turn nothing is in flight, and what was said matters more than the last steps.

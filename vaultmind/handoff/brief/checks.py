@@ -1,10 +1,13 @@
 """Which commands check the work: tests, linters, type checkers and builds."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import groupby, pairwise
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from vaultmind.handoff.brief.history import Entry
+from vaultmind.handoff.brief.page import CUT_MARK
 
 _CHECKERS = frozenset(
     [
@@ -91,41 +94,85 @@ _WRAPPERS = frozenset(
 _TASK = re.compile(r"(?:--)?(?:tests?|lint|check|type-?check|build|vet|clippy|verify|e2e)(?:[:-][\w:-]+)?")
 _SCRIPT = re.compile(r"(?:.*[-_])?(?:tests?|lint|check)(?:[-_].*)?\.sh")
 _INSTALLING = ("add", "get", "install", "remove", "uninstall")
-_NOT_A_COMMAND = re.compile(r"<<-?\s*['\"]?(\w+).*?(?:^\s*\1$|\Z)|\"[^\"]*\"|'[^']*'", re.DOTALL | re.MULTILINE)
+_SUBCOMMANDS = ("check", "format", "lint")  # of a checker such as ruff
+_FILTERS = ("-k", "-m", "-t", "-run", "--grep", "--testNamePattern")
+_HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+).*?(?:^\s*\1$|\Z)", re.DOTALL | re.MULTILINE)
+_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 _SEPARATOR = re.compile(r"&&|\|\||[;|\n()]")
 _ASSIGNMENT = re.compile(r"\w+=")
+_NO_TARGET = re.compile(r"-.*|\d*|\d?[<>].*")
+_SETS_UP = ("cd ", "export ", "source ", ". ")
+_LONGEST_COMMAND = 400
 
 
-def checks_in(command: str) -> list[str]:
-    """The checks that a shell command runs, each named by its program and task, such as `go test`."""
-    simple_commands = _SEPARATOR.split(_NOT_A_COMMAND.sub(" ", command))
-    return list(filter(None, (_check(words.split()) for words in simple_commands)))
+class Check(NamedTuple):
+    name: str  # its program and task, such as `go test`
+    targets: tuple[str, ...]  # none where it checks everything
+    filters: tuple[str, ...]  # the patterns that pick tests by name
+
+    def covers(self, other: "Check") -> bool:
+        """Whether it checks all that the other does."""
+        has_targets = not self.targets or all(target.startswith(self.targets) for target in other.targets or ("",))
+        return self.name == other.name and has_targets and self.filters in ((), other.filters)
+
+
+def checks_in(command: str) -> list[Check]:
+    """The checks that a shell command runs."""
+    command = _HERE_DOCUMENT.sub(" ", command.replace("\\\n", " "))
+    command = _QUOTED.sub(lambda quoted: re.sub(r"[\s;|&()]", "_", quoted[0][1:-1]), command)
+    return list(filter(None, (_check(words.split()) for words in _SEPARATOR.split(command))))
+
+
+def is_covered(command: str, by: Sequence[Check]) -> bool:
+    return all(any(later.covers(check) for later in by) for check in checks_in(command))
 
 
 def latest_checks(entries: Iterable[Entry]) -> list[Entry]:
-    """The last run of each check that came to an end or is still running, the latest first."""
+    """The last run of each check, and each failed run that no later one has covered, the latest first."""
     latest: list[Entry] = []
-    seen: set[str] = set()
+    later: list[Check] = []
     for entry in reversed(list(entries)):
         if entry.step and entry.step.kind == "run" and entry.step.status != "refused":
-            names = set(checks_in(entry.text))
-            latest += [entry] if names - seen else []
-            seen |= names
+            checks = checks_in(entry.text)
+            is_new = bool({check.name for check in checks} - {check.name for check in later})
+            if is_new or (entry.step.status == "failed" and not is_covered(entry.text, later)):
+                latest.append(entry)
+            later += (check for check in checks if check not in later)
     return latest
 
 
-def _check(words: list[str]) -> str:
-    names = [PurePosixPath(word).name for word in words if not _ASSIGNMENT.match(word)]
-    if not names or any(word in _INSTALLING for word in names[1:3]) or {"--version", "--help"} & set(names):
-        return ""
-    if names[0] in _WRAPPERS:
-        names = next((names[at:] for at in range(1, min(len(names), 6)) if _is_known(names[at])), [""])
-    program, *arguments = names
+def check_command(script: str) -> str:
+    """On one line, with a mark in place of the lines of a longer script that have no part in the check."""
+    lines = [line.strip() for line in re.sub(r"\s*\\\n\s*", " ", script).split("\n") if line.strip()]
+    kept = [line if checks_in(line) or line.startswith(_SETS_UP) else CUT_MARK for line in lines]
+    command = "; ".join(line for line, _ in groupby(kept))
+    program = checks_in(script)[-1].name.split()[0]
+    if (start := command.rfind(program)) > _LONGEST_COMMAND // 2:
+        command = f"{CUT_MARK} {command[start:]}"
+    return command if len(command) <= _LONGEST_COMMAND else f"{command[:_LONGEST_COMMAND]} {CUT_MARK}"
+
+
+def _check(words: list[str]) -> Check | None:
+    words = [word for word in words if not _ASSIGNMENT.match(word)]
+    if not words or any(word in _INSTALLING for word in words[1:3]) or {"--version", "--help"} & set(words):
+        return None
+    if PurePosixPath(words[0]).name in _WRAPPERS:
+        words = next((words[at:] for at in range(1, min(len(words), 6)) if _is_known(words[at])), [""])
+    if not _is_known(words[0]):
+        return None
+    program, arguments = PurePosixPath(words[0]).name, words[1:]
     if program in _TASK_RUNNERS:
-        task = next((word for word in arguments[:5] if _TASK.fullmatch(word) or word in _CHECKERS), "")
-        return task and f"{program} {task}"
-    return program if _is_known(program) else ""
+        task = next((word for word in arguments[:5] if _TASK.fullmatch(word) or word in _CHECKERS), None)
+        if task is None:
+            return None
+    else:
+        task = next((word for word in arguments[:1] if word in _SUBCOMMANDS), "")
+    filters = [value for option, value in pairwise(arguments) if option in _FILTERS]
+    named = (word for word in arguments if word not in (task, "run", *filters) and not _NO_TARGET.fullmatch(word))
+    targets = tuple(word.removeprefix("./").rstrip("./") for word in named)
+    return Check(f"{program} {task}".strip(), targets, tuple(filters))
 
 
-def _is_known(program: str) -> bool:
+def _is_known(word: str) -> bool:
+    program = PurePosixPath(word).name
     return program in _CHECKERS or program in _TASK_RUNNERS or bool(_SCRIPT.fullmatch(program))

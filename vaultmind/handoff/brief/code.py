@@ -25,7 +25,7 @@ class Code:
 
 def add_code(page: Page, history: History, request: BriefRequest) -> Code:
     code = Code()
-    record = history.turns[-1].record if history.turns else None
+    record = history.turns[0].record if history.turns else None  # so that a drop outlasts the next turn
 
     def listed(name: str, label: str, items: list[str], most: int) -> Passage:
         lines = [f"- {shorten(item, _LONGEST_LINE)}" for item in items[:most]]
@@ -71,6 +71,8 @@ def _place(history: History, request: BriefRequest) -> str:
     sentences = []
     if state := request.code:
         sentences += _checkout(state, request.worktree)
+    elif history.turns:
+        sentences.append("`git status` and `git log` tell the state of the worktree.")
     if request.other_worktree:
         sentences.append(f"The session ran in another worktree, {request.other_worktree}, where its edits are.")
     if branch not in ("", "HEAD") and not (state and state.branch == branch):

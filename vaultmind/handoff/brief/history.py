@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from vaultmind.model.catalogue import Catalogue, NodeFilter
 from vaultmind.model.forgotten import MARK as FORGOTTEN
@@ -14,7 +15,7 @@ from vaultmind.model.placement import passage_key, placement_of
 from vaultmind.model.record import turn_of
 from vaultmind.model.turn import Segment, SegmentLabel, Turn
 from vaultmind.nodes.work import Step, parse_steps
-from vaultmind.pipeline.scribe.words import terms
+from vaultmind.pipeline.scribe.words import ROUTINE, terms
 
 _MOST_TURNS = 400
 _SHORT_REQUEST_BYTES = 160
@@ -70,6 +71,10 @@ class ShownTurn:
         if self.entries and self.entries[0].label == "plan":
             return False
         return sum(len(entry.text.encode()) for entry in self.prompt) <= _SHORT_REQUEST_BYTES
+
+    @property
+    def only_says_go_on(self) -> bool:
+        return not names_a_subject(self.turn)
 
     @property
     def final_reply(self) -> Entry | None:
@@ -139,7 +144,12 @@ def read_history(catalogue: Catalogue, sessions: Sequence[str], *, most_turns: i
     if len(records) == most_turns and (first := catalogue.first(turns)) and first != records[0]:
         records.insert(0, first)
     shown = [ShownTurn(record, turn_of(record), claims_of(catalogue, record)) for record in records]
-    return History(_on_the_path(shown))
+    return History(_without_empty_turns(_on_the_path(shown, sessions[-1])))
+
+
+def names_a_subject(turn: Turn) -> bool:
+    """Whether its prompt says more than "continue" or "go on" does."""
+    return bool(turn.said_by("pasted") or turn.said_by("plan") or terms(turn.said_by("user")) - ROUTINE)
 
 
 def claims_of(catalogue: Catalogue, record: Node) -> list[Node]:
@@ -159,19 +169,33 @@ def was_reworded(node: Node) -> bool:
     return bool(node.edited_by and node.quote) and not terms(node.text) <= terms(node.quote)
 
 
-def _on_the_path(turns: list[ShownTurn]) -> list[ShownTurn]:
-    """Without the turns that were taken back, and those of a fork's parent that came after the fork."""
+def _without_empty_turns(turns: list[ShownTurn]) -> list[ShownTurn]:
+    """Such as each "continue" that met the limit again. The last of those stays, for its ending."""
+
+    def is_retry(before: ShownTurn, shown: ShownTurn) -> bool:
+        has_no_answer = all(segment.label == "user" for segment in shown.turn.segments)
+        return has_no_answer and before.turn.ending != "complete" and shown.only_says_go_on and not shown.turn.continues
+
+    said = [shown for shown in turns if shown.turn.segments or shown.turn.continues] or turns
+    retries = {shown for before, shown in pairwise(said[:-1]) if is_retry(before, shown)}
+    return [shown for shown in said if shown not in retries]
+
+
+def _on_the_path(turns: list[ShownTurn], session: str) -> list[ShownTurn]:
+    """Without the turns that were taken back, and those of an earlier session after it was forked or handed off."""
     kept: list[ShownTurn] = []
     closed: set[str] = set()
     for shown in turns:
         turn = shown.turn
-        if turn.session in closed and not turn.continues:
+        if turn.session in closed - {session} and not turn.continues:
             continue
         places = {each.turn.key: place for place, each in enumerate(kept)} if turn.rewinds or turn.forked_from else {}
         if turn.rewinds in places:
             del kept[places[turn.rewinds] :]
         elif turn.previous_key in places and kept[places[turn.previous_key]].turn.session != turn.session:
             del kept[places[turn.previous_key] + 1 :]
+        if kept and kept[-1].turn.session != turn.session:
+            closed.add(kept[-1].turn.session)
         closed = (closed | {turn.forked_from}) - {turn.session}
         kept.append(shown)
     return kept

@@ -128,17 +128,19 @@ class Memory:
         )
 
 
-def add_nodes(page: Page, section: str, nodes: Sequence[Node], author: str) -> list[Passage]:
-    return [page.quote(section, _label(node, author), _body(node), node, spaced=False) for node in nodes]
+def add_nodes(page: Page, section: str, nodes: Sequence[Node], request: BriefRequest) -> list[Passage]:
+    return [page.quote(section, _label(node, request), _body(node), node, spaced=False) for node in nodes]
 
 
-def _label(node: Node, author: str) -> str:
+def _label(node: Node, request: BriefRequest) -> str:
     if was_reworded(node) or not node.speaker:
         speaker = "noted"
     else:
         speaker = "agreed" if ACCEPTED_PROPOSAL in node.tags else f"from the {node.speaker}"
     details = [speaker]
-    if _is_someone_elses(node, author):
+    if node.is_machine_made and node.session not in request.sessions:
+        details.append(f"in another session on {node.created:%Y-%m-%d}")
+    if _is_someone_elses(node, request.author):
         details.append(f"by {shorten(node.author, _LONGEST_NAME)}")
     if node.state not in ("", "todo", "open"):
         details.append(node.state)

@@ -6,6 +6,7 @@ from vaultmind.handoff.brief.history import ShownTurn, claims_of
 from vaultmind.handoff.brief.memory import add_nodes
 from vaultmind.handoff.brief.page import Page, Passage, size_of
 from vaultmind.handoff.brief.progress import is_pinned
+from vaultmind.handoff.brief.request import BriefRequest
 from vaultmind.model.catalogue import Catalogue
 from vaultmind.model.node import Node
 from vaultmind.model.placement import placement_of
@@ -14,13 +15,15 @@ from vaultmind.model.record import turn_of
 _NO_ROOM = " Some pinned passages did not fit."
 
 
-def add_pins(page: Page, section: str, pinned: Iterable[Node], catalogue: Catalogue, author: str) -> list[Passage]:
+def add_pins(
+    page: Page, section: str, pinned: Iterable[Node], catalogue: Catalogue, request: BriefRequest
+) -> list[Passage]:
     """Every pinned passage. One that has no place on the page yet, as when it is another session's, gets one."""
     present = {(each.source.id, each.key): each for each in page.passages if each.source}
     passages = [each for each in page.passages if each.placement == "pin"]
     for node in pinned:
         if node.type != "turn":
-            passages += [] if (node.id, "") in present else add_nodes(page, section, [node], author)
+            passages += [] if (node.id, "") in present else add_nodes(page, section, [node], request)
             continue
         turn = ShownTurn(node, turn_of(node), claims_of(catalogue, node))
         whole = [*turn.with_label("user"), turn.final_reply] if placement_of(node) == "pin" else []

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from vaultmind.handoff.brief.checks import checks_in, latest_checks
+from vaultmind.handoff.brief.checks import Check, check_command, checks_in, is_covered, latest_checks
 from vaultmind.handoff.brief.history import Entry, History, ShownTurn
 from vaultmind.handoff.brief.page import CUT_MARK, Page, Passage
-from vaultmind.model.placement import placement_of
+from vaultmind.model.placement import passage_key, placement_of
 from vaultmind.model.text import plural, shorten
 from vaultmind.model.times import display_time
 from vaultmind.nodes.work import Step, parse_todo, render_steps, render_todo
@@ -63,21 +63,14 @@ def add_progress(page: Page, history: History, used: set[Entry]) -> Progress:
     if failure and failure.step and failure not in in_full:
         label = f"The last failure, not seen to be cured{_edits_since(failure, work)} [{failure.record.short_id}]:"
         progress.failure = [page.lines(SECTION, label, _step_lines(failure.step), failure.record, failure.key)]
-    for number, entry in enumerate(latest_checks(work)[:_MOST_CHECKS]):
-        label = "" if number else "Commands that check the work, with their last results:"
-        line = f"- `{check_command(entry)}` {_result(entry.step)}{_edits_since(entry, work)}"
-        progress.checks.append(page.lines(SECTION, label, [line], entry.record, entry.key, spaced=not number))
+    for entry in latest_checks(work)[:_MOST_CHECKS]:
+        is_first = not any(passage.order for passage in progress.checks)
+        label = "Commands that check the work, with their last results:" if is_first else ""
+        line = f"- `{check_command(entry.text)}` {_result(entry.step)}{_edits_since(entry, work)}"
+        key = passage_key("check", entry.key)
+        progress.checks.append(page.lines(SECTION, label, [line], entry.record, key, spaced=is_first))
     _add_last_work(page, progress, history, in_full, used)
     return progress
-
-
-def check_command(entry: Entry) -> str:
-    """On one line, and without the rest of a long script."""
-    command = "; ".join([line for line in entry.text.split("\n") if checks_in(line)] or [entry.text])
-    program = checks_in(entry.text)[-1].split()[0]
-    if (start := command.rfind(program)) > _LONGEST_OLDER_COMMAND:
-        command = f"{CUT_MARK} {command[start:]}"
-    return shorten(command, 2 * _LONGEST_OLDER_COMMAND)
 
 
 def _result(step: Step | None) -> str:
@@ -90,7 +83,10 @@ def _result(step: Step | None) -> str:
 def _ending(last: ShownTurn) -> str:
     turn = last.turn
     sentences = [_ENDINGS[turn.ending]]
-    if last.is_hidden:
+    if rejected := [node.short_id for node in last.claims if node.status == "rejected"]:
+        undo = f"`git vault review --approve {rejected[0]}`, then `git vault archive {rejected[0]}`"
+        sentences.append(f"That turn is left out, as a node of it was rejected; {undo} brings the rest back.")
+    elif last.is_hidden:
         sentences.append(f"That turn is left out, as {'it awaits review' if last.is_withheld else 'the user asked'}.")
     if turn.compacted_at:
         sentences.append(f"The agent's context was last compacted at {display_time(turn.compacted_at)}.")
@@ -121,14 +117,18 @@ def _open_failure(history: History) -> Entry | None:
     last = history.turns[-1]
     in_flight = last.with_label("work")[-2 * _STEPS_IN_FULL :] if last.turn.ending != "complete" else []
     passed: set[str] = set()
+    passed_checks: list[Check] = []
     failures = []
     for entry in reversed(recent):
-        if entry.step and entry.step.kind == "run":
-            checks = checks_in(entry.text)
-            if entry.step.status == "ok":
-                passed.update(checks or [entry.text])
-            elif entry.step.status == "failed" and not passed.issuperset(checks or [entry.text]):
-                failures += [(not checks, entry)] if checks or entry in in_flight else []
+        if entry.step is None or entry.step.kind != "run":
+            continue
+        checks = checks_in(entry.text)
+        if entry.step.status == "ok":
+            passed.add(entry.text)
+            passed_checks += checks
+        elif entry.step.status == "failed" and entry.text not in passed:
+            is_open = not is_covered(entry.text, passed_checks) if checks else entry in in_flight
+            failures += [(not checks, entry)] if is_open else []
     return min(failures, key=lambda failure: failure[0])[1] if failures else None
 
 
@@ -189,9 +189,11 @@ def _repeat_key(entry: Entry, in_full: list[Entry]) -> object:
 
 
 def _shortened(step: Step) -> Step:
-    lines = step.output.split("\n")[:_OLDER_OUTPUT_LINES]
-    output = "\n".join(shorten(line, _LONGEST_OLDER_COMMAND) for line in lines)
-    subject = shorten(step.subject, _LONGEST_OLDER_COMMAND)
+    lines = step.output.split("\n")
+    output = "\n".join(shorten(line, _LONGEST_OLDER_COMMAND) for line in lines[:_OLDER_OUTPUT_LINES])
+    output += f" {CUT_MARK}" if len(lines) > _OLDER_OUTPUT_LINES else ""
+    subject = step.subject.partition("\n")[0][:_LONGEST_OLDER_COMMAND]
+    subject += "" if subject == step.subject else f" {CUT_MARK}"
     return replace(step, subject=subject, output=output, exit_code=step.exit_code or None)
 
 

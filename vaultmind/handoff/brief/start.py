@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from vaultmind.handoff.brief import memory
 from vaultmind.handoff.brief.builder import closing_lines
-from vaultmind.handoff.brief.checks import checks_in, latest_checks
+from vaultmind.handoff.brief.checks import check_command, checks_in, latest_checks
 from vaultmind.handoff.brief.history import History, read_history
 from vaultmind.handoff.brief.page import Brief, Page, Passage, frame_size
 from vaultmind.handoff.brief.pins import add_pins, show_pins
-from vaultmind.handoff.brief.progress import check_command
 from vaultmind.handoff.brief.request import BriefRequest
 from vaultmind.model.catalogue import Catalogue
 from vaultmind.model.placement import passage_key, placement_of
@@ -33,12 +32,12 @@ def start_brief(catalogue: Catalogue, request: BriefRequest, latest_sessions: Se
     histories = [read_history(catalogue, (session,), most_turns=_TURNS_READ) for session in latest_sessions]
 
     intent = nodes.intent()
-    rules = memory.add_nodes(page, memory.RULES, nodes.rules(), request.author)
+    rules = memory.add_nodes(page, memory.RULES, nodes.rules(), request)
     checks = _add_checks(page, histories)
-    tasks = memory.add_nodes(page, _TASKS, nodes.open_tasks(), request.author)
-    written = memory.add_nodes(page, _WRITTEN, [*filter(None, [intent]), *nodes.written()], request.author)
+    tasks = memory.add_nodes(page, _TASKS, nodes.open_tasks(), request)
+    written = memory.add_nodes(page, _WRITTEN, [*filter(None, [intent]), *nodes.written()], request)
     sessions = [passage for history in histories for passage in _add_session(page, history)]
-    closing = show_pins(page, add_pins(page, _WRITTEN, nodes.pinned(), catalogue, request.author), closing)
+    closing = show_pins(page, add_pins(page, _WRITTEN, nodes.pinned(), catalogue, request), closing)
 
     room = page.room
     for passages, share in ((rules, 0.45), (checks, 0.12), (sessions, 0.2), (tasks, 0.15), (rules, 1), (written, 1)):
@@ -53,7 +52,14 @@ def _add_checks(page: Page, histories: Sequence[History]) -> list[Passage]:
     passed = [entry for entry in work if entry.step and entry.step.status == "ok" and len(checks_in(entry.text)) == 1]
     shortest_last = sorted(passed, key=lambda entry: -len(entry.text))
     return [
-        page.lines(_CHECKS, "", [f"- `{check_command(entry)}`"], entry.record, entry.key, spaced=False)
+        page.lines(
+            _CHECKS,
+            "",
+            [f"- `{check_command(entry.text)}`"],
+            entry.record,
+            passage_key("check", entry.key),
+            spaced=False,
+        )
         for entry in latest_checks(shortest_last)[:_MOST_CHECKS]
     ]
 

@@ -33,8 +33,7 @@ def add_task(page: Page, history: History, note: str, intent: Node | None) -> Ta
     if intent:
         label = f"The developer's stated intent, of {intent.created:%Y-%m-%d} [{intent.short_id}]:"
         task.note.append(page.quote(SECTION, label, intent.text, intent))
-    for turn in history.in_hand:
-        task.request += writer.request("Then the user said" if task.request else "The request in hand", turn)
+    task.request = writer.requests(history.in_hand)
     if history.earlier and history.in_hand[0].has_short_prompt:
         task.answered = writer.exchange_before(history.earlier[-1])
     for entry in [entry for turn in history.in_hand for entry in turn.with_label("instructions")][-2:]:
@@ -70,7 +69,21 @@ class _Writer:
             for number, entry in enumerate(turn.prompt)
         ]
 
-    def request(self, label: str, turn: ShownTurn) -> list[Passage]:
+    def requests(self, turns: list[ShownTurn]) -> list[Passage]:
+        """A "go on" or a hand-off takes the request before it up again. Other words may have replaced that request."""
+        start = 0
+        for place, (before, turn) in enumerate(pairwise(turns), 1):
+            goes_on = turn.turn.continues or (turn.only_says_go_on and before.turn.ending != "interrupted")
+            start = start if goes_on else place
+        passages: list[Passage] = []
+        for turn in turns[start:]:
+            passages += self._request("Then the user said" if passages else "The request in hand", turn)
+        for turn in reversed(turns[:start]):
+            how = "which the user interrupted" if turn.turn.ending == "interrupted" else "which was not finished"
+            passages += self._request(f"The request before it, {how}", turn)
+        return passages
+
+    def _request(self, label: str, turn: ShownTurn) -> list[Passage]:
         passages = self.prompt(label, turn)
         for question, entry in said_meanwhile(turn):
             if question:
