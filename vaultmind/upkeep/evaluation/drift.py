@@ -68,14 +68,16 @@ def handoff_doubts(vault: OpenVault) -> Iterator[Flaw]:
     for name in _own_handoffs(vault)[-1:]:
         tag = tags.read_tag(vault.branch.git, tags.handoff_refs(vault.branch.git)[name])
         brief = (read_object(vault.branch.git, f"{tag.commit}:{BRIEF_FILE}") or b"").decode(errors="replace")
-        cited = [node for short in dict.fromkeys(_CITED.findall(brief)) for node in vault.index.named(short, limit=1)]
+        named = {short: vault.index.named(short, limit=1) for short in _CITED.findall(brief)}
+        cited = [node for nodes in named.values() for node in nodes]
         quoted = [
             claim
             for record in cited
             for claim in claims_of(vault.index, record)
             if claim.quote and claim.quote in brief and f"{claim.quote} [reversed later" not in brief
         ]
-        if over := list(dict.fromkeys(node.short_id for node in (*cited, *quoted) if node.status != "active")):
+        changed = (node.short_id for node in (*cited, *quoted) if node.status != "active")
+        if over := sorted({*changed, *(short for short, nodes in named.items() if not nodes)}):
             told = f"{plural(len(over), 'node')} that no longer stand{'s' * (len(over) == 1)} ({', '.join(over[:5])})"
             yield Flaw("hand-off", name, f"Its brief tells of {told}; make a new one.")
 
