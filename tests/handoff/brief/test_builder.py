@@ -119,6 +119,17 @@ def test_dropping_a_checks_line_leaves_its_step_and_the_other_checks(talk):
     assert "their last results:\n- `make lint` passed" in text
 
 
+def test_a_session_that_ends_on_a_chore_says_what_its_edits_were_for(talk):
+    chatter(talk, 2)
+    talk.say("The exporter drops rows whose currency is missing; default those to euros.", "Shall I add a test too?")
+    talk.say("yes", "Missing currencies now default to euros.", files=("export.py",))
+    talk.say("commit it", "Committed.")
+    talk.say("push", "Pushed.")
+    asked = section(talk.brief(), TASK)
+    assert "led to the latest edits, 3 turns earlier" in asked
+    assert all(words in asked for words in ("default those to euros", "now default to euros"))
+
+
 def test_the_plan_the_skill_and_what_was_said_meanwhile_belong_to_the_task(talk):
     take(
         talk,

@@ -60,6 +60,9 @@ def handoff_brief(catalogue: Catalogue, request: BriefRequest) -> Brief:
     page.take(related, room, each=_LONGEST_NODE)
     for passages in (done.reports, asked.instructions, state.git, state.files):
         page.fill(passages, room)
+    if not is_in_flight:
+        page.fill(earlier.pasted, room, each=_LONGEST_OLDER_MESSAGE)
+        page.fill(earlier.remarks, room)
     return page.finish(opening, closing, request.sessions[-1] if request.sessions else "")
 
 
@@ -72,6 +75,7 @@ def _fill_essentials(page: Page, asked: task.Task, done: progress.Progress, room
     page.fill(done.messages[:1], 0.12 * room)
     page.fill(asked.answered, 0.1 * room)
     page.fill(done.failure, 0.08 * room)
+    page.fill(asked.last_work, 0.05 * room)
     page.fill(asked.origin, 0.05 * room)
 
 

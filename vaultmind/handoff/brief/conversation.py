@@ -23,31 +23,43 @@ _CUT_OFF = {"interrupted": ", then interrupted", "limit": ", then cut off", "err
 _PROMPT_WEIGHT = 3.0
 _ACCOUNT_WEIGHT = 0.3
 _PASTED_WEIGHT = 0.5
+_SHORTEST_REMARK = 120  # bytes
 
 
 @dataclass
 class Conversation:
     said: list[Passage] = field(default_factory=list)
     pasted: list[Passage] = field(default_factory=list)
+    remarks: list[Passage] = field(default_factory=list)  # the agent's shorter messages between its steps
 
 
 def add_conversation(page: Page, history: History, used: set[Entry]) -> Conversation:
     conversation = Conversation()
     for number, turn in enumerate(history.turns):
         recency = 1 + number / len(history.turns)
-        wanted = _wanted(turn) if turn not in history.in_hand else {}
+        is_earlier = turn not in history.in_hand
+        wanted = _wanted(turn) if is_earlier else {}
         is_first = True
         for entry in turn.entries:
-            if entry in used or not (entry in wanted or is_pinned(entry)):
+            if entry in used or not (entry in wanted or is_pinned(entry) or (is_earlier and _is_remark(entry))):
                 continue
             ending = _CUT_OFF.get(turn.turn.ending, "") if entry is turn.final_reply else ""
             label = _SPEAKERS[entry.label] + ending + (f" [{turn.record.short_id}]:" if is_first else ":")
-            keep: Keep = "both ends" if entry.label == "pasted" else "start"
+            # The next prompt often answers a reply's closing question.
+            keep: Keep = "both ends" if entry.label == "pasted" or entry.text.rstrip().endswith("?") else "start"
             passage = page.quote(SECTION, label, entry.text, entry.record, entry.key, keep=keep, spaced=is_first)
             passage.weight = wanted.get(entry, 1) * recency
-            (conversation.pasted if entry.label == "pasted" else conversation.said).append(passage)
-            is_first = False
+            if entry.label == "pasted":
+                conversation.pasted.append(passage)
+            else:
+                (conversation.said if entry in wanted else conversation.remarks).append(passage)
+            is_first = is_first and entry not in wanted
     return conversation
+
+
+def _is_remark(entry: Entry) -> bool:
+    """A finding is often told once, in a sentence before the one that announces the next step."""
+    return entry.label == "agent" and len(entry.text.encode()) >= _SHORTEST_REMARK
 
 
 def _wanted(turn: ShownTurn) -> dict[Entry, float]:

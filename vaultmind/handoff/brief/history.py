@@ -19,6 +19,7 @@ from vaultmind.pipeline.scribe.words import ROUTINE, terms
 
 _MOST_TURNS = 400
 _SHORT_REQUEST_BYTES = 160
+_TERMS_OF_A_TASK = 6
 _MOST_TURNS_IN_HAND = 4
 _LEFT_OUT = "[left out]"
 _ONLY_MARKS = re.compile(rf"(?:(?:{re.escape(_LEFT_OUT)}|{re.escape(FORGOTTEN)})[\s.!?]*)+")
@@ -71,6 +72,12 @@ class ShownTurn:
         if self.entries and self.entries[0].label == "plan":
             return False
         return sum(len(entry.text.encode()) for entry in self.prompt) <= _SHORT_REQUEST_BYTES
+
+    @property
+    def states_a_task(self) -> bool:
+        """Its prompt says what to do, without the turns before it."""
+        said = " ".join(entry.text for entry in self.with_label("user", "plan"))
+        return len(terms(said) - ROUTINE) >= _TERMS_OF_A_TASK
 
     @property
     def only_says_go_on(self) -> bool:

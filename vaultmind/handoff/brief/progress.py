@@ -192,7 +192,7 @@ def _shortened(step: Step) -> Step:
     lines = step.output.split("\n")
     output = "\n".join(shorten(line, _LONGEST_OLDER_COMMAND) for line in lines[:_OLDER_OUTPUT_LINES])
     output += f" {CUT_MARK}" if len(lines) > _OLDER_OUTPUT_LINES else ""
-    subject = step.subject.partition("\n")[0][:_LONGEST_OLDER_COMMAND]
+    subject = step.subject[:_LONGEST_OLDER_COMMAND]
     subject += "" if subject == step.subject else f" {CUT_MARK}"
     return replace(step, subject=subject, output=output, exit_code=step.exit_code or None)
 

@@ -21,6 +21,7 @@ class Task:
     instructions: list[Passage] = field(default_factory=list)
     plan: list[Passage] = field(default_factory=list)
     earlier_plan: list[Passage] = field(default_factory=list)
+    last_work: list[Passage] = field(default_factory=list)  # what the latest edits were for
     origin: list[Passage] = field(default_factory=list)  # the session's title and opening request
     used: set[Entry] = field(default_factory=set)  # so that no other section repeats them
 
@@ -46,6 +47,7 @@ def add_task(page: Page, history: History, note: str, intent: Node | None) -> Ta
         else:
             label = "The approved plan" if task.request else "The request in hand is to carry out this approved plan"
             task.plan.append(writer.quote(label, plan))
+    task.last_work = writer.last_work(history)
     task.origin = writer.origin(history)
     return task
 
@@ -98,6 +100,29 @@ class _Writer:
             label = "The agent's reply to that, which the request in hand follows"
             passages.append(self.quote(label, reply, "both ends"))
             passages[-1].weight = 2
+        return passages
+
+    def last_work(self, history: History) -> list[Passage]:
+        """A session often ends on "commit it" or a side question, which do not say what the work is.
+
+        These passages are only the starts of ones that the conversation shows in their place.
+        """
+        turns = history.turns
+        edited = next((place for place in reversed(range(len(turns))) if turns[place].turn.files), None)
+        if edited is None:
+            return []
+        asked = next((place for place in range(edited, -1, -1) if turns[place].states_a_task), 0)
+        found = [
+            (asked, "The request that led to the latest edits", [*turns[asked].with_label("user", "plan"), None][0]),
+            (edited, "The agent's report of those edits", turns[edited].final_reply),
+        ]
+        passages = []
+        for place, label, entry in found:
+            if entry and entry not in self._used and place < len(history.earlier):
+                age = plural(len(history.earlier) - place, "turn")
+                passages.append(self.quote(f"{label}, {age} earlier", entry))
+                if place > 0 or entry.label != "user":  # or it would be here twice, as the opening request too
+                    self._used.remove(entry)
         return passages
 
     def origin(self, history: History) -> list[Passage]:
