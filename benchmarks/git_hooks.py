@@ -1,4 +1,4 @@
-"""What the git hooks add to a commit and a push, and whether binding a commit costs more in a long history.
+"""What the git hooks add to a commit, and whether binding a commit costs more in a long history.
 
 Run it with `python -m benchmarks.git_hooks`.
 """
@@ -25,7 +25,7 @@ def commit(project: Path) -> None:
 
 
 def with_vault(project: Path) -> Path:
-    run(GIT_VAULT, "add", "fact", "Invoices are only ever voided.", cwd=project)
+    run(GIT_VAULT, "init", cwd=project)
     try_lock(str(project / ".git/vaultmind"))  # as if a watcher were at work; a new one would compete for the cores
     return project
 
@@ -34,22 +34,14 @@ def hooks(root: Path) -> None:
     projects = {name: new_repository(root / name) for name in ("plain", "vault", "gate")}
     run("git", "config", "vault.gate", "true", cwd=projects["gate"])
     for name, project in projects.items():
-        run("git", "init", "-q", "--bare", root / f"{name}.git", cwd=root)
-        run("git", "remote", "add", "origin", root / f"{name}.git", cwd=project)
         if name != "plain":
             with_vault(project)
 
     def settle(_: str) -> None:
         time.sleep(0.2)
 
-    def commit_and_settle(name: str) -> None:
-        commit(projects[name])
-        settle(name)
-
     commits = {name: partial(commit, project) for name, project in projects.items()}
     report("commit", side_by_side(commits, rounds=ROUNDS, before=settle))
-    pushes = {name: partial(run, "git", "push", "origin", "main", cwd=projects[name]) for name in ("plain", "vault")}
-    report("push", side_by_side(pushes, rounds=ROUNDS, before=commit_and_settle))
 
 
 def binding(root: Path) -> None:

@@ -30,6 +30,7 @@ def test_addressing(vault, to, reached):
     ],
 )
 def test_a_mistyped_address_gets_a_warning(cli, vault, to, meant):
+    cli("add", "fact", "Exports run nightly.")  # so that the notice of a new vault is said here
     warning = cli("message", "send", "--to", to, "Hello").err
     assert f"if you meant {meant}," in warning if meant else warning == ""
     assert [message.to for message in vault.messages.sent()] == [to]

@@ -112,7 +112,7 @@ def test_a_pending_notes_images_stay_out_of_a_hand_off(project, vault):
     vault.review.set_mode("review")
     vault.notes.create("Waiting", "Text", images={"waiting.png": PNG}, agent=CLAUDE)
     commit = vault.handoffs.sign(vault.handoffs.prepare()).commit
-    assert project.git("ls-tree", "--name-only", f"{commit}:notes").split() == ["Open.md", "open.png"]
+    assert project.vault_git("ls-tree", "--name-only", f"{commit}:notes").split() == ["Open.md", "open.png"]
 
 
 def test_an_agent_does_not_overwrite_what_a_person_added_to_its_note(project, vault):

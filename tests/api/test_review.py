@@ -39,7 +39,7 @@ def everything_for_agents(project, vault):
         "anchors": "".join(path.read_text() for path in project.vault_dir.glob("*.md")),
         "search": str(plain(vault.lookup.search("deploy zeppelin service Friday card numbers"))),
         "recall": recall.for_prompt(state, tag, "May I deploy the zeppelin service on a Friday?"),
-        "hand-off": project.git("grep", "", tag),
+        "hand-off": project.vault_git("grep", "", tag),
     }
 
 

@@ -20,14 +20,14 @@ def test_a_name_that_blocks_a_hand_off_is_found_and_cleared_by_scan(project, vau
     assert vault.handoffs.prepare().secrets
     secrets = Secrets(project.path)
     hits = secrets.scan()
-    assert [hit.path for hit in hits] == ["vault/notes/[REDACTED:github-token].md"]
+    assert [hit.path for hit in hits] == [".git/vault/notes/[REDACTED:github-token].md"]
     secrets.allow(hits)
     assert not vault.handoffs.prepare().secrets
 
 
 def test_a_name_committed_past_the_hooks_blocks_a_hand_off(project, vault, note):
-    project.git("-C", "vault", "add", "notes")
-    project.git("-C", "vault", "-c", "core.hooksPath=/dev/null", "commit", "-qm", "Add a note")
+    project.vault_git("add", "notes")
+    project.vault_git("-c", "core.hooksPath=/dev/null", "commit", "-qm", "Add a note")
     with pytest.raises(VaultError, match=r"notes/\[REDACTED:github-token\]\.md"):
         vault.handoffs.sign(vault.handoffs.prepare())
 

@@ -89,7 +89,7 @@ def test_a_model_in_the_cache_needs_no_network(model, vault, project, monkeypatc
 
 
 def test_without_the_model_search_goes_by_words_and_says_so(vault, project, home, monkeypatch):
-    vault.nodes.add("fact", CLAIM)
+    project.cli("add", "fact", CLAIM)
     monkeypatch.setenv("HF_HUB_CACHE", str(home / "empty"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     refused = project.cli("semantic", "on", check=False)

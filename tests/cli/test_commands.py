@@ -88,7 +88,7 @@ def test_edit_says_why_it_cannot(project, vault, capsys, monkeypatch):
 def test_every_command_that_ends_takes_json():
     pages = [page for name in table.COMMANDS for page in page_of(name).with_subcommands() if not page.subcommands]
     lacking = {page.name for page in pages if not any("--json" in option.flags for option in page.parameters)}
-    assert lacking == {"completion", "ui", "mcp", "worker"}
+    assert lacking == {"completion", "git", "ui", "mcp", "worker"}
 
 
 def test_a_missing_repository_or_identity_names_its_cure(project, home, capsys, monkeypatch):

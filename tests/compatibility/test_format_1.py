@@ -5,12 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.first_release import FirstRelease
 from vaultmind import VaultError
 from vaultmind.api.plain import plain
 from vaultmind.model.record import turn_of
-from vaultmind.model.text import Scrubbed
-from vaultmind.store.commits import Commit, write_commits, write_root
-from vaultmind.store.repository import Repository
 
 FILES = Path(__file__).with_name("format-1")
 NODES = [json.loads(line) for line in FILES.with_suffix(".jsonl").read_text().splitlines()]
@@ -18,11 +16,8 @@ NODES = [json.loads(line) for line in FILES.with_suffix(".jsonl").read_text().sp
 
 @pytest.fixture(autouse=True)
 def old_branch(project):
-    repository = Repository.find(project.path)
-    files = {p.relative_to(FILES).as_posix(): Scrubbed(p.read_text()) for p in FILES.rglob("*") if p.is_file()}
-    tip = write_commits(repository, [Commit("Format 1", files)], base=write_root(repository))
-    project.git("branch", "vault/demo-000001", tip)
-    project.git("config", "vault.branch", "vault/demo-000001")
+    old = FirstRelease(project)
+    old.commit({p.relative_to(FILES).as_posix(): p.read_text() for p in FILES.rglob("*") if p.is_file()})
 
 
 def test_every_node_opens_with_every_field(vault):

@@ -12,10 +12,12 @@ from itertools import cycle
 from multiprocessing import Pool
 
 from tests.faults.world import World
+from tests.support.first_release import FirstRelease
 from tests.support.team import scratch_home
 
-KINDS = ("first capture", "capture", "hand-off", "sync", "forget")
+KINDS = ("upgrade", "first capture", "capture", "hand-off", "sync", "forget")
 _KILLS_PER_WORLD = 10
+_OWN_HOOK = "#!/bin/sh\necho mine\n"
 _LOCKS = ("lock", "quarantine.lock", "views.lock")
 
 
@@ -63,6 +65,31 @@ class Game:
         self.world, self.killer, self.chance = World(root), killer, killer.chance
         self.dev, self.mate = self.world.dev, None
 
+    def upgrade(self):
+        """From the first release, killed up to three times in a row."""
+        world, dev = self.world, self.dev
+        own_hook = dev.path / ".git/hooks/pre-push"
+        own_hook.write_text(_OWN_HOOK)
+        old = FirstRelease(dev)
+        for number in range(3):
+            old.commit({f"facts/{number}.md": f"Remember {world.mark('edit')}.\n"})
+        tag = old.hand_off("Remember the hand-off.")
+        old.note("Remember the note.")
+        old.install_hooks()
+        old.write({"notes/draft.md": f"Remember {world.mark('edit')}.\n", ".obsidian/app.json": "{}"})
+        if self.chance.random() < 0.5:
+            dev.git("gc", "-q")
+        for _ in range(3):
+            if not dev.vault_dir.exists() or (dev.vault_dir / ".git/upgrade.json").exists():
+                self.killer.run(dev, "upgrade", "path")
+        world.recover()
+        assert dev.vault_git("tag") == tag
+        assert (dev.vault_dir / ".obsidian/app.json").read_text() == "{}"
+        assert not old.folder.exists()
+        assert "Remember" not in dev.git("cat-file", "--batch-all-objects", "--batch")
+        assert [hook.read_text() for hook in dev.path.glob(".git/hooks*/*") if not hook.suffix] == [_OWN_HOOK]
+        dev.vault_git("tag", "-d", tag)  # it has no signature, and every hand-off is verified later
+
     def first_capture(self):
         self.world.talk(2)
         self.killer.run(self.dev, "first capture", "import")
@@ -95,7 +122,9 @@ class Game:
         self._clear_the_host_s_locks()
         self.dev.cli("sync", "--yes")
         self.world.check()
-        assert self.world.team.origin.git("rev-parse", self.dev.branch) == self.dev.git("rev-parse", self.dev.branch)
+        assert self.world.team.origin.git("rev-parse", self.dev.branch) == self.dev.vault_git(
+            "rev-parse", self.dev.branch
+        )
 
     def forget(self):
         doomed = self.dev.add(f"Quillfeather owes {self.chance.randrange(10**9)} euros.")
@@ -111,10 +140,10 @@ class Game:
             lock.unlink(missing_ok=True)
 
 
-def play(root, killer, kills):
+def play(root, killer, kills, *, upgrades=False):
     """In one new repository, until the killer has made that many more."""
     game, goal = Game(root, killer), killer.kills() + kills
-    game.first_capture()
+    game.upgrade() if upgrades else game.first_capture()
     moves = [game.capture, game.hand_off, game.sync, game.forget]
     killer.chance.shuffle(moves)
     for move in cycle(moves):
@@ -128,7 +157,7 @@ def _play_many(share):
     killer = Killer(random.Random(seed))
     while (left := kills - killer.kills()) > 0:
         with scratch_home() as root:
-            play(root, killer, min(left, _KILLS_PER_WORLD))
+            play(root, killer, min(left, _KILLS_PER_WORLD), upgrades=killer.chance.random() < 0.5)
         print(f"seed {seed}: {killer.kills()} of {kills}", file=sys.stderr, flush=True)
     return killer.tally
 

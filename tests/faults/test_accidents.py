@@ -37,10 +37,10 @@ def test_eight_writers_make_one_vault(project):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda number: project.cli("add", "fact", f"Shelf {number} is full."), range(8)))
     assert len(Vault().nodes.list()) == 8
-    assert len(project.git("branch", "--list", "vault/*").splitlines()) == 1
+    assert len(project.vault_git("branch", "--list", "vault/*").splitlines()) == 1
 
 
-@pytest.mark.parametrize("index", ["vaultmind/index.sqlite", "worktrees/vault/index"])
+@pytest.mark.parametrize("index", ["vaultmind/index.sqlite", "vault/.git/index"])
 @pytest.mark.parametrize("damage", ["emptied", "halved", "noise", "noise after the header"])
 def test_a_corrupt_index(world, index, damage):
     file = world.dev.path / ".git" / index
@@ -61,8 +61,8 @@ def test_a_garbled_row_doubles_no_write(world, garbled):
 
 def test_stale_locks_everywhere(world):
     dev = world.dev
-    own = (f"refs/heads/{dev.branch}", "refs/notes/vault", "worktrees/vault/HEAD", "worktrees/vault/index")
-    for name in ("config", "packed-refs", *own):
+    own = (f"vault/.git/{name}" for name in (f"refs/heads/{dev.branch}", "HEAD", "index", "packed-refs"))
+    for name in ("config", "packed-refs", "refs/notes/vault", *own):
         leave_stale(dev.path / f".git/{name}.lock")
     leave_stale(dev.path / ".git/packed-refs.new")
     world.talk(1)
@@ -76,9 +76,9 @@ def test_a_stale_lock_on_a_reftable(home, monkeypatch):
     project = Project.create(home / "project", "--ref-format=reftable")
     Vault(project.path).nodes.add("fact", "Exports run nightly.")
     leave_stale(project.path / ".git/reftable/tables.list.lock")
-    leave_stale(project.path / ".git/worktrees/vault/reftable/tables.list.lock")
-    Vault(project.path).nodes.add("fact", "Imports run weekly.")
-    assert len(Vault(project.path).nodes.list()) == 2
+    with Vault(project.path) as vault:
+        tag = vault.handoffs.sign(vault.handoffs.prepare(), under_tags=True).tag
+    assert project.git("tag") == tag
 
 
 def test_the_lock_of_a_live_git_is_waited_for(project, vault):
@@ -90,22 +90,35 @@ def test_the_lock_of_a_live_git_is_waited_for(project, vault):
 
 
 DELETIONS = {
-    "whole": "rm -r vault",
-    "cleaned": "git clean -qxffd vault",
-    "in part": "rm -r vault/.git vault/turns",
-    "and written to": "rm -r vault; mkdir -p vault/.obsidian vault/turns; touch vault/Handoff.md",
-    "with the state": "rm -r vault .git/vaultmind .git/worktrees",
+    "cleaned": "git clean -qxffd -e '*.py'",
+    "emptied": "rm -r .git/vault/*",
+    "and written to": "cd .git/vault; rm -r *; mkdir -p .obsidian turns; touch Handoff.md",
+    "with the state": "rm -r .git/vault/* .git/vaultmind",
+    "its history": "rm -rf .git/vault/.git",
 }
 
 
 @pytest.mark.parametrize("how", DELETIONS)
-def test_a_deleted_vault_folder(world, how):
+def test_deleted_files_come_back(world, how):
     world.dev.run("sh", "-c", DELETIONS[how])
     world.talk(1)
     world.recover()
 
 
-def test_a_folder_deleted_during_a_write_leaves_the_code_s_index_alone(world, monkeypatch):
+def test_a_deleted_vault_starts_again_from_the_transcripts(world):
+    shutil.rmtree(world.dev.vault_dir)
+    world.marks = [mark for mark in world.marks if mark.startswith("turn")]
+    world.recover()
+
+
+def test_a_deleted_vault_comes_back_from_the_remote(world):
+    world.dev.sync(remote="origin", mode="plain")
+    shutil.rmtree(world.dev.vault_dir)
+    world.dev.sync()
+    world.recover()
+
+
+def test_a_vault_deleted_during_a_write_leaves_the_code_s_index_alone(world, monkeypatch):
     write = Checkout.write
 
     def delete_then_write(checkout, path, content):
@@ -117,7 +130,7 @@ def test_a_folder_deleted_during_a_write_leaves_the_code_s_index_alone(world, mo
         deleting.setattr(Checkout, "write", delete_then_write)
         with pytest.raises(Exception, match="not a git repository"):
             world.dev.capture.catch_up()
-    world.recover()
+    assert world.state_of_the_code() == world.code
 
 
 def test_the_state_folder_is_deleted_under_a_server(world):
@@ -134,25 +147,27 @@ def test_the_state_folder_is_deleted_under_a_server(world):
 @pytest.mark.parametrize("how", ["mv", "cp -a"])
 def test_a_moved_or_copied_repository(world, how):
     dev, old_path, old_branch = world.dev, world.dev.path, world.dev.branch
-    old_tip = dev.git("rev-parse", old_branch)
+    old_tip = dev.vault_git("rev-parse", old_branch)
     dev.run(*how.split(), old_path, dev.home / "elsewhere", cwd=dev.home)
-    dev.path, dev.vault_dir = dev.home / "elsewhere", dev.home / "elsewhere/vault"
+    dev.path = dev.home / "elsewhere"
     world.edit()
     world.talk(1, new_session=True)
     world.recover()
     assert (dev.branch == old_branch) == (how == "mv")
     if how != "mv":
-        assert Project(old_path).git("-C", "vault", "rev-parse", "HEAD") == old_tip
-        assert Project(old_path).git("-C", "vault", "status", "--porcelain") == ""
+        assert Project(old_path).vault_git("rev-parse", "HEAD") == old_tip
+        assert Project(old_path).vault_git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("how", ["find vault -type f -exec touch {} +", "cp -a vault copy; rm -r vault; mv copy vault"])
+@pytest.mark.parametrize(
+    "how", ["find vault/* -type f -exec touch {} +", "cp -a vault copy; rm -r vault; mv copy vault"]
+)
 def test_files_are_not_hashed_for_ever_after_their_times_change(world, how):
-    world.dev.run("sh", "-c", how)
+    world.dev.run("sh", "-c", how, cwd=world.dev.path / ".git")
     if how.startswith("cp"):  # only a write notices new inodes under old times
         world.talk(1)
     world.dev.capture.catch_up()
-    stale = world.dev.git("-C", "vault", "diff-files", "--name-only").splitlines()
+    stale = world.dev.vault_git("diff-files", "--name-only").splitlines()
     assert len(stale) <= (2 if how.startswith("cp") else 0)
 
 
@@ -161,8 +176,8 @@ def test_files_are_not_hashed_for_ever_after_their_times_change(world, how):
 def test_a_gc_prunes_what_was_just_written(world, monkeypatch, when, turns):
     """A gc finds what is unreachable, and deletes it later. The second case lets the branch move in between."""
     dev, write, pack, doomed = world.dev, commits._write, commits._pack, []
-    dev.git("gc", "-q", "--prune=now")
-    objects = dev.path / ".git/objects"
+    dev.vault_git("gc", "-q", "--prune=now")
+    objects = dev.vault_dir / ".git/objects"
 
     def write_beside_a_gc(*arguments):
         before = set(objects.rglob("*"))
@@ -170,9 +185,9 @@ def test_a_gc_prunes_what_was_just_written(world, monkeypatch, when, turns):
         if not doomed:
             doomed.extend(file for file in set(objects.rglob("*")) - before if file.is_file())
             if when == "before the ref moves":
-                dev.git("gc", "-q", "--prune=now")
+                dev.vault_git("gc", "-q", "--prune=now")
             else:
-                (dev.path / ".git/gc.pid").write_text(f"{os.getpid()} {os.uname().nodename}")
+                (dev.vault_dir / ".git/gc.pid").write_text(f"{os.getpid()} {os.uname().nodename}")
         return tip
 
     def prune_then_pack(*arguments):
@@ -192,7 +207,8 @@ def test_a_gc_prunes_what_was_just_written(world, monkeypatch, when, turns):
 
 def test_gc_and_stash_run_beside_a_writer(world):
     dev = world.dev
-    script = "until [ -e ../stop ]; do git gc -q --prune=now; git stash -qa && git stash pop -q --index; done"
+    collect = "git gc -q --prune=now; git -C .git/vault gc -q --prune=now"
+    script = f"until [ -e ../stop ]; do {collect}; git stash -qa && git stash pop -q --index; done"
     with dev.acting():
         person = subprocess.Popen(["sh", "-c", script], cwd=dev.path, stderr=subprocess.DEVNULL)
     try:

@@ -32,21 +32,21 @@ def test_a_turn_that_breaks_the_chain_is_stored_counted_and_done_again(project, 
     with monkeypatch.context() as buggy:
         break_on(buggy, *STAGES[stage], "zeppelins")
         status = vault.capture.status()
-        tip = project.git("-C", "vault", "rev-parse", "HEAD")
+        tip = project.vault_git("rev-parse", "HEAD")
         assert vault.capture.import_transcripts([transcript]).problems == status.problems
-        assert project.git("-C", "vault", "rev-parse", "HEAD") == tip
+        assert project.vault_git("rev-parse", "HEAD") == tip
     assert (status.turns.captured, status.turns.pending, status.turns.failed) == (3, 0, 1)
     [problem] = status.problems
     assert f"1 turn of {transcript} gave no nodes because of a bug (KeyError in " in problem
     assert rules(vault) == [said[0], said[2]]
-    assert ("zeppelins" in project.git("-C", "vault", "grep", "-h", "")) == (stage != "scrub")
+    assert ("zeppelins" in project.vault_git("grep", "-h", "")) == (stage != "scrub")
     assert token not in project.stored_text()
 
     vault.capture.import_transcripts([transcript])
     status = vault.capture.status()
     assert (status.turns.captured, status.turns.failed, status.problems) == (3, 0, [])
     assert rules(vault) == said
-    assert "unextracted" not in project.git("-C", "vault", "grep", "-h", "")
+    assert "unextracted" not in project.vault_git("grep", "-h", "")
 
 
 def test_a_transcript_that_breaks_its_reader_stops_no_other(project, vault, monkeypatch):
@@ -63,4 +63,4 @@ def test_a_hand_edit_that_breaks_the_connector_is_committed(project, vault, monk
     break_on(monkeypatch, linking, "connect", "zeppelins")
     (project.vault_dir / "facts/mine.md").write_text("Imports come by zeppelins.\n")
     assert {found.text for found in vault.nodes.list()} == {node.text, "Imports come by zeppelins."}
-    assert project.git("-C", "vault", "status", "--porcelain") == ""
+    assert project.vault_git("status", "--porcelain") == ""

@@ -38,8 +38,8 @@ def test_no_command_replays_an_escape(project, vault, capsys):
     front = "".join(f'{key}: "zeppelin{IN_YAML}"\n' for key in keys) + f'"key{IN_YAML}": 1\n'
     (project.vault_dir / "tasks").mkdir()
     (project.vault_dir / "tasks/planted.md").write_text(f"---\n{front}---\n\nPaint the {ESCAPES} zeppelin.\n")
-    project.git("-C", "vault", "add", "tasks")
-    project.git("-C", "vault", "commit", "-qm", ESCAPES, "--no-verify")
+    project.vault_git("add", "tasks")
+    project.vault_git("commit", "-qm", ESCAPES, "--no-verify")
     (project.vault_dir / f"tasks/zeppelin{ESCAPES}.md").write_text("Held.\n")
     project.commit("app.py", f"{ESCAPES}\n", message=f"Paint {ESCAPES}")
     (project.path / f"zeppelin{ESCAPES}.py").write_text("draft\n")

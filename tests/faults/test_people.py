@@ -12,7 +12,7 @@ PAGE = "notes/page 0.md"
 
 
 def in_vault(world, *arguments, **options):
-    return world.dev.git("-C", "vault", *arguments, **options)
+    return world.dev.vault_git(*arguments, **options)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_a_person_s_git_work_is_left_alone_while_reading_goes_on(world, begin, e
     in_vault(world, "commit", "-qam", "Theirs", "--no-verify")
     in_vault(world, "switch", "-q", branch)
     world.edit()
-    texts, tip = dev.texts(), dev.git("rev-parse", branch)
+    texts, tip = dev.texts(), dev.vault_git("rev-parse", branch)
     in_vault(world, *begin, check=False)
     before = in_vault(world, "status")
 
@@ -44,9 +44,9 @@ def test_a_person_s_git_work_is_left_alone_while_reading_goes_on(world, begin, e
     with pytest.raises(VaultError, match=said):
         dev.capture.catch_up()
 
-    assert (in_vault(world, "status"), dev.git("rev-parse", branch)) == (before, tip)
+    assert (in_vault(world, "status"), dev.vault_git("rev-parse", branch)) == (before, tip)
     in_vault(world, *end)
-    dev.git("branch", "-D", "side")
+    dev.vault_git("branch", "-D", "side")
     world.recover()
 
 

@@ -5,7 +5,6 @@ from collections import Counter
 
 from tests.support.team import Team
 
-_VAULT_REF = re.compile(r"\srefs/(heads/vault/|remotes/origin/vault/|handoff/|notes/vault$|vaultmind/)")
 _MARK = re.compile(r"\b(?:turn|edit)-\d{4}\b")
 
 
@@ -28,7 +27,7 @@ class World:
         (dev.path / "draft.py").write_text("untracked\n")
 
     def state_of_the_code(self):
-        refs = [ref for ref in self.dev.git("for-each-ref").splitlines() if not _VAULT_REF.search(ref)]
+        refs = self.dev.git("for-each-ref")
         status = self.dev.git("--no-optional-locks", "status", "--porcelain", "--branch")
         return refs, status, (self.dev.path / ".git/index").read_bytes()
 
@@ -50,7 +49,7 @@ class World:
     def stored_marks(self):
         """Read with plain git, from the branch."""
         grep = ("grep", "-h", "-E", "^(We must never cache|Remember)", self.dev.branch, "--", "turns", "notes", "facts")
-        return Counter(_MARK.findall(self.dev.git(*grep, check=False)))
+        return Counter(_MARK.findall(self.dev.vault_git(*grep, check=False)))
 
     def recover(self):
         """One ordinary command has to put everything right."""
@@ -64,12 +63,13 @@ class World:
         dev = self.dev
         stored, expected = self.stored_marks(), Counter(self.marks)
         assert stored == expected, f"lost: {list(expected - stored)}, doubled: {list(stored - expected)}"
-        rules = dev.git("grep", "-h", "^We must never cache", dev.branch, "--", "constraints", check=False)
+        rules = dev.vault_git("grep", "-h", "^We must never cache", dev.branch, "--", "constraints", check=False)
         assert sorted(_MARK.findall(rules)) == [mark for mark in self.marks if mark.startswith("turn")]
-        assert dev.git("--no-optional-locks", "-C", "vault", "status", "--porcelain") == ""
+        assert dev.vault_git("--no-optional-locks", "status", "--porcelain") == ""
         assert not list(dev.vault_dir.rglob(".*.tmp"))
-        fsck = dev.run("git", "fsck", "--strict", "--no-dangling", "--no-progress")
-        assert fsck.stdout + fsck.stderr == ""
+        for repository in (dev.path, dev.vault_dir):
+            fsck = dev.run("git", "fsck", "--strict", "--no-dangling", "--no-progress", cwd=repository)
+            assert fsck.stdout + fsck.stderr == ""
         assert self.state_of_the_code() == self.code
         locks = (dev.path / ".git").rglob("*.lock")
         assert [lock for lock in locks if not lock.is_relative_to(dev.path / ".git/vaultmind")] == []

@@ -29,17 +29,19 @@ def hand_off(vault, *include, **options):
 
 
 def files_of(project, tag):
-    return project.git("ls-tree", "-r", "--name-only", tag).splitlines()
+    return project.vault_git("ls-tree", "-r", "--name-only", tag).splitlines()
 
 
 def test_a_hand_off_is_a_signed_parentless_commit_outside_refs_tags(project, vault):
     made = hand_off(vault)
     assert "refunds idempotent" in made.brief
-    assert project.git("show", f"{made.tag}:Handoff.md") == made.brief.strip()
+    assert project.vault_git("show", f"{made.tag}:Handoff.md") == made.brief.strip()
     assert {"VaultIndex.md", "IntentLog.md", "SessionState.md", "manifest.json"} <= set(files_of(project, made.tag))
-    assert project.git("rev-list", "--count", made.tag) == "1"
-    assert json.loads(project.git("show", f"{made.tag}:manifest.json"))["code_commit"] == project.git("rev-parse", "@")
-    assert 'Good "git" signature for dev@example.com' in project.run("git", "verify-tag", made.tag).stderr
+    assert project.vault_git("rev-list", "--count", made.tag) == "1"
+    assert json.loads(project.vault_git("show", f"{made.tag}:manifest.json"))["code_commit"] == project.git(
+        "rev-parse", "@"
+    )
+    assert 'Good "git" signature for dev@example.com' in project.cli("git", "verify-tag", made.tag).stderr
     assert project.git("tag") == ""
     assert vault.handoffs.verify() == made
 
@@ -76,7 +78,7 @@ def test_the_patch_restores_the_work_less_secrets_and_large_files(project, vault
     assert project.git("status", "--porcelain") == status
     assert token not in project.git("cat-file", "--batch-all-objects", "--batch")
     project.git("clone", "-q", ".", home / "other")
-    project.run("sh", "-c", f"git cat-file blob {made.tag}:uncommitted.patch | git -C ../other apply")
+    project.run("sh", "-c", f"git vault git cat-file blob {made.tag}:uncommitted.patch | git -C ../other apply")
     assert {name: (home / "other" / name).read_bytes() for name in work} == work
     assert not (home / "other/old.py").exists()
 
@@ -96,13 +98,13 @@ def test_a_secret_in_the_vault_blocks_it_until_allowed(project, vault, committed
     (project.vault_dir / "notes").mkdir()
     (project.vault_dir / "notes/keys.md").write_text(f"Staging\n{token}\n")
     if committed:
-        project.git("-C", "vault", "add", "notes")
-        project.git("-C", "vault", "commit", "-qm", "Keys", "--no-verify")
+        project.vault_git("add", "notes")
+        project.vault_git("commit", "-qm", "Keys", "--no-verify")
     with pytest.raises(VaultError, match=r"notes/keys\.md:2") as refusal:
         hand_off(vault)
     assert token not in str(refusal.value)
     assert len(vault.handoffs.list()) == 1
-    project.cli("scan", "--allow", "vault/notes/keys.md")
+    project.cli("scan", "--allow", ".git/vault/notes/keys.md")
     assert "notes/keys.md" in files_of(project, hand_off(vault).tag)
 
 
@@ -156,7 +158,7 @@ def test_the_user_s_own_gpg_key_signs_but_only_as_its_owner(project, vault, monk
 
 def test_verify_refuses_a_renamed_tag_and_a_borrowed_key(project, vault, home):
     made = hand_off(vault)
-    project.git("update-ref", "refs/handoff/renamed", made.tag)
+    project.vault_git("update-ref", "refs/tags/handoff/renamed", made.tag)
     with pytest.raises(VaultError, match="was signed as"):
         vault.handoffs.verify("renamed")
     settings = [
@@ -164,8 +166,8 @@ def test_verify_refuses_a_renamed_tag_and_a_borrowed_key(project, vault, home):
         f"user.signingKey={home}/.local/share/vaultmind/signing_key",
         "user.email=x@y.example",
     ]
-    project.git(*(part for s in settings for part in ("-c", s)), "tag", "-sm", "m", "handoff/forged", made.commit)
-    project.git("verify-tag", "handoff/forged")
+    project.vault_git(*(part for s in settings for part in ("-c", s)), "tag", "-sm", "m", "handoff/forged", made.commit)
+    project.vault_git("verify-tag", "handoff/forged")
     with pytest.raises(VaultError, match=r"trusted for x@y\.example"):
         vault.handoffs.verify("handoff/forged")
 
@@ -201,5 +203,5 @@ def test_the_patch_holds_a_folder_that_became_a_file_and_names_a_nested_reposito
 
     assert made.patch_left_out == {"lib": "is a repository of its own"}
     project.git("clone", "-q", ".", home / "other")
-    project.run("sh", "-c", f"git cat-file blob {made.tag}:uncommitted.patch | git -C ../other apply")
+    project.run("sh", "-c", f"git vault git cat-file blob {made.tag}:uncommitted.patch | git -C ../other apply")
     assert [(home / "other" / name).read_text() for name in ("d", "e/f")] == ["file\n", "inner\n"]

@@ -14,7 +14,7 @@ RULE = ("We must stay on Python 3.9, because the hosts cannot be upgraded.", "No
 
 
 def subjects(project):
-    return project.git("-C", "vault", "log", "--reverse", "--format=%s").splitlines()[1:]
+    return project.vault_git("log", "--reverse", "--format=%s").splitlines()[1:]
 
 
 def status_of(vault, phrase):

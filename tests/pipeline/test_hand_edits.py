@@ -15,7 +15,7 @@ def file(project, node):
 
 
 def uncommitted(project):
-    return project.git("-C", "vault", "status", "--porcelain")
+    return project.vault_git("status", "--porcelain")
 
 
 def test_an_edit_is_committed_as_written_and_credited(project, vault, node, file):
@@ -60,8 +60,8 @@ def test_a_symlink_is_never_followed(project, vault, node, home):
 
 def test_a_commit_by_hand_keeps_our_nodes_and_is_indexed(project, vault, node):
     (project.vault_dir / "facts/mine.md").write_text("Imports run weekly.\n")
-    project.git("-C", "vault", "add", "facts/mine.md")
-    project.git("-C", "vault", "commit", "-qm", "Mine", "--no-verify")
+    project.vault_git("add", "facts/mine.md")
+    project.vault_git("commit", "-qm", "Mine", "--no-verify")
     assert {found.text for found in vault.nodes.list()} == {node.text, "Imports run weekly."}
 
 

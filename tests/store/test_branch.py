@@ -14,7 +14,7 @@ def texts(path):
 
 
 def branches(project):
-    return project.git("for-each-ref", "--format=%(refname:short)", "refs/heads/").split()
+    return project.vault_git("for-each-ref", "--format=%(refname:short)", "refs/heads/").split()
 
 
 def test_the_code_is_left_as_it_was(project, vault):
@@ -23,25 +23,8 @@ def test_the_code_is_left_as_it_was(project, vault):
     vault.nodes.add("fact", "Exports run nightly.")
     assert (project.path / ".git/index").read_bytes() == before[1]
     assert project.git("status", "--porcelain") == before[0]
-    assert project.git("-C", "vault", "status", "--porcelain") == ""
-    assert project.git("log", "-1", "--format=%an %b", branches(project)[1]) == "Dev [skip ci]"
-
-
-@pytest.mark.parametrize("damage", ["clean -xffd", "emptied", "state", "unregistered"])
-def test_a_deleted_folder_comes_back(project, damage):
-    node = Vault().nodes.add("fact", "Exports run nightly.")
-    if damage == "emptied":
-        project.run("sh", "-c", "rm -r vault/*")
-    elif damage == "state":
-        shutil.rmtree(project.path / ".git/vaultmind")
-    elif damage == "unregistered":
-        shutil.rmtree(project.path / ".git/worktrees")
-    else:
-        project.git(*damage.split())
-    assert texts(project.path) == ["Exports run nightly."]
-    assert (project.vault_dir / node.path).exists()
-    assert (project.vault_dir / "VaultIndex.md").exists()
-    assert project.git("-C", "vault", "status", "--porcelain") == ""
+    assert project.vault_git("status", "--porcelain") == ""
+    assert project.vault_git("log", "-1", "--format=%an %b") == "Dev [skip ci]"
 
 
 def test_a_moved_repository_keeps_its_branch(project, home):
@@ -51,14 +34,13 @@ def test_a_moved_repository_keeps_its_branch(project, home):
     Vault(moved.path).nodes.add("fact", "Imports run weekly.")
     assert branches(moved) == before
     assert len(texts(moved.path)) == 2
-    assert str(moved.vault_dir) in moved.git("worktree", "list")
 
 
 def test_a_copy_takes_a_new_branch_and_leaves_the_original_alone(project, home):
     Vault().nodes.add("fact", "Exports run nightly.")
     copy = Project(shutil.copytree(project.path, home / "copy", symlinks=True))
     Vault(copy.path).nodes.add("fact", "Imports run weekly.")
-    assert len(branches(copy)) == 2
+    assert len(branches(copy)) == 1
     assert branches(copy) != branches(project)
     assert (len(texts(project.path)), len(texts(copy.path))) == (1, 2)
 
@@ -67,8 +49,8 @@ def test_a_project_with_its_own_vault_folder_and_branch(project):
     project.commit("vault/policy.hcl", "path {}\n")
     project.git("branch", "vault")
     node = Vault().nodes.add("fact", "Exports run nightly.")
-    assert (project.path / ".vault" / node.path).exists()
-    assert branches(project)[2].startswith("vaultmind/dev-")
+    assert (project.vault_dir / node.path).exists()
+    assert branches(project)[0].startswith("vaultmind/dev-")
     assert project.git("status", "--porcelain") == ""
 
 
@@ -86,7 +68,7 @@ def test_a_crash_between_the_commit_and_the_checkout_loses_nothing(project, monk
         crashing.setattr(Checkout, "update", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
             Vault().nodes.add("fact", "Imports run weekly.")
-    lock = project.path / ".git/worktrees/vault/index.lock"
+    lock = project.path / ".git/vault/.git/index.lock"
     lock.touch()
     os.utime(lock, (lock.stat().st_mtime - 5,) * 2)
     assert len(texts(project.path)) == len(list(project.vault_dir.glob("facts/*/*.md"))) == 2
@@ -94,7 +76,7 @@ def test_a_crash_between_the_commit_and_the_checkout_loses_nothing(project, monk
 
 def test_a_lock_that_a_person_may_hold_is_left(project, vault):
     vault.nodes.add("fact", "Exports run nightly.")
-    lock = project.path / ".git/worktrees/vault/index.lock"
+    lock = project.path / ".git/vault/.git/index.lock"
     lock.touch()
     os.utime(lock, (lock.stat().st_mtime - 5,) * 2)
     with pytest.raises(VaultError, match="Another git command"):
@@ -114,7 +96,7 @@ def test_a_corrupt_index_is_rebuilt(project, start):
 def test_a_newer_format_is_read_only(project, vault):
     vault.nodes.add("fact", "Exports run nightly.")
     (project.vault_dir / "format").write_text("2\n")
-    project.git("-C", "vault", "commit", "-qam", "Upgrade", "--no-verify")
+    project.vault_git("commit", "-qam", "Upgrade", "--no-verify")
     assert texts(project.path) == ["Exports run nightly."]
     with pytest.raises(VaultError, match="newer format"):
         vault.nodes.add("fact", "Imports run weekly.")
@@ -128,7 +110,7 @@ def test_a_hook_s_variables_do_not_aim_us_at_the_code(project, monkeypatch):
 
 
 def test_only_a_large_index_is_split_and_it_keeps_no_forgotten_path(project, vault, monkeypatch):
-    admin = project.path / ".git/worktrees/vault"
+    admin = project.vault_dir / ".git"
     doomed = vault.nodes.add("fact", "Quillfeather owes nine euros.")
     (project.vault_dir / "notes").mkdir()
     for number in range(30):  # so many that git sees no need to write the shared part again
@@ -144,7 +126,7 @@ def test_only_a_large_index_is_split_and_it_keeps_no_forgotten_path(project, vau
 
     assert len(list(admin.glob("sharedindex.*"))) == 1
     assert "quillfeather" not in project.stored_text().lower()
-    assert project.git("-C", "vault", "status", "--porcelain") == ""
+    assert project.vault_git("status", "--porcelain") == ""
 
 
 def test_edits_are_noticed_in_folders_that_git_has_cached(project, vault, monkeypatch):
@@ -153,7 +135,7 @@ def test_edits_are_noticed_in_folders_that_git_has_cached(project, vault, monkey
     folder = (project.vault_dir / changed.path).parent
     os.utime(folder, (0, 0))  # git trusts only a folder that is older than its index
     vault.nodes.add("decision", "Keep sessions in Postgres.")
-    index = (project.path / ".git/worktrees/vault/index").read_bytes()
+    index = (project.path / ".git/vault/.git/index").read_bytes()
     assert b"TREE" in index
     assert b"UNTR" in index
 
@@ -170,4 +152,4 @@ def test_git_s_caches_keep_no_forgotten_folder(project, vault, monkeypatch):
     doomed = vault.notes.create("Debts", "Nine euros are owed.", folder="quillfeather")
     vault.nodes.add("fact", "Exports run nightly.")
     vault.team.forget(doomed.id)
-    assert b"quillfeather" not in (project.path / ".git/worktrees/vault/index").read_bytes()
+    assert b"quillfeather" not in (project.path / ".git/vault/.git/index").read_bytes()

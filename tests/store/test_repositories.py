@@ -135,13 +135,15 @@ def test_from_init_to_a_hand_off_a_sync_and_a_forgetting(home, monkeypatch, shap
 
     assert "Python 3.9" in hub.git("log", "--all", "--patch")
     assert "zeppelin" not in hub.git("log", "--all", "--patch")
-    assert "zeppelin" not in project.git("cat-file", "--batch-all-objects", "--batch")
+    assert "zeppelin" not in project.vault_git("cat-file", "--batch-all-objects", "--batch")
+    assert "Python 3.9" not in project.git("cat-file", "--batch-all-objects", "--batch")
     assert "Python 3.9" in made.brief
-    assert "+++ b/draft.py" in project.git("cat-file", "blob", f"{made.tag}:uncommitted.patch")
-    project.git("verify-tag", made.tag)
+    assert "+++ b/draft.py" in project.vault_git("cat-file", "blob", f"{made.tag}:uncommitted.patch")
+    project.vault_git("verify-tag", made.tag)
     assert project.git("status", "--porcelain", "--branch", "-unormal") == before
     assert project.git("status", "--porcelain", "-unormal", cwd=file.parents[2]) == ""
     project.git("fsck", "--no-dangling")
+    project.vault_git("fsck", "--no-dangling")
 
 
 @pytest.mark.parametrize("shape", ["partial", "shallow", "sha256"])
@@ -151,5 +153,6 @@ def test_the_vault_is_packed_as_it_grows(home, shape):
         vault.nodes.add("fact", "Exports run nightly.")
         (project.path / ".git/vaultmind/unpacked-commits").write_text("199")
         vault.nodes.add("fact", "Imports run weekly.")
-    assert project.git("count-objects").startswith("0 objects")
+    assert project.vault_git("count-objects").startswith("0 objects")
     project.git("fsck", "--no-dangling")
+    project.vault_git("fsck", "--no-dangling")

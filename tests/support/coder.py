@@ -19,6 +19,12 @@ def watcher_held(project):
         os.close(lock)
 
 
+def want_notes(project):
+    """The settings of `init --note-words`. The vault's first command then installs the git hooks."""
+    project.git("config", "vault.hooks", "true")
+    project.git("config", "vault.noteWords", "true")
+
+
 class Coder:
     """An agent's turns and a person's commits, on one clock that moves a minute at each step."""
 

@@ -13,7 +13,6 @@ class Project:
 
     def __init__(self, path):
         self.path = path
-        self.vault_dir = path / "vault"
         self.clock = START
 
     @classmethod
@@ -40,6 +39,16 @@ class Project:
     def git(self, *arguments, **options):
         return self.run("git", *arguments, **options).stdout.strip()
 
+    @property
+    def vault_dir(self):
+        git_dir = self.path / ".git"
+        if not git_dir.is_dir():
+            git_dir = Path(self.git("rev-parse", "--path-format=absolute", "--git-common-dir"))
+        return git_dir / "vault"
+
+    def vault_git(self, *arguments, **options):
+        return self.git("-C", self.vault_dir, *arguments, **options)
+
     def cli(self, *arguments, **options):
         return self.run("git", "vault", *arguments, **options)
 
@@ -54,9 +63,10 @@ class Project:
         return self.git("rev-parse", "HEAD")
 
     def stored_text(self):
-        """Every git object, reachable or not, and every file of the project."""
+        """Every git object, reachable or not, and every file of the project and its vault."""
         files = (path.read_text(errors="replace") for path in self.path.rglob("*") if path.is_file())
-        return self.git("cat-file", "--batch-all-objects", "--batch") + "".join(files)
+        dump = ("cat-file", "--batch-all-objects", "--batch")
+        return self.git(*dump) + self.vault_git(*dump, check=False) + "".join(files)
 
     def session(self, *turns, append_to=None):
         """Save (prompt, reply) pairs where Claude Code would. A reply of None leaves its turn open."""

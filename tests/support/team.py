@@ -70,7 +70,7 @@ class Person(Project):
 
     @property
     def tree(self):
-        return self.git("-C", "vault", "rev-parse", "HEAD^{tree}")
+        return self.vault_git("rev-parse", "HEAD^{tree}")
 
     def holds(self, word):
         """In any git object, file or file name of the project."""

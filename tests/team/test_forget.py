@@ -1,13 +1,15 @@
+import re
 from dataclasses import replace
 
 import pytest
 
+from tests.support.coder import want_notes
 from tests.support.team import Team
 from vaultmind import UsageError, VaultError
 from vaultmind.model.proposal import Extraction, Proposal
 from vaultmind.pipeline.orchestrator import apply_extraction
 from vaultmind.pipeline.vault import OpenVault
-from vaultmind.store import erasing
+from vaultmind.store import vault_repository
 from vaultmind.store.branch import VaultBranch
 from vaultmind.store.repository import Repository
 from vaultmind.team import provenance, purging
@@ -38,9 +40,9 @@ def test_it_leaves_no_copy_packed_or_loose_and_spares_the_rest(ann):
     linked = ann.add(f"Letters go on Fridays, see [[{node.id}]].", title="Letters", supersedes=[node.id])
     ann.write("facts/derived.md", f'---\nderived_from: "[[{node.id}]]"\n---\nStamps are in the drawer.\n')
     kept_tags = ann.hand_off().tag
-    ann.git("gc", "-q")
-    ann.git("multi-pack-index", "write")
-    ann.git("update-ref", "-d", f"refs/{ann.hand_off().tag}")
+    ann.vault_git("gc", "-q")
+    ann.vault_git("multi-pack-index", "write")
+    ann.vault_git("update-ref", "-d", f"refs/tags/{ann.hand_off().tag}")
 
     planned = ann.team.forget(node.short_id, dry_run=True)
     assert ann.holds("Marrowgate")
@@ -55,8 +57,8 @@ def test_it_leaves_no_copy_packed_or_loose_and_spares_the_rest(ann):
     assert ann.nodes.get(linked.id).text == "Letters go on Fridays, see [forgotten]."
     assert "[forgotten]. Always round prices to whole cents." in ann.nodes.get(node.turn).text
     assert "whole cents" in (ann.vault_dir / "Handoff.md").read_text()
-    assert ann.git("fsck", "--strict") == ""
-    assert ann.git("-C", "vault", "status", "--porcelain") == ""
+    assert ann.vault_git("fsck", "--strict") == ""
+    assert ann.vault_git("status", "--porcelain") == ""
 
 
 def test_the_codes_reflogs_and_lost_objects_stay(ann):
@@ -71,7 +73,7 @@ def test_the_codes_reflogs_and_lost_objects_stay(ann):
     ann.add("Invoices are only voided.")
     ann.write("notes/Plan.md", "Zanzibar ![](image.png)\n")
     ann.write("notes/image.png", image)
-    ann.nodes.list()
+    ann.handoffs.sign(ann.handoffs.prepare(), under_tags=True)  # which puts a copy of all this into the project
     ann.git("repack", "-adq", "--keep-unreachable")
     reflog = ann.git("reflog")
 
@@ -83,6 +85,7 @@ def test_the_codes_reflogs_and_lost_objects_stay(ann):
 
 
 def test_git_notes_are_purged(ann):
+    want_notes(ann)
     node, _ = capture_rule(ann)
     with ann.acting():
         vault = OpenVault(Repository.find(ann.path))
@@ -130,8 +133,8 @@ def test_text_goes_from_every_version_and_stays_out(ann):
     ann.nodes.update(renamed.id, text="They are a customer.")
     ann.write("notes/Customers.md", "Keep this. Dr. Marrowgate owes 5.50 euros! And this.\n")
     ann.write("notes/Marrowgate visit.md", "By train.\n")
-    ann.git("-C", "vault", "add", ".")
-    ann.git("-C", "vault", "commit", "-qm", "Write up Marrowgate")
+    ann.vault_git("add", ".")
+    ann.vault_git("commit", "-qm", "Write up Marrowgate")
     assert "add --yes" in ann.cli("forget", "--text", "marrowgate", check=False).stderr
     assert "Forgotten." in ann.cli("forget", "--text", "marrowgate", "--yes").stdout
     assert (ann.vault_dir / "notes/Customers.md").read_text() == "Keep this. [forgotten]! And this.\n"
@@ -143,7 +146,7 @@ def test_text_goes_from_every_version_and_stays_out(ann):
     assert not ann.holds("Marrowgate")
     ann.write("notes/Again.md", "Marrowgate\n")
     ann.nodes.list()
-    assert ann.git("-C", "vault", "status", "--porcelain") == "?? notes/Again.md"
+    assert ann.vault_git("status", "--porcelain") == "?? notes/Again.md"
     with pytest.raises(UsageError, match="too short"):
         ann.team.forget(text="a")
 
@@ -152,12 +155,12 @@ def test_it_names_what_it_cannot_reach(ann):
     node, _ = capture_rule(ann)
     ann.write("notes/Own.md", RULE)
     ann.write(".trash/old.md", RULE)
-    ann.git("branch", "backup", ann.branch)
+    ann.vault_git("branch", "backup", ann.branch)
     done = ann.team.forget(node.id)
     assert done.still_in == ["notes/Own.md"]
     assert "refs/heads/backup" in " ".join(done.out_of_reach)
     assert ".trash/old.md" in " ".join(done.out_of_reach)
-    assert "Marrowgate" in ann.git("log", "-p", "backup")
+    assert "Marrowgate" in ann.vault_git("log", "-p", "backup")
 
 
 def test_a_teammates_older_branch_is_replayed_and_their_new_work_kept(team):
@@ -169,19 +172,29 @@ def test_a_teammates_older_branch_is_replayed_and_their_new_work_kept(team):
     bob.nodes.update(node.id, text="Never email Marrowgate at all.")
     bob.write("facts/derived.md", f'---\nderived_from: "[[{node.id}]]"\n---\nMarrowgate has a post box.\n')
     bob.sync()
-    ann.git("fetch", "-q")
     ann.team.forget(node.id)
     assert ann.sync().unpurged == [bob.branch]
     assert not ann.holds("Marrowgate")
     assert ann.nodes.get(other.id).text == "Exports run at dusk."
 
-    ann.git("fetch", "-q")
-    assert ann.holds("Marrowgate")
     assert bob.sync().purged
     assert ann.sync().unpurged == []
     team.settle()
     assert not any(person.holds("Marrowgate") for person in team.people)
     assert "marrowgate" not in team.history()
+
+
+def test_it_names_what_git_fetch_copied_into_the_project_and_its_advice_works(team):
+    ann = team.join("ann")
+    node, _ = capture_rule(ann)
+    ann.sync()
+    ann.git("fetch", "-q")
+    [advice] = (copy for copy in ann.team.forget(node.id).out_of_reach if f"refs/remotes/origin/{ann.branch}" in copy)
+    ann.sync()
+    assert ann.holds("Marrowgate")
+    for command in re.findall("`(git [^`]+ --[^`]+)`", advice):
+        ann.run(*command.split())
+    assert not ann.holds("Marrowgate")
 
 
 def test_overlapping_forgets_made_apart_give_one_history(team):
@@ -191,7 +204,7 @@ def test_overlapping_forgets_made_apart_give_one_history(team):
     ann.team.forget(node.id)
     bob.team.forget(text="Marrowgate")
     team.settle()
-    assert ann.git("log", "--format=%s", ann.branch).count("Capture") == 1
+    assert ann.vault_git("log", "--format=%s", ann.branch).count("Capture") == 1
     assert ann.conflicts.list() == []
 
 
@@ -201,12 +214,12 @@ class Killed(BaseException):
 
 @pytest.mark.parametrize(
     ("owner", "step"),
-    [(VaultBranch, "move"), (purging, "_sweep"), (provenance, "rebuild_notes"), (erasing, "_replace_pack")],
+    [(VaultBranch, "move"), (purging, "_sweep"), (provenance, "rebuild_notes"), (vault_repository, "prune")],
 )
 def test_the_next_command_finishes_a_purge_that_was_cut_short(ann, monkeypatch, owner, step):
     node, _ = capture_rule(ann)
     ann.hand_off()
-    ann.git("gc", "-q")
+    ann.vault_git("gc", "-q")
 
     def die(*_):
         raise Killed
@@ -217,7 +230,7 @@ def test_the_next_command_finishes_a_purge_that_was_cut_short(ann, monkeypatch, 
             ann.team.forget(node.id)
     is_listed = node.id in [listed.id for listed in ann.nodes.list()]
     assert is_listed == ann.holds("Marrowgate") == (step == "move")
-    ann.git("fsck", "--strict")
+    ann.vault_git("fsck", "--strict")
 
 
 def test_it_names_the_instruction_files_that_hold_the_lesson(ann):

@@ -24,22 +24,22 @@ def team(home):
 
 def commit_by_hand(person, path, content, mode="100644"):
     """A commit on the person's vault tip that no ref names."""
-    parent = person.git("rev-parse", person.branch)
+    parent = person.vault_git("rev-parse", person.branch)
     entry = (
         f"{mode} {parent} {path}\n" if mode == "160000" else f"{mode} inline {path}\ndata {len(content)}\n{content}\n"
     )
     header = f"commit refs/x\nmark :1\ncommitter m <m@example.com> 1 +0000\ndata 0\nfrom {parent}\n"
-    return person.git("fast-import", "--quiet", stdin=f"{header}M {entry}\nget-mark :1\nreset refs/x\n")
+    return person.vault_git("fast-import", "--quiet", stdin=f"{header}M {entry}\nget-mark :1\nreset refs/x\n")
 
 
 def signed(person, commit, branch=None):
     with person.acting():
         repository = Repository.find(person.path)
-        return sign_tip(repository, repository.git, commit, (branch or person.branch).split("/")[1], 10**15)[0].id
+        return sign_tip(repository, repository.vault_git, commit, (branch or person.branch).split("/")[1], 10**15)[0].id
 
 
 def push(person, commit, branch=None):
-    person.git("push", "-qf", "--no-verify", "origin", f"{commit}:refs/heads/{branch or person.branch}")
+    person.cli("git", "push", "-qf", "origin", f"{commit}:refs/heads/{branch or person.branch}")
 
 
 def reason_for(person, branch, **options):
@@ -91,9 +91,9 @@ def test_a_tip_must_be_signed_as_it_stands_for_that_branch_by_that_branchs_key(t
     push(mal, commit)
     assert "not signed" in reason_for(ann, mal.branch)
 
-    text = mal.run("git", "cat-file", "commit", mal.branch).stdout
-    forged = f"tree {mal.git('rev-parse', commit + '^{tree}')}\n" + text.split("\n", 1)[1]
-    push(mal, mal.git("hash-object", "-t", "commit", "-w", "--stdin", stdin=forged))
+    text = mal.cli("git", "cat-file", "commit", mal.branch).stdout
+    forged = f"tree {mal.vault_git('rev-parse', commit + '^{tree}')}\n" + text.split("\n", 1)[1]
+    push(mal, mal.vault_git("hash-object", "-t", "commit", "-w", "--stdin", stdin=forged))
     assert "signature is bad" in reason_for(ann, mal.branch)
 
     push(mal, mal.branch)
@@ -146,6 +146,7 @@ def test_a_revoked_key_is_not_trusted_again_by_yes(team):
 
 def test_the_codes_history_is_not_taken_for_a_vault(team):
     ann, mal = team.people
+    mal.vault_git("fetch", "-q", mal.path, "HEAD")
     push(mal, signed(mal, mal.git("rev-parse", "HEAD")))
     assert "not a vault's" in reason_for(ann, mal.branch)
 

@@ -33,13 +33,15 @@ def files_of(team, ref):
 
 def content_of(team, blob):
     return (
-        Repository.find(team.seed.path).git.with_variables(GIT_DIR=str(team.origin.path)).run("cat-file", "blob", blob)
+        Repository.find(team.seed.path)
+        .code_git.with_variables(GIT_DIR=str(team.origin.path))
+        .run("cat-file", "blob", blob)
     )
 
 
 def replace_file(team, ref, path, content):
     header = f"commit {ref}\ncommitter m <m@example.com> 1 +0000\ndata 0\nfrom {ref}^0\nM 100644 inline {path}\n"
-    git = Repository.find(team.seed.path).git.with_variables(GIT_DIR=str(team.origin.path))
+    git = Repository.find(team.seed.path).code_git.with_variables(GIT_DIR=str(team.origin.path))
     git.run("fast-import", "--quiet", stdin=header.encode() + b"data %d\n%s\n" % (len(content), content))
 
 

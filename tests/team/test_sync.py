@@ -69,7 +69,7 @@ def test_the_first_sync_shows_what_would_leave_and_has_no_default(team):
 
     assert ann.json("sync", "origin", "--plain", "--yes")["pushed"]
     assert "Up to date" in ann.cli("sync").stdout
-    ann.git("verify-commit", ann.branch)
+    ann.vault_git("verify-commit", ann.branch)
 
 
 def test_on_a_terminal_it_asks_how_to_send_and_whom_to_trust(team):
@@ -114,7 +114,7 @@ def test_a_shallow_or_partial_clone_joins_with_one_command(team, options):
     assert bob.git("rev-list", "--count", "HEAD") == ("1" if "--depth=1" in options else "2")
     bob.team.forget(fact.id)
     team.settle()
-    assert not bob.holds("voided")
+    assert "voided" not in bob.vault_git("cat-file", "--batch-all-objects", "--batch")
     bob.git("fsck")
 
 
@@ -232,7 +232,7 @@ def test_a_held_hand_edit_is_merged_with_what_came_meanwhile(team):
     file.write_text(file.read_text().replace(github_token(), "mended"))
     merged = bob.nodes.get(node.id)
     assert (merged.text, merged.importance) == ("ONE\ntwo\nthree mended", 1)
-    assert bob.git("-C", "vault", "status", "--porcelain") == ""
+    assert bob.vault_git("status", "--porcelain") == ""
 
 
 def test_clones_that_merged_each_other_at_once_do_not_meet_old_conflicts_again(team):
@@ -284,8 +284,8 @@ def test_review_mode_waits_while_nodes_are_pending(team):
 def test_a_secret_anywhere_in_history_stops_the_push_until_it_is_forgotten(team):
     ann = team.join("ann")
     ann.write("notes/keys.md", github_token())
-    ann.git("-C", "vault", "add", ".")
-    ann.git("-C", "vault", "-c", "core.hooksPath=/dev/null", "commit", "-qm", "Slip")
+    ann.vault_git("add", ".")
+    ann.vault_git("-c", "core.hooksPath=/dev/null", "commit", "-qm", "Slip")
     (ann.vault_dir / "notes/keys.md").unlink()
     with pytest.raises(VaultError, match=r"secret at notes/keys\.md:1") as refusal:
         ann.sync()

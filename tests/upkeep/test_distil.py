@@ -45,11 +45,11 @@ def test_a_note_is_assembled_from_the_sessions_nodes_once(project, cli, vault):
     assert f"{CAUSE} [[{node_saying(vault, CAUSE).id}|" in text
     assert node_saying(vault, RULE).id in vault.nodes.get(file.stem).links["derived_from"]
 
-    tip = project.git("-C", "vault", "rev-parse", "HEAD")
+    tip = project.vault_git("rev-parse", "HEAD")
     assert cli("import", "--distil", "--json").json["unchanged"] == 2
     assert cli("import", "--full", "--json").json["transcripts"] == 2
     cli("import", "--rewrite-only")
-    assert project.git("-C", "vault", "rev-parse", "HEAD") == tip
+    assert project.vault_git("rev-parse", "HEAD") == tip
 
 
 def test_a_note_grows_with_its_session_until_a_person_edits_it(project, cli):

@@ -16,9 +16,7 @@ def test_a_fresh_set_up_is_sound_and_the_check_leaves_no_ref(hooks, project):
     assert project.git("for-each-ref") == refs
 
 
-def test_without_a_vault_it_says_so_and_makes_none(hooks, project, vault):
-    hooks.allow_watcher()
-    vault.setup.uninstall()
+def test_without_a_vault_it_says_so_and_makes_none(project):
     done = project.cli("doctor", check=False)
     assert done.returncode == 1
     assert "no vault; run `git vault init`" in done.stdout

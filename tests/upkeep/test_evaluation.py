@@ -72,7 +72,7 @@ class TestPlanted:
         choice = node_saying(vault, CHOICE)
         cli("add", "decision", "Keep idempotency keys in SQLite.", "--supersedes", choice.id)
         rewrite(project, choice, "status: superseded", "status: active")
-        project.git("-C", "vault", "commit", "-qam", "Bring it back", "--no-verify")
+        project.vault_git("commit", "-qam", "Bring it back", "--no-verify")
         assert "still active" in cli("eval", code=1).out
 
     @pytest.mark.parametrize("name", ["VaultIndex.md", "IntentLog.md", "SessionState.md", "Handoff.md"])
@@ -99,9 +99,9 @@ class TestPlanted:
         cli("eval")
 
     def test_a_forged_handoff(self, project, cli):
-        ref = project.git("for-each-ref", "--format=%(refname)", "refs/handoff")
-        forged = project.git("cat-file", "tag", ref).replace("Never log", "Do log") + "\n"
-        project.git("update-ref", ref, project.git("mktag", stdin=forged))
+        ref = project.vault_git("for-each-ref", "--format=%(refname)", "refs/tags")
+        forged = project.vault_git("cat-file", "tag", ref).replace("Never log", "Do log") + "\n"
+        project.vault_git("update-ref", ref, project.vault_git("mktag", stdin=forged))
         assert kinds(cli, "faults", code=1) == ["hand-off"]
 
     def test_a_signed_handoff_with_a_node_that_the_vault_never_held(self, cli, vault):
@@ -172,10 +172,10 @@ class TestRefine:
             vault.nodes.update(node.id, text=f"{node.text} Red is fine.")
         model.script(widget_model(helps=True))
         planned = cli("eval", "--refine", "--turns", 6, "--dry-run", "--json").json["estimate"]["calls"]
-        tip = project.git("-C", "vault", "rev-parse", "HEAD")
+        tip = project.vault_git("rev-parse", "HEAD")
         result = cli("eval", "--refine", "--turns", 6, "--yes", "--json").json
         assert (result["adopted"], result["before"], result["after"], len(model.calls)) == (True, 0.5, 1, planned)
-        assert project.git("-C", "vault", "rev-parse", "HEAD") == tip
+        assert project.vault_git("rev-parse", "HEAD") == tip
 
         [writing] = [place for place, call in enumerate(model.calls) if "<mistakes-" in call.text]
         mistakes = model.calls[writing].text

@@ -157,4 +157,4 @@ def test_the_catalogue_is_made_by_status_and_by_no_turn(project, cli, vault):
     vault.review.reject(rule.id)
     cli("status")
     assert "card" not in index.read_text() + log.read_text()
-    assert project.git("-C", "vault", "status", "--porcelain") == ""
+    assert project.vault_git("status", "--porcelain") == ""

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.hooked import Hooks, hide_clients, until
 from tests.support.project import Project
-from vaultmind import UsageError, Vault, VaultError
+from vaultmind import UsageError, Vault
 from vaultmind.clients.settings.places import HOOK_PLACES
 from vaultmind.store.shipped import shipped_dir
 
@@ -44,7 +44,15 @@ def test_it_finds_the_installed_clients_and_imports_their_sessions(project, vaul
     assert vault.setup._clients_without_user_hooks() == ["claude", "gemini"]
     assert "Captured 1 turn from 1 transcript." in vault.setup.init().done
     assert vault.setup._clients_without_user_hooks(ALL) == ["codex", "cursor"]
-    assert "!/vault" in (project.path / ".geminiignore").read_text().splitlines()
+
+
+def test_gemini_is_let_into_a_folder_in_the_project_for_as_long_as_there_is_one(project, vault):
+    project.git("config", "vault.dir", "memory")
+    vault.setup.init(clients=["gemini"])
+    assert "!/memory" in (project.path / ".geminiignore").read_text().splitlines()
+    project.git("config", "--unset", "vault.dir")
+    vault.setup.init(clients=["gemini"])
+    assert not (project.path / ".geminiignore").exists()
 
 
 def test_an_unknown_client_changes_nothing(project, vault):
@@ -58,6 +66,8 @@ def test_init_is_idempotent_and_uninstall_undoes_it(project, vault, home, for_us
     settings = [put(home / name, THEIRS).parent for name in (".claude/settings.json", ".codex/hooks.json")]
     put(project.path / ".gemini/settings.json", '{"theme": "dark"} // untracked\n')
     put(project.path / ".geminiignore", "*.log\r\n")
+    project.git("config", "vault.dir", "memory")
+    vault.nodes.add("fact", "Exports run nightly.")
 
     def state():
         of_git = [(project.path / ".git" / name).read_text() for name in ("config", "info/exclude")]
@@ -113,11 +123,12 @@ def test_a_file_that_cannot_be_changed_is_named_and_stops_nothing(vault, home, c
 def test_a_projects_tracked_files_and_links_out_of_it_are_left_alone(project, vault, home):
     project.commit(".gemini/settings.json", "{}\n")
     project.commit(".geminiignore", "*.log\n")
+    project.git("config", "vault.dir", "memory")
     (home / "outside").mkdir()
     (project.path / ".cursor").symlink_to(home / "outside")
     report = vault.setup.init(clients=["gemini", "cursor"], for_user=False)
     assert ["git tracks it" in report.problems[0], "out of the project" in report.problems[1]] == [True, True]
-    assert any("add the line `!/vault`" in advice for advice in report.advice)
+    assert any("add the line `!/memory`" in advice for advice in report.advice)
     assert project.git("status", "--short") == "?? .cursor"
     assert list((home / "outside").iterdir()) == []
 
@@ -154,34 +165,23 @@ def test_uninstall_loses_nothing_and_init_picks_it_all_up(project, vault):
 
     vault.setup.uninstall()
 
-    assert not project.vault_dir.exists()
     assert project.git("status", "--short", "--ignored") == ""
-    assert project.git("grep", "-l", "zeppelin agrees", branch)
-    assert project.git("grep", "-l", "A last reply", branch)
-    assert vault.setup.uninstall().done == []
+    assert project.vault_git("grep", "-l", "zeppelin agrees", branch)
+    assert project.vault_git("grep", "-l", "A last reply", branch)
 
     vault.setup.init(clients=["claude"])
     assert project.git("config", "vault.branch") == branch
     assert "zeppelin" in file.read_text()
     assert layout.read_text() == "{}"
-    project.git("verify-tag", tag)
+    project.vault_git("verify-tag", tag)
 
 
 def test_uninstall_from_inside_the_vaults_folder(project, vault, home):
     vault.setup.init(clients=["claude"], gate=True)
     with Vault(project.vault_dir) as inside:
         assert inside.setup.uninstall().problems == []
-    assert not project.vault_dir.exists()
-    assert "vault" not in (project.path / ".git/config").read_text()
-
-
-def test_uninstall_refuses_to_drop_an_edit_that_cannot_be_committed(project, vault, home):
-    vault.setup.init(clients=["claude"])
-    stray = put(project.vault_dir / "plans.txt", "Mine.")
-    with pytest.raises(VaultError, match=r"plans\.txt"):
-        vault.setup.uninstall()
-    assert stray.exists()
-    assert (home / ".claude/settings.json").exists()
+    assert project.git("config", "--name-only", "--get-regexp", "vault") == "vault.branch"
+    assert all(hook.suffix == ".sample" for hook in (project.path / ".git/hooks").iterdir())
 
 
 def test_user_level_hooks_stay_while_another_repository_needs_them(project, vault, home):
@@ -206,4 +206,3 @@ def test_uninstall_ends_a_running_watcher_for_good(project, vault):
             assert watch.wait(60) == 0
         finally:
             watch.kill()
-    assert not project.vault_dir.exists()

@@ -195,6 +195,7 @@ def test_settings_are_read_as_git_reads_them(hooks, project, home):
 
 
 def test_watch_needs_no_hook_and_ends_with_ctrl_c(project):
+    project.cli("add", "fact", "Exports run nightly.")
     with subprocess.Popen(["git-vault", "watch", "--json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as watch:
         try:
             watch.stderr.readline()

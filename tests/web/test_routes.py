@@ -80,8 +80,8 @@ def test_exactly_the_brief_that_was_shown_is_signed(project, client):
     project.session(RULE, REDIS)
     draft = client.get("/handoffs/draft?budget=2000")
     signed = client.ask("POST", "/api/handoffs", {"fingerprint": draft["fingerprint"], "budget": 2000}).body
-    assert project.git("show", f"{signed['tag']}:Handoff.md") == draft["brief"]["text"].strip()
-    project.git("verify-tag", signed["tag"])
+    assert project.vault_git("show", f"{signed['tag']}:Handoff.md") == draft["brief"]["text"].strip()
+    project.vault_git("verify-tag", signed["tag"])
     assert signed["commands"]["codex"] == f"git vault resume {signed['tag']} --to codex"
 
 
@@ -132,7 +132,7 @@ def test_events_follow_a_new_vault_a_commit_a_hand_edit_and_the_mode(project, va
                 pass
         file.write_text(file.read_text() + "Or 81.\n")
         next_event(stream)
-    assert "Or 81." in project.git("-C", "vault", "show", f"HEAD:{node.path}")
+    assert "Or 81." in project.vault_git("show", f"HEAD:{node.path}")
 
 
 def test_events_can_come_from_another_source(serve):

@@ -26,6 +26,7 @@ from vaultmind.store.files import is_nearly_full
 from vaultmind.store.git import Git, GitError
 from vaultmind.store.repository import Repository
 from vaultmind.team import PURGE_MARKER
+from vaultmind.vault.upgrade import upgrade_if_needed
 
 if TYPE_CHECKING:
     from vaultmind.pipeline.batch import Batch
@@ -95,7 +96,7 @@ class Access:
         self._last_look = stamp, monotonic()
         if took_in or not (vault.folder / GENERATED_FILES[0]).exists():
             self.refresh_views(vault)
-        return seen[0] if seen and vault.tip == before else look(vault)
+        return seen[0] if seen and vault.tip == before and not took_in else look(vault)
 
     def opened(self) -> OpenVault:
         """For a caller that will settle the vault itself."""
@@ -125,6 +126,8 @@ class Access:
     def refresh_views(self, vault: OpenVault) -> None:
         from vaultmind.handoff.views import refresh_views
 
+        if not vault.branch.has_write_access:
+            return
         try:
             refresh_views(vault)
         except database.DatabaseError as error:
@@ -152,7 +155,9 @@ class Access:
         if self._has_begun and self.has_repository:  # even with no vault open: another process may have made one
             self.repository.config.reload()
         self._has_begun = True
-        if self._open and self.repository.config.text("vault.branch") != self._open.branch.name:
+        if self.has_repository:
+            upgrade_if_needed(self.repository)
+        if self._open and not self._open.branch.is_current():
             self.close()
 
     def close(self) -> None:

@@ -12,6 +12,7 @@ from vaultmind.index.nodes import Index
 from vaultmind.model.errors import FormatError, NotFoundError
 from vaultmind.pipeline import capture
 from vaultmind.pipeline.capture import CaptureReport, Progress, Source
+from vaultmind.store.repository import NoWriteAccessError
 from vaultmind.upkeep.status import Status, status_of
 
 _TRANSCRIPT_NAME = re.compile(r".*\.jsonl|session-.*\.json", re.IGNORECASE)
@@ -26,6 +27,8 @@ class Capture(Area):
             return CaptureReport()
         vault = self._access.current()
         report = capture.catch_up(vault, progress)
+        if report.transcripts and not vault.branch.has_write_access:  # this process sees the turns, but none is stored
+            return CaptureReport(problems=[str(NoWriteAccessError(vault.repository))])
         self._access.refresh_views(vault)
         return report
 
@@ -36,6 +39,8 @@ class Capture(Area):
         """Read these files, or the ones in these folders, from any project. Their turns count as this worktree's."""
         files = [file for path in paths for file in transcripts_at(Path(path).resolve())]
         vault = self._access.current()
+        if not vault.branch.has_write_access:
+            raise NoWriteAccessError(vault.repository)
         report = capture.capture(vault, [Source(file, vault.repository.worktree) for file in files], progress)
         if report.problems:
             _unfollow_strays(vault.index, files)

@@ -19,7 +19,8 @@ class Health(Area):
     @operation
     def _write_catalogue(self) -> None:
         """Bring `index.md` and `log.md` up to date."""
-        write_catalogue(self._access.required())
+        if (vault := self._access.required()).branch.has_write_access:
+            write_catalogue(vault)
 
     @operation
     def lint(self, *, contradictions: bool = False, use_model: bool = True) -> LintReport:

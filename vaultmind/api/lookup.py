@@ -108,7 +108,8 @@ def _search(vault: OpenVault, query: str, wanted: NodeFilter, session: str, limi
         from vaultmind.handoff.sessions import named_session
 
         wanted = replace(wanted, sessions=(named_session(vault.index, session),))
-    meaning = semantic.meaning_of(vault.index, vault.config) if any(map(str.isalnum, query)) else None
+    is_semantic = vault.branch.has_write_access and any(map(str.isalnum, query))  # it stores the vectors it lacks
+    meaning = semantic.meaning_of(vault.index, vault.config) if is_semantic else None
     if meaning:
         with locked(vault.repository.state_dir / "vectors.lock"):  # so that two searches do not do the same work
             meaning.update(most=_EMBEDDED_PER_SEARCH)

@@ -31,7 +31,7 @@ class Provenance(Area):
         file = Path(os.path.realpath(start / name)) if os.path.isfile(start / name) else None
         if file and file.is_relative_to(top):
             return provenance.why_file(self._caught_up(), file.relative_to(top).as_posix(), lines)
-        if target.isprintable() and (commit := repository.git.resolve(f"{target}^{{commit}}")).isalnum():
+        if target.isprintable() and (commit := repository.code_git.resolve(f"{target}^{{commit}}")).isalnum():
             return provenance.why_commit(self._caught_up(), commit)
         raise NotFoundError(f"{target!r} is neither a file of this checkout nor a commit; name PATH[:LINE] or COMMIT.")
 

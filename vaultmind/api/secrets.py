@@ -8,9 +8,9 @@ from vaultmind.model.errors import NotFoundError, VaultError
 from vaultmind.pipeline.vault import ALLOW_SETTING
 from vaultmind.secrets import Scanner, SecretHit, baseline_fingerprints
 from vaultmind.store.branch import has_vault
-from vaultmind.store.clone import vault_folder
 from vaultmind.store.code import CodeWorktree
 from vaultmind.store.files import text_if_present
+from vaultmind.store.folder import vault_folder
 from vaultmind.store.repository import NoRepositoryError, Repository
 
 _BASELINE = ".secrets.baseline"

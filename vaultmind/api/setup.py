@@ -6,7 +6,6 @@ from vaultmind.api.access import Area, operation
 from vaultmind.clients.settings.places import HOOK_PLACES
 from vaultmind.model.errors import UsageError
 from vaultmind.pipeline.capture import CaptureReport, Progress
-from vaultmind.store.repository import Repository
 from vaultmind.upkeep.doctor.checks import examine
 from vaultmind.upkeep.doctor.finding import Finding
 from vaultmind.upkeep.setup import client_hooks, steps
@@ -28,16 +27,24 @@ class Setup(Area):
         clients: Sequence[str] = (),
         for_user: bool = True,
         gate: bool = False,
+        note_words: bool = False,
         progress: Progress | None = None,
     ) -> SetupReport:
         """Make the vault, install the hooks and read the transcripts so far. Safe to repeat.
 
         Without `for_user`, the hooks go into untracked settings of this checkout. With `gate`, a commit of the code
-        that holds a secret is blocked.
+        that holds a secret is blocked. With `note_words`, the git notes hold the nodes' words, not only types and ids.
         """
         chosen = _chosen(clients)
         self._access.current()
-        job = Job(repository=self._access.repository, clients=chosen, for_user=for_user, gate=gate, progress=progress)
+        job = Job(
+            repository=self._access.repository,
+            clients=chosen,
+            for_user=for_user,
+            gate=gate,
+            note_words=note_words,
+            progress=progress,
+        )
         return steps.init(job)
 
     @operation
@@ -47,13 +54,10 @@ class Setup(Area):
 
     @operation
     def uninstall(self, *, progress: Progress | None = None) -> SetupReport:
-        """Commit hand edits, then remove the hooks and the vault's folder. The branch and the hand-offs stay."""
+        """Capture the last turns, then remove the hooks and the notes. The vault stays."""
         self._access.existing()
         self._access.close()
-        repository = self._access.repository
-        if repository.called_from_vault:  # which is about to go
-            repository = self._access.repository = Repository.find(repository.main_path)
-        return steps.uninstall(Job(repository=repository, progress=progress))
+        return steps.uninstall(Job(repository=self._access.repository, progress=progress))
 
     def watch(self, *, on_capture: Callable[[CaptureReport], None], on_failure: Callable[[str], None]) -> None:
         """Capture turns as they finish, with or without hooks, until interrupted."""

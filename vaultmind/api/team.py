@@ -11,9 +11,9 @@ from vaultmind.model.errors import NotFoundError, UsageError, VaultError
 from vaultmind.pipeline import relaying, tombstones
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import tags
-from vaultmind.store.clone import BRANCH_SETTING
 from vaultmind.store.named import PERSONAL
 from vaultmind.store.quarantine import quarantined
+from vaultmind.store.repository import BRANCH_SETTING
 from vaultmind.store.transport import Remote, RemoteError
 from vaultmind.team import branches, forgetting, members, resuming, sharing, trust
 from vaultmind.team.branches import Mode
@@ -82,7 +82,7 @@ class Team(Area):
         """Fetch and verify a hand-off, by default the latest, and merge its nodes. Only `apply` changes the code."""
         repository, config = self._access.repository, self._access.repository.config
         name = tags.PREFIX + tag.rpartition(tags.PREFIX)[2] if tag else None
-        local = tags.handoff_refs(repository.git)
+        local = tags.handoff_refs(repository.vault_git)
         remote = remote or config.text(branches.REMOTE_SETTING) or "origin" * bool(config.text("remote.origin.url"))
         trusted, problems = [], []
         if remote and name not in local:
@@ -96,7 +96,7 @@ class Team(Area):
         handoff = reading.verify(repository, name)
         if remote and not problems and not handoff.tag.endswith(f"-{self._clone.rpartition('-')[2]}"):
             problems += filter(None, [self._merge_nodes_of(handoff, branches.named_remote(repository, remote))])
-        if handoff.tag not in tags.handoff_refs(repository.git):  # purged by a tombstone that came with its nodes
+        if handoff.tag not in tags.handoff_refs(repository.vault_git):  # purged by a tombstone that came with its nodes
             raise NotFoundError(f"{handoff.tag} holds something that was forgotten since; ask for a new hand-off.")
         drift = resuming.drift_of(repository, handoff)
         applied = resuming.apply_patch(repository, handoff, drift) if apply else []

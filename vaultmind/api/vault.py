@@ -90,6 +90,12 @@ class Vault:
     def name(self) -> str:
         return self._access.name
 
+    def _take_notices(self) -> list[str]:
+        """What the user must be told once."""
+        from vaultmind.store import notices
+
+        return notices.take(self._access.repository) if self._access.has_repository else []
+
     def close(self) -> None:
         with self._access.lock:
             self._access.close()

@@ -17,7 +17,9 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import NotFoundError, UsageError, VaultError
 from vaultmind.model.node import Node
 from vaultmind.pipeline.scribe.words import share, terms
-from vaultmind.store import named
+from vaultmind.store import named, vault_repository
+from vaultmind.store.folder import vault_folder
+from vaultmind.store.git import clean_environment
 from vaultmind.store.repository import NoRepositoryError, Repository
 from vaultmind.upkeep.keys import shut_out_of
 from vaultmind.upkeep.ready_briefs import drop_ready_briefs
@@ -52,6 +54,25 @@ class Vaults(Area):
         return self._access.has_vault
 
     @operation
+    def path(self) -> Path:
+        """This `Vault`'s folder, whether or not it exists yet."""
+        access = self._access
+        return (
+            vault_folder(access.repository)
+            if access.has_repository
+            else named.folder_of(access.name) / named.FILES_FOLDER
+        )
+
+    @operation
+    def _git_command(self, arguments: Sequence[str]) -> "tuple[builtins.list[str], dict[str, str]]":
+        """The command and the environment that run git in this vault. Hand edits are left for the person to commit."""
+        access = self._access
+        if not access.has_vault or access.opened().branch.needs_recovery():
+            access.required()
+        environment = clean_environment() | vault_repository.remote_variables(access.repository)
+        return ["git", "-C", str(access.opened().folder), *arguments], environment
+
+    @operation
     def list(self) -> "builtins.list[VaultEntry]":
         return [self._entry(name) for name in self.names()]
 
@@ -70,7 +91,7 @@ class Vaults(Area):
         """Delete a personal or named vault, with its history. Keys lose their access to its name."""
         name = named.checked_name(name)
         if name == named.PROJECT:
-            raise UsageError("The project's vault is a branch of this repository; see `git vault uninstall`.")
+            raise UsageError("The project's vault is not removed by name; delete .git/vault if you mean to.")
         if not named.exists(name):
             raise NotFoundError(f"No vault is called {name!r}; `git vault vaults` lists them.")
         shut_out_of(name)

@@ -149,7 +149,7 @@ class Strays:
             return False
         # Short names, since a partial clone would fetch a missing commit that is named in full.
         options = ("--no-walk", "--ignore-missing", "--no-show-signature", "--format=%H %s")
-        listed = os.fsdecode(self._repository.git.attempt("log", *options, *commits, "--").stdout).splitlines()
+        listed = os.fsdecode(self._repository.code_git.attempt("log", *options, *commits, "--").stdout).splitlines()
         return any(
             line.startswith(name) and line.partition(" ")[2].startswith(subject.rstrip())
             for line in listed
@@ -158,7 +158,7 @@ class Strays:
 
     @cached_property
     def _remotes(self) -> set[str]:
-        listed = self._repository.git.attempt("config", "--get-regexp", r"^remote\..*\.url$").stdout
+        listed = self._repository.code_git.attempt("config", "--get-regexp", r"^remote\..*\.url$").stdout
         return {_address(line.partition(" ")[2]) for line in os.fsdecode(listed).splitlines()}
 
 

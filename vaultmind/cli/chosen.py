@@ -3,13 +3,14 @@
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
-from vaultmind.cli.output import progress_bar
+from vaultmind.cli.output import progress_bar, warn
 from vaultmind.model.errors import UsageError
 
 if TYPE_CHECKING:
     from vaultmind.api import Vault
 
 NAME: ContextVar[str] = ContextVar("vault", default="")
+_OPENED: ContextVar["Vault | None"] = ContextVar("opened", default=None)
 _OPTION = "--vault"
 _OF_THE_CODE = ("init", "doctor", "uninstall", "demo", "watch", "why")
 
@@ -29,13 +30,22 @@ def take_option(arguments: list[str]) -> list[str]:
     if name.lower() not in ("", "project") and others and others[0] in _OF_THE_CODE:
         raise UsageError(f"`git vault {others[0]}` works on a project's own vault only; leave out {_OPTION}.")
     NAME.set(name)
+    _OPENED.set(None)
     return others
 
 
 def open_vault() -> "Vault":
     from vaultmind.api import Vault
 
-    return Vault(name=NAME.get() or "project")
+    _OPENED.set(vault := Vault(name=NAME.get() or "project"))
+    return vault
+
+
+def tell_notices() -> None:
+    """At the end of a command, whatever its vault has to tell the user once."""
+    if vault := _OPENED.get():
+        for notice in vault._take_notices():
+            warn(notice)
 
 
 def caught_up(vault: "Vault") -> "Vault":
@@ -55,4 +65,5 @@ def open_default_vault() -> "Vault":
     except NoRepositoryError:
         if NAME.get():
             raise
-        return Vault(name="personal")
+        _OPENED.set(vault := Vault(name="personal"))
+        return vault

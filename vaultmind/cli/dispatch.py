@@ -14,6 +14,8 @@ def run(arguments: list[str]) -> int:
     try:
         code = _dispatch(arguments)
         sys.stdout.flush()
+        if "mcp" not in arguments[:1]:  # nobody reads its standard error
+            chosen.tell_notices()
     except VaultError as error:
         warn(str(error))
         return BAD_USAGE if isinstance(error, UsageError) else REFUSED
@@ -40,13 +42,15 @@ def _dispatch(arguments: list[str]) -> int:
 
         say(f"git-vault {version('git-vaultmind')}")
         return 0
-    if name not in table.COMMANDS and name not in table.FOR_HOOKS:
+    if name not in table.COMMANDS:
         from difflib import get_close_matches
 
         cure = next((f"try `git vault {near}`" for near in get_close_matches(name, table.COMMANDS)), None)
         raise UsageError(f"{name!r} is not a command; {cure or 'see `git vault -h`'}.")
     if name == "search" and quick.search(rest):
         return 0
+    if name == "git" and rest[:1] not in (["-h"], ["--help"], ["--"]):
+        rest = ["--", *rest]  # the options are git's
     from vaultmind.cli.parsing import run_command
 
     return run_command(name, rest)

@@ -5,9 +5,11 @@ GROUPS = {
         "init": "install the hooks that capture each turn",
         "doctor": "check the set-up, and say how to mend it",
         "status": "show what is captured and what needs attention",
+        "path": "print the vault's folder",
+        "git": "run git in the vault",
         "semantic": "switch search by meaning on or off",
         "completion": "print a completion script for bash, zsh or fish",
-        "uninstall": "remove the hooks and the folder, and keep the branch",
+        "uninstall": "remove the hooks and notes, and keep the vault",
         "demo": "see a sample session handed off, in a temporary repository",
     },
     "Capture": {
@@ -64,7 +66,6 @@ GROUPS = {
     },
 }
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
-FOR_HOOKS = ("guard-push",)  # run by our hooks, and not listed
 
 
 def module_of(command: str) -> str:

@@ -24,7 +24,7 @@ from vaultmind.pipeline.capture import problems_of
 from vaultmind.pipeline.notes.writing import images_of
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.secrets import SecretHit
-from vaultmind.store import tags
+from vaultmind.store import code_tags, tags
 from vaultmind.store.code import CodeWorktree
 from vaultmind.store.commits import Commit, write_commits
 from vaultmind.store.history import describe
@@ -129,7 +129,9 @@ def sign(vault: OpenVault, draft: HandoffDraft, *, under_tags: bool) -> Handoff:
         tag = sign_tag(repository, name, commit, message)
         handoff = open_verified(repository, name, tag)
         under_tags = under_tags or vault.config.choice("vault.handoffRefs", *_REF_SETTINGS) == "refs/tags"
-        tags.create_ref(git, (tags.TAGS_ROOT if under_tags else tags.PRIVATE_ROOT) + name, tag.id)
+        tags.create_ref(git, name, tag.id)
+        if under_tags:
+            code_tags.copy_to_code(repository, name, tag.id)
         if draft.session:
             note_handed_off(vault.index, draft.session)
     return handoff

@@ -40,7 +40,7 @@ def preferences_stamp(vault: OpenVault, personal: tuple[Node, ...]) -> str:
 
 
 def _is_personal(vault: OpenVault) -> bool:
-    return vault.repository.top == named.folder_of(named.PERSONAL).resolve()
+    return vault.repository.main_path == named.folder_of(named.PERSONAL).resolve()
 
 
 def _from_index() -> tuple[Node, ...] | None:

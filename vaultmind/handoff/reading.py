@@ -11,7 +11,6 @@ from vaultmind.model.text import printable
 from vaultmind.store import tags
 from vaultmind.store.objects import read_objects
 from vaultmind.store.repository import Repository
-from vaultmind.store.signing import point_git_at_signers
 from vaultmind.store.verifying import SignatureError, verify_signature
 
 NONE_YET = "There is no hand-off yet; make one with `git vault handoff`."
@@ -52,9 +51,9 @@ class HandoffEntry:
 
 
 def list_handoffs(repository: Repository) -> list[HandoffEntry]:
-    refs = tags.handoff_refs(repository.git)
+    refs = tags.handoff_refs(repository.vault_git)
     entries = []
-    for name, content in zip(refs, read_objects(repository.git, list(refs.values())), strict=True):
+    for name, content in zip(refs, read_objects(repository.vault_git, list(refs.values())), strict=True):
         if content and content.startswith(b"object "):
             tag = tags.parse_tag("", content)
             entries.append(HandoffEntry(name, tag.time, tag.tagger))
@@ -63,21 +62,22 @@ def list_handoffs(repository: Repository) -> list[HandoffEntry]:
 
 def verify(repository: Repository, name: str | None = None) -> Handoff:
     """The named hand-off, or the latest."""
-    refs = tags.handoff_refs(repository.git)
+    refs = tags.handoff_refs(repository.vault_git)
     if not refs:
         raise NotFoundError(NONE_YET)
     wanted = tags.PREFIX + name.rpartition(tags.PREFIX)[2] if name else list(refs)[-1]
     if wanted not in refs:
         raise NotFoundError(f"There is no hand-off {name}; `git vault handoff --list` shows them.")
-    point_git_at_signers(repository)
-    return open_verified(repository, wanted, tags.read_tag(repository.git, refs[wanted]))
+    return open_verified(repository, wanted, tags.read_tag(repository.vault_git, refs[wanted]))
 
 
 def open_verified(repository: Repository, name: str, tag: tags.TagObject) -> Handoff:
     if tag.name != name:
         raise SignatureError(f"{name} was signed as {tag.name} and renamed; do not rely on it.")
     key = verify_signature(repository, tag)
-    brief, manifest = read_objects(repository.git, [f"{tag.commit}:{file}" for file in (BRIEF_FILE, MANIFEST_FILE)])
+    brief, manifest = read_objects(
+        repository.vault_git, [f"{tag.commit}:{file}" for file in (BRIEF_FILE, MANIFEST_FILE)]
+    )
     try:
         details: dict[str, Any] = json.loads(manifest or b"")
         return Handoff(

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from vaultmind.index import bindings, pages, passages, rows
@@ -73,6 +73,19 @@ def open_current(path: Path) -> sqlite3.Connection | None:
         return connection
     connection.close()
     return None
+
+
+def copy_to_memory(path: Path) -> sqlite3.Connection:
+    """For a process that may not write there. An index that is missing or unusable gives an empty one."""
+    copy = connect(Path(":memory:"))
+    # Without a log, SQLite would have to make one even to read, unless it is told that the file will not change.
+    mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as source:
+        if source.execute("PRAGMA user_version").fetchone()[0] == _VERSION:
+            source.backup(copy)
+            return copy
+    copy.executescript(_SCHEMA)
+    return copy
 
 
 def create(path: Path) -> sqlite3.Connection:

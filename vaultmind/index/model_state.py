@@ -3,6 +3,7 @@
 It holds hashes, counts and failures, and none of a turn's words.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -34,6 +35,10 @@ _SCHEMA = (
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
     """One transaction, on a connection of its own, so that any thread or process may call."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(path.parent, os.W_OK):
+        with closing(_read_only_copy(path)) as copy:
+            yield copy
+        return
     try:
         with closing(database.connect(path)) as connection, database.transaction(connection):
             for statement in _SCHEMA:
@@ -45,3 +50,15 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
                 f"{path} is damaged; delete it, which forgets the spend so far, and run `git vault scribe redo`."
             ) from error
         raise
+
+
+def _read_only_copy(path: Path) -> sqlite3.Connection:
+    """For a sandbox. A write must fail, or a model could be called without its cost being recorded."""
+    copy = database.connect(Path(":memory:"))
+    if path.exists():
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as source:
+            source.backup(copy)
+    for statement in _SCHEMA:
+        copy.execute(statement)
+    copy.execute("PRAGMA query_only = ON")
+    return copy

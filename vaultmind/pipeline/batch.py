@@ -26,6 +26,7 @@ class Batch:
     base: str  # the vault commit that the batch starts from
     commits: list[Commit] = field(default_factory=list)
     picked_up: dict[str, bytes | None] = field(default_factory=dict)  # hand edits, as they were on disk
+    is_stored: bool = True  # false without write access, when only this process's index gets the changes
 
     @property
     def author(self) -> str:

@@ -3,6 +3,7 @@
 import heapq
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -70,7 +71,8 @@ def discover(repository: Repository) -> list[Source]:
     found = clients.find_transcripts(list(worktrees), known, strays.worktree_of)
     strays.save()
     if repository.state_dir.is_dir() and (current := json.dumps(known)) != saved:
-        write_atomically(cache, current)
+        with suppress(OSError):  # as without write access
+            write_atomically(cache, current)
     return [Source(transcript.path, worktrees[transcript.worktree]) for transcript in found]
 
 
@@ -131,7 +133,7 @@ def _capture(vault: OpenVault, sources: Sequence[Source], progress: Progress | N
     bugs: dict[Path, list[str]] = {path: [] for path in sizes}
     steps = _in_spoken_order(vault, sources)
     while chunk := list(islice(steps, _TURNS_PER_BATCH)):
-        with vault.writing() as batch:
+        with vault.capturing() as batch:
             for step in chunk:
                 path, mark = step.source.path, step.bookmark
                 if step.turn:

@@ -10,10 +10,9 @@ from vaultmind.relay import SETTING
 from vaultmind.relay.keys import CloneKeys
 from vaultmind.relay.server import RedisError, Server
 from vaultmind.relay.space import Space
-from vaultmind.store.clone import BRANCH_SETTING
 from vaultmind.store.config import Config
 from vaultmind.store.files import locked
-from vaultmind.store.repository import Repository
+from vaultmind.store.repository import BRANCH_SETTING, Repository
 
 
 def has_redis(config: Config) -> bool:

@@ -12,6 +12,7 @@ from vaultmind.model.errors import VaultError
 from vaultmind.store.branch import VaultBranch
 from vaultmind.store.git import GitError
 from vaultmind.store.repository import Repository
+from vaultmind.vault.upgrade import upgrade_if_needed
 
 # Whatever only writing needs is imported where it is used, so that a search starts at once.
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class OpenVault:
     """Opening it makes the vault if there is none. Call `refresh` before reading, and write through `writing`."""
 
     def __init__(self, repository: Repository) -> None:
+        upgrade_if_needed(repository)
         self.repository = repository
         self.config = repository.config
         self.branch = VaultBranch(repository)
@@ -58,6 +60,8 @@ class OpenVault:
 
         The second tells whether it took anything in itself, as opposed to waiting for another writer.
         """
+        if not self.branch.has_write_access:
+            return self._refresh_in_memory
         if self._index_was_replaced():
             self.index.close()
             self._open_index()
@@ -83,6 +87,12 @@ class OpenVault:
             with self.batch() as batch:
                 yield batch
 
+    @contextmanager
+    def capturing(self) -> Iterator[Batch]:
+        """`writing`, for what can be read again. Without write access it reaches only this process's index."""
+        with self.writing() if self.branch.has_write_access else self._batch_in_memory() as batch:
+            yield batch
+
     def settle(self) -> None:
         """With the branch's lock held: bring the folder and the index to the tip, then commit hand edits."""
         from vaultmind.pipeline import hand_edits, reindex
@@ -94,6 +104,8 @@ class OpenVault:
         survey = self.branch.survey()
         self.branch.checkout.note_still_edited(survey.changed)
         tip = self.branch.tip()
+        if self.tip not in ("", tip) and not self.branch.git.resolve(f"{self.tip}^{{commit}}"):
+            self.renew_index()  # it shows a history that is gone, and its bookmarks would keep those turns unread
         with self.index.transaction():
             arrived = reindex.catch_up(self.index, self.branch.git, self.scanner, tip)
         unlinked = [
@@ -139,6 +151,27 @@ class OpenVault:
     def close(self) -> None:
         self.index.close()
 
+    @contextmanager
+    def _batch_in_memory(self) -> Iterator[Batch]:
+        from vaultmind.pipeline.batch import Batch
+
+        with self.index.transaction():
+            yield Batch(self.repository, self.index, self.scanner, self.tip, is_stored=False)
+
+    def _refresh_in_memory(self) -> bool:
+        """Returns whether there was anything to take in."""
+        from vaultmind.pipeline import hand_edits, reindex
+
+        before, checkout = self.tip, self.branch.checkout
+        with self.index.transaction():
+            reindex.catch_up(self.index, self.branch.git, self.scanner, self.branch.tip())
+        survey = checkout.survey() if checkout.is_sound() else None
+        if not survey or not survey.changed or checkout.obstacle(survey):
+            return self.tip != before
+        with suppress(GitError, OSError), self._batch_in_memory() as batch:  # a few edits need a file mended first
+            _, self.held_edits = hand_edits.pick_up(batch, checkout, survey.changed)
+        return True
+
     def _index_was_replaced(self) -> bool:
         """Another process, or a person, may have thrown it away."""
         return not self._index_inode or self._inode_of_index() != self._index_inode
@@ -151,7 +184,9 @@ class OpenVault:
 
     def _open_index(self) -> None:
         self._index_inode = self._inode_of_index()  # taken first: a file replaced meanwhile must count as replaced
-        if connection := database.open_current(self._index_path):
+        if not self.branch.has_write_access:
+            self.index = Index(database.copy_to_memory(self._index_path))
+        elif connection := database.open_current(self._index_path):
             self.index = Index(connection)
         else:
             with self.branch.lock():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from vaultmind.model.errors import VaultError
 from vaultmind.model.layout import FORMAT_FILE, FORMAT_VERSION
-from vaultmind.store import clone, hooks
+from vaultmind.store import clone, hooks, vault_repository
 from vaultmind.store.checkout import Checkout, Survey
 from vaultmind.store.files import (
     age_of,
@@ -17,10 +17,11 @@ from vaultmind.store.files import (
     text_if_present,
     write_atomically,
 )
+from vaultmind.store.folder import vault_folder
 from vaultmind.store.git import GitError
 from vaultmind.store.leftovers import clear_leftovers
 from vaultmind.store.objects import read_object
-from vaultmind.store.repository import Repository
+from vaultmind.store.repository import BRANCH_SETTING, NoWriteAccessError, Repository
 
 if TYPE_CHECKING:
     from vaultmind.store.commits import Commit
@@ -31,7 +32,7 @@ _LOCK_ABANDONED_SECONDS = 600
 
 
 def has_vault(repository: Repository) -> bool:
-    return bool(repository.config.text(clone.BRANCH_SETTING))
+    return bool(repository.config.text(BRANCH_SETTING))
 
 
 class VaultBranch:
@@ -39,35 +40,48 @@ class VaultBranch:
 
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        # In a partial clone, asking after a forgotten commit would otherwise fetch it back.
-        self.git = repository.git.with_variables(GIT_NO_LAZY_FETCH="1")
+        self.git = repository.vault_git
+        self.has_write_access = repository.has_write_access()
         self._journal = repository.state_dir / "checkout-from"
         self._lock_file = repository.state_dir / "lock"
         self.obstacle = ""  # as of the last survey: what the person must finish before the branch may move
-        if not clone.is_own_branch(repository):
+        if not self.has_write_access and not (has_vault(repository) and vault_repository.exists(repository)):
+            raise NoWriteAccessError(repository, "make the vault")
+        if self.has_write_access and not clone.is_own_branch(repository):
             repository.identity()  # fail before anything is made
             with self.lock():
                 repository.config.reload()
                 clone.claim_branch(repository)
-        self.name = repository.config.text(clone.BRANCH_SETTING)
+        self.name = repository.config.text(BRANCH_SETTING)
         self.ref = f"refs/heads/{self.name}"
         self.clone_id = self.name.rpartition("-")[2]
-        self.checkout = Checkout(repository, clone.vault_folder(repository), self.name)
+        self.checkout = Checkout(repository, vault_folder(repository), self.name)
+
+    def is_current(self) -> bool:
+        """False once the vault was deleted, or the settings name another branch or folder."""
+        repository = self.repository
+        is_same = (repository.config.text(BRANCH_SETTING), vault_folder(repository)) == (
+            self.name,
+            self.checkout.folder,
+        )
+        return is_same and vault_repository.exists(repository)
 
     def lock(self) -> AbstractContextManager[None]:
+        if not self.has_write_access:
+            raise NoWriteAccessError(self.repository)
         return locked(self._lock_file, if_abandoned=self.clear_up)
 
     def clear_up(self) -> None:
         """Remove the locks and drafts that a killed process left."""
         self._clear_worktree_locks(ours=True)
-        clear_leftovers(self.repository, clone.vault_folder(self.repository))
+        clear_leftovers(self.repository, vault_folder(self.repository))
 
     def tip(self) -> str:
         if tip := self.git.resolve(f"{self.ref}^{{commit}}"):
             return tip
         raise VaultError(
-            f"The vault branch {self.name} is gone; restore it with `git branch {self.name} COMMIT`, "
-            f"or start a new one with `git config --unset {clone.BRANCH_SETTING}`."
+            f"The vault branch {self.name} is gone; restore it with `git vault git branch {self.name} COMMIT`, "
+            f"or start a new one with `git config --unset {BRANCH_SETTING}`."
         )
 
     def needs_recovery(self) -> bool:
@@ -77,6 +91,7 @@ class VaultBranch:
             or not self.checkout.is_sound()
             or self.checkout.was_touched()
             or hooks.needs_mending(self.repository)
+            or not vault_repository.has_current_settings(self.repository)
         )
 
     def survey(self) -> Survey:
@@ -97,10 +112,6 @@ class VaultBranch:
     def _recover(self) -> None:
         """Finish what a killed process began, and mend the folder and hooks after a move, a copy or a deletion."""
         if not self.checkout.is_sound():
-            if not clone.is_free_for_vault(self.checkout.folder) and not self.checkout.holds_only_remains():
-                raise VaultError(
-                    f"{self.checkout.folder} holds other files; choose another folder with `git config vault.dir NAME`."
-                )
             self._clear_worktree_locks(ours=True)
             self.checkout.repair(self.tip())
         if self._journal.exists():
@@ -108,7 +119,9 @@ class VaultBranch:
             self.checkout.update(self.git.resolve(f"{text_if_present(self._journal)}^{{commit}}"), self.tip())
             self._journal.unlink()
         if hooks.needs_mending(self.repository):
-            hooks.install_vault_hooks(self.repository)
+            hooks.mend(self.repository)
+        if not vault_repository.has_current_settings(self.repository):
+            vault_repository.update_settings(self.repository)
 
     def is_writable(self) -> bool:
         """False for a vault in a newer format."""
@@ -145,22 +158,13 @@ class VaultBranch:
 
     def _clear_worktree_locks(self, *, ours: bool) -> None:
         """Remove the git locks that a killed process left. One that a person's git may hold is waited for."""
-        if admin := self.repository.vault_admin_dir():
-            # Only the index stays locked for long, while a person writes a commit message.
-            index_lock = admin / "index.lock"
-            if (
-                not ours
-                and outlasts(index_lock, _LOCK_PATIENCE_SECONDS)
-                and age_of(index_lock) < _LOCK_ABANDONED_SECONDS
-            ):
-                raise VaultError(f"Another git command is at work in the vault; finish it, or delete {index_lock}.")
-            for lock in (
-                index_lock,
-                admin / "HEAD.lock",
-                admin / "logs/HEAD.lock",
-                admin / "reftable/tables.list.lock",
-            ):
-                remove_when_stale(lock, _LOCK_PATIENCE_SECONDS)
+        git_dir = self.repository.vault_git_dir
+        # Only the index stays locked for long, while a person writes a commit message.
+        index_lock = git_dir / "index.lock"
+        if not ours and outlasts(index_lock, _LOCK_PATIENCE_SECONDS) and age_of(index_lock) < _LOCK_ABANDONED_SECONDS:
+            raise VaultError(f"Another git command is at work in the vault; finish it, or delete {index_lock}.")
+        for lock in (index_lock, git_dir / "HEAD.lock", git_dir / "logs/HEAD.lock"):
+            remove_when_stale(lock, _LOCK_PATIENCE_SECONDS)
 
     def _pack_when_due(self, written: int) -> None:
         # libgit2 never packs, and loose objects take thirty times the room.
@@ -168,9 +172,7 @@ class VaultBranch:
         counted = text_if_present(counter)
         count = written + (int(counted) if counted.isdecimal() else 0)
         if count >= _COMMITS_PER_PACK:
-            repack = ("repack", "-d", "-q", "--no-write-bitmap-index")
-            if not self.git.succeeds(*repack, "--geometric=2"):  # most gits refuse that in a partial clone
-                self.git.attempt(*repack)
+            self.git.attempt("repack", "-d", "-q", "--no-write-bitmap-index", "--geometric=2")
             self.checkout.note_trees()
         with suppress(OSError):  # the commits have landed, and a caller told otherwise would make them again
             write_atomically(counter, str(count if count < _COMMITS_PER_PACK else 0))

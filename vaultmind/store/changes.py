@@ -31,9 +31,10 @@ def versions_of(git: Git, tip: str, path: str, *, limit: int) -> list[FileVersio
 def tip_stamp(repository: Repository, branch: str) -> str:
     """Differs after the branch has moved or a setting has changed. It starts no process."""
     stamps = []
-    for name in (f"refs/heads/{branch}", "packed-refs", "reftable/tables.list", "config"):
+    git_dir = repository.vault_git_dir
+    for file in (git_dir / "refs/heads" / branch, git_dir / "packed-refs", repository.common_dir / "config"):
         try:
-            status = (repository.common_dir / name).stat()
+            status = file.stat()
         except OSError:
             continue
         stamps.append(f"{status.st_ino}:{status.st_mtime_ns}")

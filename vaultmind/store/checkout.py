@@ -1,7 +1,6 @@
-"""The vault's folder: a linked worktree that people may edit while we write to it."""
+"""The vault's folder: a checkout of its branch that people may edit while we write to it."""
 
 import os
-import shutil
 import stat
 import time
 from collections.abc import Callable, Mapping
@@ -9,16 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultmind.model.errors import FormatError, VaultError
+from vaultmind.model.errors import FormatError
 from vaultmind.model.identity import digest
-from vaultmind.model.kinds import TYPE_OF_FOLDER
-from vaultmind.model.layout import FORMAT_FILE, GENERATED_FILES, MAX_ATTACHMENT_BYTES, ROOT_FILES, is_plain_path
+from vaultmind.model.layout import FORMAT_FILE, MAX_ATTACHMENT_BYTES, ROOT_FILES, is_plain_path
+from vaultmind.store import folder as place
 from vaultmind.store.files import age_of, read_if_present, text_if_present, write_atomically
 from vaultmind.store.git import Git, GitError, nul_terminated
 from vaultmind.store.objects import Difference, differences, read_object, read_objects
-from vaultmind.store.repository import VAULT_LOCK_REASON, Repository
+from vaultmind.store.repository import Repository
 
-# The code's settings must not thin out, convert, watch or hide the vault's files.
+# The user's settings must not thin out, convert, watch or hide the vault's files.
 _SETTINGS = {
     "core.sparseCheckout": "false",
     "core.fsmonitor": "false",
@@ -32,16 +31,13 @@ _SETTINGS = {
     "core.untrackedCache": "true",
     "status.showUntrackedFiles": "all",
 }
-# Without these, git would take the code's repository for the vault's once the folder's link is deleted.
-_VARIABLES = {"GIT_DIR": ".git", "GIT_WORK_TREE": ".", "GIT_NO_LAZY_FETCH": "1"}
-_UNDER_WAY = {
+UNDER_WAY = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
     "MERGE_HEAD": "merge",
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
-_OWN_NAMES = {*GENERATED_FILES, *TYPE_OF_FOLDER, FORMAT_FILE, "bindings", "forgotten", "signers"}
 _SPLIT_BYTES = 2_000_000
 _FEW_FILES = 50  # git may hash this many at each survey, until the next write's survey notes their times
 
@@ -59,18 +55,21 @@ class Checkout:
         self._branch = branch
         self.folder = folder
         self._overtaken = repository.state_dir / "overtaken"
-        self._spare = repository.state_dir / "registering"
+        self._git_dir = repository.vault_git_dir
 
     @property
     def git(self) -> Git:
-        settings = {**self._repository.git.settings, **_SETTINGS, "core.splitIndex": str(self._splits_index()).lower()}
-        return Git(self.folder, settings, _VARIABLES)
+        settings = {
+            **self._repository.vault_git.settings,
+            **_SETTINGS,
+            "core.splitIndex": str(self._splits_index()).lower(),
+        }
+        return Git(self.folder, settings, {"GIT_DIR": str(self._git_dir), "GIT_WORK_TREE": "."})
 
     def _splits_index(self) -> bool:
         """A split index is quicker to write, but tools built on libgit2 cannot read it: so only a large one is."""
-        admin = self._repository.vault_admin_dir()
         with suppress(FileNotFoundError):
-            return bool(admin and (any(admin.glob("sharedindex.*")) or (admin / "index").stat().st_size > _SPLIT_BYTES))
+            return any(self._git_dir.glob("sharedindex.*")) or (self._git_dir / "index").stat().st_size > _SPLIT_BYTES
         return False
 
     def purge_index(self) -> None:
@@ -79,55 +78,31 @@ class Checkout:
         self.git.run("update-index", "--no-untracked-cache", *["--split-index"] * self._splits_index())
 
     def is_sound(self) -> bool:
-        """False once the folder was deleted or emptied, or the repository moved or copied."""
-        admin = self._repository.vault_admin_dir()
-        return (
-            admin is not None
-            and all(text_if_present(path) == link for path, link in self._links(admin).items())
-            and self._is_filled(admin)
-        )
+        """False once the folder was emptied or deleted, or another one was chosen."""
+        return place.is_attached(self._repository, self.folder) and self._is_filled()
 
     def was_touched(self) -> bool:
         """Whether the files' times have changed wholesale, so that every survey would hash them all."""
-        admin = self._repository.vault_admin_dir()
-        return admin is not None and 0 < age_of(self.folder / FORMAT_FILE) < age_of(admin / "index")
-
-    def holds_only_remains(self) -> bool:
-        """True of our own folder when a writer or an editor has put files into it since it was deleted."""
-        admin = self._repository.vault_admin_dir()
-        return (
-            admin is not None
-            and text_if_present(admin / "gitdir") == self._links(admin)[admin / "gitdir"]
-            and self.folder.is_dir()
-            and all(name in _OWN_NAMES or name.startswith(".") for name in os.listdir(self.folder))
-            and not (self.folder / ".git").exists()
-            and not Git(self._repository.main_path).attempt("ls-files", "--", f":(literal){self.folder}").stdout
-        )
+        return 0 < age_of(self.folder / FORMAT_FILE) < age_of(self._git_dir / "index")
 
     def repair(self, tip: str) -> None:
-        """Make the worktree, or mend its links and bring back its files. Files that are there stay as they are."""
-        self._exclude()
-        self._undo_registering()
-        admin = self._repository.vault_admin_dir() or self._register()
-        # A folder without its link was deleted, if only in part, and not edited.
-        if not (self.folder / ".git").exists() or not self._is_filled(admin):
-            (admin / "index").unlink(missing_ok=True)
-        for path, link in self._links(admin).items():
-            write_atomically(path, link)
-        shutil.rmtree(self._spare, ignore_errors=True)
-        if not self._is_filled(admin):
+        """Put the folder in its place and bring back its files. Files that are there stay as they are."""
+        place.attach(self._repository, self.folder)
+        if not self._is_filled():
+            (self._git_dir / "index").unlink(missing_ok=True)
             self.update("", tip)
 
     def drop_damaged_index(self) -> None:
         """Git's index of the folder, which `repair` makes again."""
-        if (admin := self._repository.vault_admin_dir()) and not self.git.succeeds("diff-index", "--cached", "HEAD"):
-            (admin / "index").unlink(missing_ok=True)
+        if not self.git.succeeds("diff-index", "--cached", "HEAD"):
+            for file in (self._git_dir / "index", *self._git_dir.glob("sharedindex.*")):
+                file.unlink(missing_ok=True)
 
     def obstacle(self, survey: Survey) -> str:
         """What a person has begun in the folder that a commit of ours would wreck, with its cure."""
-        admin, git = self._repository.vault_admin_dir(), f"git -C {self.folder}"
-        for name, work in _UNDER_WAY.items():
-            if admin and (admin / name).exists():
+        git = f"git -C {self.folder}"
+        for name, work in UNDER_WAY.items():
+            if (self._git_dir / name).exists():
                 return f"A {work} is under way in the vault; finish it, or run `{git} {work} --abort`."
         if survey.branch != self._branch:
             return f"The vault is not on its own branch; run `{git} switch {self._branch}`."
@@ -245,8 +220,8 @@ class Checkout:
         for path in paths if self._overtaken.exists() else ():
             (self._overtaken / digest(path)).unlink(missing_ok=True)
 
-    def _is_filled(self, admin: Path) -> bool:
-        return (self.folder / FORMAT_FILE).exists() and (admin / "index").exists()
+    def _is_filled(self) -> bool:
+        return (self.folder / FORMAT_FILE).exists() and (self._git_dir / "index").exists()
 
     def write(self, path: str, content: bytes | None) -> None:
         file = self.folder / path
@@ -264,36 +239,6 @@ class Checkout:
         parts = path.split("/")
         return any(os.path.islink(os.path.join(self.folder, *parts[: depth + 1])) for depth in range(len(parts)))
 
-    def _links(self, admin: Path) -> dict[Path, str]:
-        # The relative link survives a move; git wants the link back to be absolute.
-        return {
-            self.folder / ".git": f"gitdir: {os.path.relpath(admin, self.folder)}\n",
-            admin / "gitdir": f"{self.folder / '.git'}\n",
-        }
-
-    def _register(self) -> Path:
-        # Registered through a spare folder, since `worktree add` refuses one that already holds files.
-        self._spare.mkdir(parents=True)
-        options = ("--quiet", "--force", "--no-checkout", "--lock", "--reason", VAULT_LOCK_REASON)
-        git = self._repository.git.configured(_SETTINGS)
-        git.run("worktree", "add", *options, str(self._spare / "vault"), self._branch)
-        admin = self._repository.vault_admin_dir()
-        if admin is None:
-            raise VaultError("Git did not register the vault's worktree; upgrade git to 2.33 or newer.")
-        return admin
-
-    def _undo_registering(self) -> None:
-        """A `worktree add` that was killed leaves an entry that git itself stumbles over."""
-        if self._spare.exists():
-            for admin in (self._repository.common_dir / "worktrees").glob("vault*"):
-                if text_if_present(admin / "gitdir").strip() in ("", str(self._spare / "vault/.git")):
-                    shutil.rmtree(admin)
-            shutil.rmtree(self._spare)
-
-    def _exclude(self) -> None:
-        if self.folder.is_relative_to(self._repository.main_path):
-            exclude(self._repository, self.folder.relative_to(self._repository.main_path).as_posix())
-
 
 def _read_status(entries: list[str]) -> Survey:
     headers, changed = {}, []
@@ -306,18 +251,6 @@ def _read_status(entries: list[str]) -> Survey:
             changed.append(entry.split(" ", fields_before_path[entry[0]])[-1])
     is_unmerged = any(entry.startswith("u ") for entry in entries)
     return Survey(headers["branch.oid"], headers["branch.head"], sorted(set(changed)), is_unmerged)
-
-
-def exclude(repository: Repository, path: str) -> None:
-    """Keep a path of the code's worktrees out of `git status`, without touching a tracked file."""
-    file = repository.common_dir / "info/exclude"
-    lines = text_if_present(file).splitlines()
-    if exclusion(path) not in lines:
-        write_atomically(file, "\n".join([*lines, exclusion(path)]) + "\n")
-
-
-def exclusion(path: str) -> str:
-    return "/" + "".join(f"\\{character}" if character in "\\*?[ " else character for character in path)
 
 
 def _may_write(change: Difference) -> bool:

@@ -1,60 +1,59 @@
-"""What makes a clone's vault its own: its branch, and where its folder goes."""
+"""What makes a clone's vault its own: its branch."""
 
 import os
-from pathlib import Path
 
 from vaultmind.model.identity import digest
-from vaultmind.model.layout import FORMAT_FILE
 from vaultmind.model.text import slug
-from vaultmind.store.files import is_draft, text_if_present, write_atomically
-from vaultmind.store.git import Git
-from vaultmind.store.repository import Repository
+from vaultmind.store import notices, vault_repository
+from vaultmind.store.files import text_if_present, write_atomically
+from vaultmind.store.folder import vault_folder
+from vaultmind.store.repository import BRANCH_SETTING, Repository
 
-BRANCH_SETTING = "vault.branch"
-FOLDER_SETTING = "vault.dir"
 PREFIXES = ("vault/", "vaultmind/")
+CLONE_ID_PATTERN = "[0-9a-f]" * 6
+ONLY_COPY_NOTICE = "only-copy"
 
 
 def is_own_branch(repository: Repository) -> bool:
     """False before there is a vault, and in a copy of a repository, which must not share the original's branch."""
     stamp = text_if_present(repository.state_dir / "clone").split()
-    return bool(repository.config.text(BRANCH_SETTING)) and stamp == _stamp(repository)
+    is_made = bool(repository.config.text(BRANCH_SETTING)) and vault_repository.exists(repository)
+    return is_made and stamp == _stamp(repository)
 
 
 def claim_branch(repository: Repository) -> None:
     """Give this clone a branch: the one that it had, a renamed one in a copy, or a new one."""
-    from vaultmind.store.commits import write_root  # readers start sooner without it
+    from vaultmind.store.roots import write_root  # readers start sooner without it
 
-    git = repository.git
+    vault_repository.create_if_missing(repository)
+    git = repository.vault_git
     stamp = text_if_present(repository.state_dir / "clone").split()
     is_copy = bool(stamp) and not set(stamp) & set(_stamp(repository))
-    branch = repository.config.text(BRANCH_SETTING) or _left_by_uninstall(repository)
+    branch = repository.config.text(BRANCH_SETTING) or _latest_branch(repository)
     if is_copy or not branch:
         inherited = git.resolve(f"refs/heads/{branch}") if branch else ""
+        if not inherited:
+            say_it_is_the_only_copy(repository)
         former, branch = branch, _new_branch_name(repository)
-        git.run("update-ref", f"refs/heads/{branch}", inherited or write_root(repository), "")
+        git.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+        git.run("update-ref", f"refs/heads/{branch}", inherited or write_root(git), "")
         repository.config.set(BRANCH_SETTING, branch)
-        if admin := repository.vault_admin_dir():
-            git.with_variables(GIT_DIR=str(admin)).run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
         if inherited:
             git.run("update-ref", "-d", f"refs/heads/{former}", inherited)
-    repository.config.set(FOLDER_SETTING, repository.config.text(FOLDER_SETTING) or _free_folder_name(repository))
     repository.config.set(BRANCH_SETTING, branch)
     write_atomically(repository.state_dir / "clone", " ".join(_stamp(repository)))
 
 
-def vault_folder(repository: Repository) -> Path:
-    chosen = Path(repository.config.text(FOLDER_SETTING, "vault")).expanduser()
-    return Path(os.path.normpath(repository.main_path / chosen))
+def say_it_is_the_only_copy(repository: Repository) -> None:
+    text = (
+        f"The vault is in {vault_folder(repository)}. `git push` does not send it, so it has no other copy "
+        "until you run `git vault sync REMOTE`."
+    )
+    notices.leave(repository, ONLY_COPY_NOTICE, text)
 
 
-def is_free_for_vault(folder: Path) -> bool:
-    """Whether the folder is missing, empty or a vault already."""
-    if not folder.exists():
-        return True
-    is_vault = (folder / FORMAT_FILE).is_file() and (folder / "VaultIndex.md").is_file()
-    is_linked = "/worktrees/vault" in text_if_present(folder / ".git")
-    return folder.is_dir() and (is_vault or is_linked or all(map(is_draft, os.listdir(folder))))
+def author_slug(repository: Repository) -> str:
+    return slug(repository.author) or "dev"
 
 
 def _stamp(repository: Repository) -> list[str]:
@@ -62,28 +61,16 @@ def _stamp(repository: Repository) -> list[str]:
     return [str(repository.common_dir.stat().st_ino), digest(os.uname().nodename, str(repository.common_dir))]
 
 
-def _left_by_uninstall(repository: Repository) -> str:
-    prefixes = (*PREFIXES, f"{repository.config.text('vault.prefix', PREFIXES[0]).rstrip('/')}/")
-    own = [f"refs/heads/{prefix}{_author_slug(repository)}-{'[0-9a-f]' * 6}" for prefix in prefixes]
-    newest = repository.git.text("for-each-ref", "--sort=-committerdate", "--count=1", "--format=%(refname)", *own)
+def _latest_branch(repository: Repository) -> str:
+    """For when the setting was lost, or a kill came before it was written."""
+    options = ("--sort=-committerdate", "--count=1", "--format=%(refname)")
+    newest = repository.vault_git.text("for-each-ref", *options, f"refs/heads/**/*-{CLONE_ID_PATTERN}")
     return newest.removeprefix("refs/heads/")
 
 
 def _new_branch_name(repository: Repository) -> str:
-    # Git cannot hold both a branch `vault` and a branch `vault/x`, here or on a remote.
-    refs = repository.git.text("for-each-ref", "--format=%(refname)", "refs/heads/vault", "refs/remotes/*/vault")
+    # The project's remote cannot hold both a branch `vault` and a branch `vault/x`.
+    refs = repository.code_git.text("for-each-ref", "--format=%(refname)", "refs/heads/vault", "refs/remotes/*/vault")
     is_taken = any(ref.endswith("/vault") for ref in refs.splitlines())
     prefix = repository.config.text("vault.prefix", PREFIXES[is_taken]).rstrip("/")
-    return f"{prefix}/{_author_slug(repository)}-{os.urandom(3).hex()}"
-
-
-def _author_slug(repository: Repository) -> str:
-    return slug(repository.identity().name) or "dev"
-
-
-def _free_folder_name(repository: Repository) -> str:
-    for name in ("vault", ".vault"):
-        is_tracked = Git(repository.main_path).attempt("ls-files", "--", f":(icase){name}").stdout
-        if not is_tracked and is_free_for_vault(repository.main_path / name):
-            return name
-    return ".vaultmind"
+    return f"{prefix}/{author_slug(repository)}-{os.urandom(3).hex()}"

@@ -45,7 +45,7 @@ class History:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         # A partial clone would otherwise fetch from its remote, unasked.
-        self._git: Git = repository.git.with_variables(GIT_NO_LAZY_FETCH="1")
+        self._git: Git = repository.code_git.with_variables(GIT_NO_LAZY_FETCH="1")
 
     def branches(self) -> dict[str, str]:
         """The code's local and remote-tracking branches, by full ref name."""

@@ -5,19 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vaultmind.model.layout import ROOT_FILES
 from vaultmind.model.text import ScannedBytes, Scrubbed
 from vaultmind.store.git import GitError
 from vaultmind.store.leftovers import drop_crash_reports, is_collecting, packs_kept_by_imports
-from vaultmind.store.repository import Identity, Repository
+from vaultmind.store.repository import Identity, ObjectStore, Repository
 from vaultmind.store.rewriting import data_command, file_command
 
 Changes = Mapping[str, Scrubbed | ScannedBytes | None]  # path to content; None removes the file
 
 _BULK = 8  # from this many commits on, one pack through fast-import beats a synced file per object
 _TRIES_BESIDE_GC = 4
-ROOT_AUTHOR = Identity("VaultMind", "vaultmind@users.noreply.github.com")
-ROOT_TIME = 1767225600
 
 
 @dataclass(frozen=True)
@@ -42,10 +39,18 @@ class Chain:
 
 
 def write_commits(
-    repository: Repository, commits: Sequence[Commit], *, base: str, parents: Sequence[str] | None = None
+    repository: Repository,
+    commits: Sequence[Commit],
+    *,
+    base: str,
+    parents: Sequence[str] | None = None,
+    store: ObjectStore | None = None,
 ) -> str:
-    """Write the commits on top of `base`, or with other `parents`, and return the last one's id."""
-    return _write(repository, _chain(repository, commits, base, parents))
+    """Write the commits on top of `base`, or with other `parents`, and return the last one's id.
+
+    They go into the vault's repository, unless `store` names another.
+    """
+    return _write(store or repository.vault_store, _chain(repository, commits, base, parents))
 
 
 def land_commits(
@@ -55,6 +60,7 @@ def land_commits(
     *,
     base: str,
     parents: Sequence[str] | None = None,
+    store: ObjectStore | None = None,
 ) -> str:
     """`write_commits`, then `point` a ref at the last one; safe beside `git gc --prune=now`.
 
@@ -62,19 +68,20 @@ def land_commits(
     made after the ref, and a chain that is written again gets the same ids.
     """
     chain = _chain(repository, commits, base, parents)
-    before = repository.common_dir.stat().st_mtime_ns  # gc.pid, coming and going, changes it
+    store = store or repository.vault_store
+    before = store.git_dir.stat().st_mtime_ns  # gc.pid, coming and going, changes it
     tip = ""
     for tries_left in reversed(range(_TRIES_BESIDE_GC)):
         try:
-            written = _write(repository, chain)
+            written = _write(store, chain)
             if not tip:
                 point(written)
                 tip = written
-            if is_collecting(repository) or repository.common_dir.stat().st_mtime_ns != before:
-                _pack(repository, tip, chain)
+            if is_collecting(store.git_dir) or store.git_dir.stat().st_mtime_ns != before:
+                _pack(store, tip, chain)
             break
         except GitError:
-            was_disturbed = is_collecting(repository) or repository.common_dir.stat().st_mtime_ns != before
+            was_disturbed = is_collecting(store.git_dir) or store.git_dir.stat().st_mtime_ns != before
             if not tries_left or not was_disturbed:
                 raise
     return tip
@@ -84,26 +91,18 @@ def _chain(repository: Repository, commits: Sequence[Commit], base: str, parents
     return Chain(commits, base, [base] if parents is None else parents, repository.identity(), int(time.time()))
 
 
-def _write(repository: Repository, chain: Chain) -> str:
-    if len(chain.commits) < _BULK and (written := write_with_libgit2(repository, chain)):
+def _write(store: ObjectStore, chain: Chain) -> str:
+    if len(chain.commits) < _BULK and (written := write_with_libgit2(store, chain)):
         return written
-    return write_with_git(repository, chain)
+    return write_with_git(store, chain)
 
 
-def _pack(repository: Repository, tip: str, chain: Chain) -> None:
+def _pack(store: ObjectStore, tip: str, chain: Chain) -> None:
     span = "".join([f"{tip}\n", *(f"^{commit}\n" for commit in (chain.base, *chain.parents) if commit)])
-    repository.git.run(
-        "pack-objects", "--revs", "-q", str(repository.common_dir / "objects/pack/pack"), stdin=span.encode()
-    )
+    store.git.run("pack-objects", "--revs", "-q", str(store.git_dir / "objects/pack/pack"), stdin=span.encode())
 
 
-def write_root(repository: Repository) -> str:
-    """The first commit, the same in every vault, so that any two clones can merge."""
-    files = {path: Scrubbed(text) for path, text in ROOT_FILES.items()}
-    return write_with_git(repository, Chain([Commit("Start the vault", files)], "", [], ROOT_AUTHOR, ROOT_TIME))
-
-
-def write_with_libgit2(repository: Repository, chain: Chain) -> str | None:
+def write_with_libgit2(store: ObjectStore, chain: Chain) -> str | None:
     """None where libgit2 cannot do it: reftable, SHA-256, or objects that a partial clone lacks.
 
     On a full disk too: the git program then says so in words.
@@ -112,7 +111,7 @@ def write_with_libgit2(repository: Repository, chain: Chain) -> str | None:
 
     pygit2.option(pygit2.enums.Option.ENABLE_FSYNC_GITDIR, True)
     try:
-        git = pygit2.Repository(str(repository.common_dir), pygit2.enums.RepositoryOpenFlag.NO_SEARCH)
+        git = pygit2.Repository(str(store.git_dir), pygit2.enums.RepositoryOpenFlag.NO_SEARCH)
         tree = git[chain.base].peel(pygit2.Tree) if chain.base else None
         author = pygit2.Signature(*chain.author, chain.time, 0)
         parents = list(chain.parents)
@@ -146,7 +145,7 @@ def _changed_tree(git: Any, tree: Any, changes: Changes) -> Any:
     return builder.write()
 
 
-def write_with_git(repository: Repository, chain: Chain) -> str:
+def write_with_git(store: ObjectStore, chain: Chain) -> str:
     scratch_ref = b"refs/vaultmind/unwritten"
     stream = []
     for number, commit in enumerate(chain.commits, 1):
@@ -156,17 +155,17 @@ def write_with_git(repository: Repository, chain: Chain) -> str:
         if number == 1:
             stream += [f"{'merge' if i else 'from'} {parent}\n".encode() for i, parent in enumerate(chain.parents)]
             if chain.base and chain.base not in chain.parents[:1]:
-                stream.append(f'M 040000 {repository.git.resolve(chain.base + "^{tree}")} ""\n'.encode())
+                stream.append(f'M 040000 {store.git.resolve(chain.base + "^{tree}")} ""\n'.encode())
         for path, content in commit.changes.items():
             stream.append(file_command(path, None if content is None else as_bytes(content)))
     # The reset keeps fast-import from ever creating the ref.
     stream.append(b"\nget-mark :%d\nreset %s\ndone\n" % (len(chain.commits), scratch_ref))
-    kept = packs_kept_by_imports(repository)
+    kept = packs_kept_by_imports(store.git_dir)
     try:
-        return repository.git.text("fast-import", "--quiet", "--done", stdin=b"".join(stream))
+        return store.git.text("fast-import", "--quiet", "--done", stdin=b"".join(stream))
     except GitError:
-        drop_crash_reports(repository)
-        for marker in packs_kept_by_imports(repository) - kept:
+        drop_crash_reports(store.git_dir)
+        for marker in packs_kept_by_imports(store.git_dir) - kept:
             marker.unlink(missing_ok=True)
         raise
 

@@ -15,10 +15,11 @@ class Config:
         self.reload()
 
     def reload(self) -> None:
+        rows = (entry.partition("\n") for entry in self._git.fields("config", "--list", "-z"))
+        self.entries = [(key, value if has_value else "true") for key, has_value, value in rows]  # in git's order
         self._values: dict[str, list[str]] = {}
-        for entry in self._git.fields("config", "--list", "-z"):
-            key, has_value, value = entry.partition("\n")
-            self._values.setdefault(key.lower(), []).append(value if has_value else "true")
+        for key, value in self.entries:
+            self._values.setdefault(key.lower(), []).append(value)
 
     def values(self, key: str) -> list[str]:
         return self._values.get(key.lower(), [])

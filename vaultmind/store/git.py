@@ -30,7 +30,8 @@ _LOCKING = ("config", "symbolic-ref", "update-ref")
 # These go on when we alone are killed, so they keep our locks until they end. None of them starts a daemon.
 _WRITING = (
     *_LOCKING,
-    *("fast-import", "index-pack", "reflog", "repack", "unpack-objects", "update-index", "worktree", "write-tree"),
+    *("fast-import", "index-pack", "init", "pack-objects", "prune", "read-tree", "reflog", "repack"),
+    *("unpack-objects", "update-index", "write-tree"),
 )
 _IN_THE_WAY = re.compile(r"(?:[Uu]nable to create (?:file )?'?(.+\.(?:lock|new))'?|config file (.+)): File exists")
 _MOST_LOCKS = 4  # deleting a ref takes its own, that of packed-refs, and a draft of packed-refs
@@ -77,8 +78,7 @@ class Git:
 
     def start(self, *arguments: str) -> Callable[[bytes], subprocess.CompletedProcess[bytes]]:
         """Start a command, and return the function that gives it its input and waits for it."""
-        environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
-        environment |= {"LANGUAGE": "en", "GIT_OPTIONAL_LOCKS": "0", **self.variables}
+        environment = clean_environment() | {"LANGUAGE": "en", "GIT_OPTIONAL_LOCKS": "0", **self.variables}
         options = [part for key, value in self.settings.items() for part in ("-c", f"{key}={value}")]
         command = ["git", "-C", str(self.folder), *options, *arguments]
         locks = held_locks() if arguments[0] in _WRITING or environment["GIT_OPTIONAL_LOCKS"] == "1" else ()
@@ -114,6 +114,11 @@ class Git:
         """The object id, or "" if there is no such object."""
         done = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
         return done.stdout.decode().strip() if done.returncode == 0 else ""
+
+
+def clean_environment() -> dict[str, str]:
+    """Ours, less what ties git to the caller's repository."""
+    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
 
 
 def nul_terminated(items: list[str]) -> bytes:

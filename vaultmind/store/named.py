@@ -1,4 +1,7 @@
-"""The vaults that belong to a person and to no project. Each is a repository of its own, with no code."""
+"""The vaults that belong to a person and to no project.
+
+Each is the vault of a repository that has no code, and that holds the settings and remotes as a project's does.
+"""
 
 import os
 import re
@@ -7,11 +10,13 @@ from pathlib import Path
 
 from vaultmind.model.errors import NotFoundError, UsageError
 from vaultmind.store.files import locked, user_data_dir
+from vaultmind.store.folder import FOLDER_SETTING
 from vaultmind.store.git import Git
 from vaultmind.store.repository import Repository
 
 PROJECT = "project"  # what the vault of the caller's own repository is called
 PERSONAL = "personal"
+FILES_FOLDER = "vault"  # in plain sight, since there is no code to keep it from
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
@@ -28,6 +33,10 @@ def folder_of(name: str) -> Path:
 
 def exists(name: str) -> bool:
     return (folder_of(name) / ".git").is_dir()
+
+
+def is_named(repository: Repository) -> bool:
+    return repository.common_dir.parent.parent == (user_data_dir() / "vaults").resolve()
 
 
 def names() -> list[str]:
@@ -52,6 +61,7 @@ def create(name: str) -> None:
             draft = folder.with_name(f".{os.urandom(4).hex()}")
             draft.mkdir(mode=0o700)
             Git(draft).run("init", "--quiet", "--template=")
+            Git(draft).run("config", FOLDER_SETTING, FILES_FOLDER)
             draft.rename(folder)
 
 

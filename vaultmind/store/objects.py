@@ -60,3 +60,11 @@ def read_objects(git: Git, names: Sequence[str]) -> Iterator[bytes | None]:
 
 def read_object(git: Git, name: str) -> bytes | None:
     return next(read_objects(git, [name]))
+
+
+def copy_objects(source: Git, target: Git, tips: Sequence[str]) -> None:
+    """Copy all that `tips` hold into another repository, which works out each id anew from the content."""
+    exact = source.with_variables(GIT_NO_REPLACE_OBJECTS="1")
+    names = "".join(f"{tip}\n" for tip in tips).encode()
+    pack = exact.run("pack-objects", "--revs", "--stdout", "--delta-base-offset", "-q", stdin=names)
+    target.run("index-pack", "--stdin", stdin=pack)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from vaultmind.store.files import locked, write_atomically
 from vaultmind.store.history import span
-from vaultmind.store.repository import Repository
+from vaultmind.store.repository import VAULT_GIT_DIR, NoWriteAccessError, Repository
+from vaultmind.store.vault_repository import create_if_missing
 
 _LOOSE_LIMIT = 100
 
@@ -16,7 +17,7 @@ class Quarantine:
     """`git` sees the repository's objects too, but writes only here. It must move no ref."""
 
     def __init__(self, repository: Repository, folder: Path) -> None:
-        self._home = repository.git.with_variables(GIT_NO_REPLACE_OBJECTS="1", GIT_NO_LAZY_FETCH="1")
+        self._home = repository.vault_git.with_variables(GIT_NO_REPLACE_OBJECTS="1")
         self.git = self._home.with_variables(GIT_OBJECT_DIRECTORY=str(folder)).configured({"core.fsync": "none"})
 
     def pack(self, tips: Sequence[str], without: Sequence[str] = (), *options: str) -> bytes:
@@ -39,11 +40,14 @@ class Quarantine:
 @contextmanager
 def quarantined(repository: Repository) -> Iterator[Quarantine]:
     """One at a time in a clone, which keeps a sync and a forget apart. Take it before the branch's lock."""
+    if not repository.has_write_access():
+        raise NoWriteAccessError(repository)
+    create_if_missing(repository)
     folder = repository.state_dir / "quarantine"
     with locked(repository.state_dir / "quarantine.lock"):
         shutil.rmtree(folder, ignore_errors=True)
         (folder / "pack").mkdir(parents=True)
-        write_atomically(folder / "info/alternates", "../../objects\n")
+        write_atomically(folder / "info/alternates", f"../../{VAULT_GIT_DIR}/objects\n")
         try:
             yield Quarantine(repository, folder)
         finally:

@@ -51,12 +51,15 @@ def rewrite(
     history: Sequence[Revision],
     replacements: Mapping[tuple[str, str], bytes | None],
     reworded: Callable[[bytes], bytes],
+    known: Mapping[str, str] | None = None,
 ) -> dict[str, str]:
     """Put `replacements` for those paths and blobs throughout. Returns the new id of each commit that changed.
 
-    A changed commit keeps its people and times, and loses its signature.
+    A changed commit keeps its people and times, and loses its signature. `known` maps commits below `history` to
+    those that take their place.
     """
-    marks: dict[str, str] = {}
+    marks = dict(known or {})
+    changed = []
     drafts = []
     for revision in history:
         message = reworded(revision.message)
@@ -71,7 +74,8 @@ def rewrite(
             }
             drafts.append(Draft([marks.get(p, p) for p in revision.parents], revision.people, message, files))
             marks[revision.id] = f":{len(drafts)}"
-    return dict(zip(marks, write_drafts(git, drafts), strict=True))
+            changed.append(revision.id)
+    return {**(known or {}), **dict(zip(changed, write_drafts(git, drafts), strict=True))}
 
 
 def file_command(path: str, content: bytes | str | None) -> bytes:

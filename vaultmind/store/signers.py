@@ -12,8 +12,9 @@ from vaultmind.model.text import printable
 from vaultmind.store.files import text_if_present, write_atomically
 from vaultmind.store.git import Git
 from vaultmind.store.repository import Identity, Repository
-from vaultmind.store.signing import allow_signer, allowed_signers_file, ssh_key_of, ssh_keygen
+from vaultmind.store.signing import allow_signer, ssh_key_of, ssh_keygen
 from vaultmind.store.tags import SSH_SIGNATURE
+from vaultmind.store.vault_repository import allowed_signers_file
 
 # An address goes into a list of patterns, where these characters could make it stand for other people's.
 _PLAIN_ADDRESS = re.compile(r"[^\s\"*?!,\\]+")

@@ -11,11 +11,9 @@ from vaultmind.model.errors import VaultError
 from vaultmind.model.text import Scrubbed, printable
 from vaultmind.store.files import locked, text_if_present, user_data_dir, write_atomically
 from vaultmind.store.git import Git
-from vaultmind.store.repository import STATE_FOLDER, Repository
+from vaultmind.store.repository import Repository
 from vaultmind.store.tags import SSH_SIGNATURE, TagObject, parse_tag
-
-ALLOWED_SIGNERS_SETTING = "gpg.ssh.allowedSignersFile"
-_ALLOWED_SIGNERS = "allowed_signers"
+from vaultmind.store.vault_repository import allowed_signers_file
 
 
 def signing_settings(repository: Repository) -> dict[str, str]:
@@ -33,14 +31,14 @@ def signing_settings(repository: Repository) -> dict[str, str]:
 
 def sign_tag(repository: Repository, name: str, commit: str, message: Scrubbed) -> TagObject:
     """Write a signed tag object. No ref names it yet."""
-    git = repository.git
-    # `git tag` can only write under refs/tags/, where a push could see it; so it runs in a throw-away repository.
+    git = repository.vault_git
+    # `git tag` would make the ref before the signature is checked, so it runs in a throw-away repository.
     with tempfile.TemporaryDirectory() as scratch:
         aside = Git(Path(scratch), signing_settings(repository) | {"core.hooksPath": os.devnull})
         aside = aside.with_variables(GIT_DIR=scratch)
         object_format = git.text("rev-parse", "--show-object-format")
         aside.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
-        write_atomically(Path(scratch, "objects/info/alternates"), f"{repository.common_dir / 'objects'}\n")
+        write_atomically(Path(scratch, "objects/info/alternates"), f"{repository.vault_git_dir / 'objects'}\n")
         done = aside.attempt("tag", "--sign", "--cleanup=verbatim", "--file=-", name, commit, stdin=message.encode())
         content = aside.attempt("cat-file", "tag", f"refs/tags/{name}").stdout
     if done.returncode or not content or not parse_tag("", content).signature:
@@ -55,26 +53,12 @@ def sign_tag(repository: Repository, name: str, commit: str, message: Scrubbed) 
     return tag
 
 
-def allowed_signers_file(repository: Repository) -> Path:
-    return repository.state_dir / _ALLOWED_SIGNERS
-
-
 def allow_signer(repository: Repository, email: str, ssh_key: str) -> None:
-    """Accept this key for this address, and let plain `git verify-tag` do so too unless the user keeps a list."""
+    """Accept this key for this address, as `git verify-tag` in the vault then does unless the user keeps a list."""
     file = allowed_signers_file(repository)
     entry = f'"{email}" namespaces="git" {ssh_key}\n'
     if entry not in (entries := text_if_present(file)):
         write_atomically(file, entries + entry)
-    point_git_at_signers(repository)
-
-
-def point_git_at_signers(repository: Repository) -> None:
-    """The setting holds an absolute path, so it needs mending after a move or a copy."""
-    file = allowed_signers_file(repository)
-    current = repository.config.text(ALLOWED_SIGNERS_SETTING)
-    is_ours = not current or current.endswith(f"/{STATE_FOLDER}/{_ALLOWED_SIGNERS}")
-    if is_ours and current != str(file) and file.exists():
-        repository.config.set(ALLOWED_SIGNERS_SETTING, str(file))
 
 
 def ssh_key_of(signature: bytes) -> str:

@@ -9,8 +9,9 @@ from vaultmind.model.text import printable
 from vaultmind.store.git import Git
 
 PREFIX = "handoff/"
-# From refs/tags/ a routine `git push --tags` would publish every prompt, so that place is the user's choice.
-PRIVATE_ROOT, TAGS_ROOT = "refs/", "refs/tags/"
+TAGS_ROOT = "refs/tags/"
+# On a remote. As a tag, a shared hand-off would reach every clone of the code and the host's release pages.
+SHARED_ROOT = "refs/"
 SSH_SIGNATURE = b"-----BEGIN SSH SIGNATURE-----"
 
 _SIGNATURE = re.compile(rb"^-----BEGIN (?:SSH SIGNATURE|PGP SIGNATURE|SIGNED MESSAGE)-----$", re.MULTILINE)
@@ -46,9 +47,11 @@ def read_tag(git: Git, ref: str) -> TagObject:
 
 def handoff_refs(git: Git) -> dict[str, str]:
     """Each hand-off's name and ref, oldest first."""
-    refs = git.text("for-each-ref", "--format=%(refname)", PRIVATE_ROOT + PREFIX, TAGS_ROOT + PREFIX).splitlines()
-    return dict(sorted((ref.removeprefix(TAGS_ROOT).removeprefix(PRIVATE_ROOT), ref) for ref in refs))
+    if not git.folder.is_dir():  # there is no vault yet
+        return {}
+    refs = git.text("for-each-ref", "--format=%(refname)", TAGS_ROOT + PREFIX).splitlines()
+    return {ref.removeprefix(TAGS_ROOT): ref for ref in sorted(refs)}
 
 
-def create_ref(git: Git, ref: str, object_id: str) -> None:
-    git.run("update-ref", ref, object_id, "")
+def create_ref(git: Git, name: str, object_id: str) -> None:
+    git.run("update-ref", TAGS_ROOT + name, object_id, "")

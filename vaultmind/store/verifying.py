@@ -8,8 +8,9 @@ from pathlib import Path
 from vaultmind.model.errors import VaultError
 from vaultmind.store.repository import Identity, Repository
 from vaultmind.store.signers import trusted_gpg_signer
-from vaultmind.store.signing import ALLOWED_SIGNERS_SETTING, allowed_signers_file, ssh_keygen
+from vaultmind.store.signing import ssh_keygen
 from vaultmind.store.tags import SSH_SIGNATURE, TagObject
+from vaultmind.store.vault_repository import ALLOWED_SIGNERS_SETTING, allowed_signers_file
 
 
 class SignatureError(VaultError):
@@ -52,7 +53,7 @@ def ssh_signer(repository: Repository, email: str, payload: bytes, signature: by
 def _gpg_signer(repository: Repository, tag: TagObject) -> str:
     if key := trusted_gpg_signer(repository, Identity(tag.tagger, tag.email), tag.payload, tag.signature):
         return key
-    done = repository.git.attempt("verify-tag", "--raw", tag.id)
+    done = repository.vault_git.configured(repository.config.under("gpg.")).attempt("verify-tag", "--raw", tag.id)
     status = done.stderr.decode(errors="replace")
     valid = re.search(r"^\[GNUPG:\] VALIDSIG (\w+)", status, re.MULTILINE)
     if done.returncode or not valid or not re.search(r"^\[GNUPG:\] TRUST_(FULLY|ULTIMATE)", status, re.MULTILINE):

@@ -6,6 +6,7 @@ from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import signers
 from vaultmind.store.git import GitError
 from vaultmind.store.history import is_ancestor, revisions
+from vaultmind.store.roots import Roots
 from vaultmind.store.signed_tips import SignedTip, read_tip
 from vaultmind.store.signers import Signer
 from vaultmind.team import outgoing, trust, vetting
@@ -23,7 +24,7 @@ class _RefusedError(Exception):
 class Admission:
     vault: OpenVault
     channel: Channel
-    root: str
+    roots: Roots
     decide: Decide | None
     keyring: Keyring | None
     newly_trusted: list[Teammate] = field(default_factory=list)
@@ -100,9 +101,9 @@ class Admission:
         git = self.channel.quarantine.git
         try:
             history = revisions(git, [offer.tip], [self.vault.tip])
-            if reason := vetting.objection(git, history, offer.tip, self.root):
+            if reason := vetting.objection(git, history, offer.tip, self.roots):
                 raise _RefusedError(str(self.vault.scanner.redact(reason)))
-            if not is_ancestor(git, self.root, offer.tip):
+            if not any(is_ancestor(git, root, offer.tip) for root in self.roots):
                 raise _RefusedError("part of its history is missing")
             if hits := outgoing.secrets_in(git, self.vault.scanner, history):
                 raise _RefusedError(f"it holds a secret at {outgoing.places(hits)} ({outgoing.allowing(hits)})")

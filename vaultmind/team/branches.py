@@ -8,6 +8,8 @@ from typing import Literal
 
 from vaultmind.model.errors import UsageError, VaultError
 from vaultmind.store.clone import PREFIXES
+from vaultmind.store.erasing import vault_commits
+from vaultmind.store.history import refs_under
 from vaultmind.store.repository import Repository
 from vaultmind.store.transport import Remote
 
@@ -76,10 +78,6 @@ def clone_of(branch: str) -> str:
     return branch.rpartition("/")[2]
 
 
-def is_sealed_ref(ref: str) -> bool:
-    return bool(_SEALED.fullmatch(clone_of(ref)))
-
-
 def vault_branches(listed: Mapping[str, str], own_branch: str, mode: Mode) -> dict[str, str]:
     """A project's own `vault/some-feature` is not among them."""
     folders = {HEADS + prefix for prefix in (*PREFIXES, own_branch.removesuffix(clone_of(own_branch)) or PREFIXES[0])}
@@ -89,6 +87,12 @@ def vault_branches(listed: Mapping[str, str], own_branch: str, mode: Mode) -> di
         for ref, oid in listed.items()
         if pattern.fullmatch(clone_of(ref)) and ref.removesuffix(clone_of(ref)) in folders
     }
+
+
+def vault_branches_in_code(repository: Repository) -> list[str]:
+    """A plain `git fetch` copies the unsealed ones from the project's remote."""
+    refs = refs_under(repository.code_git, "refs/remotes", HEADS)
+    return vault_commits(repository.code_git, [ref for ref in refs if _CLONE.fullmatch(clone_of(ref))])
 
 
 def remote_ref(listed: Mapping[str, str], own_branch: str, name: str) -> str:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 from vaultmind.model.errors import NotFoundError, VaultError
 from vaultmind.store import tags
-from vaultmind.store.erasing import vault_commits
 from vaultmind.store.quarantine import Quarantine
 from vaultmind.store.repository import Repository
-from vaultmind.store.transport import Remote, shallow_commits
+from vaultmind.store.transport import Remote
 from vaultmind.team.branches import HEADS, clone_of, remote_ref, vault_branches
 from vaultmind.team.keyring import Keyring
 from vaultmind.team.state import TeamState
@@ -49,8 +48,6 @@ class Channel:
 
     def offers(self, ours: str) -> list[Offer]:
         changed = self._changed(vault_branches(self.listed, self.own_branch, "plain"))
-        if changed and vault_commits(self.repository.git, shallow_commits(self.repository), ours):
-            self.remote.deepen(list(changed))
         return [Offer(ref, clone_of(ref), tip) for ref, tip in self._fetched(changed).items()]
 
     def keep(self, offers: Sequence[Offer]) -> None:
@@ -60,7 +57,7 @@ class Channel:
         """Whether the branch moved. Hand-offs of ours that were withdrawn go from the remote with it."""
         updates = {} if self.listed.get(self.own_ref) == tip else {self.own_ref: tip}
         own = [name for name in self.state.withdrawn if name.endswith(f"-{self.own_branch.rpartition('-')[2]}")]
-        refs = [root + name for name in own for root in (tags.PRIVATE_ROOT, tags.TAGS_ROOT)]
+        refs = [root + name for name in own for root in (tags.SHARED_ROOT, tags.TAGS_ROOT)]
         self.remote.push(updates | {ref: "" for ref in refs if ref in self.listed}, self.listed)
         self.state.seen[self.own_ref] = tip
         return bool(updates)
@@ -78,7 +75,7 @@ class Channel:
         return self.listed[ref]
 
     def _handoff_refs(self) -> dict[str, str]:
-        roots = (tags.TAGS_ROOT, tags.PRIVATE_ROOT)
+        roots = (tags.TAGS_ROOT, tags.SHARED_ROOT)
         return {ref.removeprefix(r): ref for r in roots for ref in self.listed if ref.startswith(r + tags.PREFIX)}
 
     def _changed(self, branches: dict[str, str]) -> dict[str, str]:

@@ -27,7 +27,7 @@ from vaultmind.store.objects import read_objects
 from vaultmind.store.quarantine import quarantined
 from vaultmind.store.transport import Remote
 from vaultmind.team import purging
-from vaultmind.team.branches import REMOTE_SETTING
+from vaultmind.team.branches import REMOTE_SETTING, vault_branches_in_code
 from vaultmind.team.renames import earlier_versions
 from vaultmind.team.replaying import FileVersion, hashes_for, replay
 from vaultmind.team.state import TeamState, remembering
@@ -70,7 +70,7 @@ def forget(vault: OpenVault, names: Sequence[str], text: str, *, dry_run: bool) 
             tip = purging.with_tombstones(vault, git, replayed.of(old), replayed.tombstones)
             handoffs = purging.purge_to(vault, quarantine, state, tip)
             if any(oid for oid, _, _ in describe(vault.branch.git, list(replayed.replaced))):
-                copies.append("Old vault commits are still held by a ref, a reflog or a shared object store of yours.")
+                copies.append("Old vault commits are still held by a ref or a reflog of yours in the vault.")
         return Forgetting(
             dry_run=dry_run,
             removed=sorted(removed),
@@ -172,8 +172,14 @@ def _copies(vault: OpenVault, forgotten: Forgotten, paths: set[str]) -> Iterator
             yield f"The client's own transcript {path} keeps the words; delete it if it must go too."
     for file in purging.uncommitted_copies(vault, forgotten):
         yield f"{file} is not committed, so it is left as it is; edit or delete it."
-    for ref in purging.tainted_refs(vault, forgotten, [], "refs/heads", "refs/tags", "refs/stash"):
-        yield f"{ref} holds the old history; delete it, and forget again."
+    for ref in purging.tainted_refs(vault, forgotten):
+        yield f"{ref} of the vault holds the old history; delete it with `git vault git`, and forget again."
+    if fetched := vault_branches_in_code(vault.repository):
+        yield (
+            f"The project has copies of vault branches, such as {fetched[0]}, which `git fetch` made. Once all have "
+            "synced, run `git fetch --prune`, `git reflog expire --expire-unreachable=now --all` and "
+            "`git gc --prune=now`; these also drop the code's own unreachable commits."
+        )
     if remote := vault.config.text(REMOTE_SETTING):
         yield (
             f"{Remote(vault.repository, remote).shown} and each teammate's clone keep it until you and they have run "

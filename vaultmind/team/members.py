@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from vaultmind.model.errors import NotFoundError, VaultError
-from vaultmind.store.commits import write_root
 from vaultmind.store.git import Git
 from vaultmind.store.quarantine import quarantined
 from vaultmind.store.repository import Repository
+from vaultmind.store.roots import write_root
 from vaultmind.store.signed_tips import sign_tip
 from vaultmind.team import trust
 from vaultmind.team.branches import HEADS
@@ -114,4 +114,4 @@ def _own_public_key() -> str:
 
 def _own_card(repository: Repository, git: Git) -> str:
     """Git has many ways to choose a signing key, and only a signature tells which one it takes."""
-    return card_of(sign_tip(repository, git, write_root(repository), "none", 0)[1].key)
+    return card_of(sign_tip(repository, git, write_root(git), "none", 0)[1].key)

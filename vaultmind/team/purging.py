@@ -1,6 +1,5 @@
 """Moving to a rewritten history, and removing every local copy of the old one."""
 
-import re
 import shutil
 from collections.abc import Mapping
 from datetime import datetime
@@ -15,22 +14,20 @@ from vaultmind.model.text import plural
 from vaultmind.nodes.ready_made import BRIEFS_FOLDER
 from vaultmind.pipeline import reindex, tombstones
 from vaultmind.pipeline.vault import OpenVault
-from vaultmind.store import erasing, tags
+from vaultmind.store import code_tags, tags, vault_repository
 from vaultmind.store.commits import Commit
 from vaultmind.store.files import write_atomically
-from vaultmind.store.git import Git, GitError
+from vaultmind.store.git import Git
 from vaultmind.store.history import files_at, refs_under, revisions, versions
 from vaultmind.store.objects import read_objects
 from vaultmind.store.quarantine import Quarantine, quarantined
 from vaultmind.store.rewriting import Draft, people_line, write_drafts
 from vaultmind.team import PURGE_MARKER, provenance
-from vaultmind.team.branches import SEALED_COPIES, SEALED_MESSAGE, is_sealed_ref
+from vaultmind.team.branches import SEALED_COPIES
 from vaultmind.team.replaying import offending
 from vaultmind.team.state import TeamState, remembering, save_state
 
-_NOTES_SUBJECT = b"\n\nNotes from the vault"
-_ENTRY_NAME = re.compile(rb"100644 ([^\0]+\.md)\0")
-_LEFT_BY_HAND = ("ORIG_HEAD", "COMMIT_EDITMSG", "MERGE_MSG", "AUTO_MERGE")
+_LEFT_BY_HAND = ("ORIG_HEAD", "COMMIT_EDITMSG", "MERGE_MSG", "AUTO_MERGE", "FETCH_HEAD")
 
 
 def with_tombstones(vault: OpenVault, git: Git, tip: str, wanted: Mapping[str, str]) -> str:
@@ -92,25 +89,17 @@ def _says(forgotten: Forgotten, content: bytes, written: datetime) -> bool:
     return forgotten.text(text, written) != text
 
 
-def tainted_refs(vault: OpenVault, forgotten: Forgotten, clean: list[str], *patterns: str) -> list[str]:
-    """The vault branches among these refs that hold something forgotten, now or in their reflogs."""
+def tainted_refs(vault: OpenVault, forgotten: Forgotten) -> list[str]:
+    """The refs that a person made in the vault's repository and that hold something forgotten."""
     git = vault.branch.git
-    refs = {ref: oid for ref, oid in refs_under(git, *patterns).items() if ref != vault.branch.ref}
-    ours = set(erasing.vault_commits(vault.repository.git, list(refs.values()), vault.tip))
-
-    def is_tainted(ref: str) -> bool:
-        try:
-            return bool(offending(git, forgotten, versions(revisions(git, [ref, *erasing.reflog_of(git, ref)], clean))))
-        except GitError:  # a partial clone lacks its files
-            return True
-
-    branches = (ref for ref, oid in refs.items() if oid in ours and not ref.startswith(tags.TAGS_ROOT + tags.PREFIX))
-    return list(filter(is_tainted, branches))
+    ours = (tags.TAGS_ROOT + tags.PREFIX, SEALED_COPIES)
+    theirs = [ref for ref in refs_under(git) if ref != vault.branch.ref and not ref.startswith(ours)]
+    return [ref for ref in theirs if offending(git, forgotten, versions(revisions(git, [ref])))]
 
 
 def uncommitted_copies(vault: OpenVault, forgotten: Forgotten) -> list[Path]:
     """Held edits and editors' own files, such as Obsidian's trash, that hold something forgotten."""
-    hidden = [entry for entry in vault.folder.glob(".*") if entry.is_dir()]
+    hidden = [entry for entry in vault.folder.glob(".*") if entry.is_dir() and entry.name != ".git"]
     files = [vault.folder / edit.path for edit in vault.held_edits]
     files += [file for folder in hidden for file in folder.rglob("*") if file.suffix in (".md", ".json")]
     return [file for file in files if file.is_file() and forgotten.may_touch(file.read_text(errors="replace"))]
@@ -125,20 +114,18 @@ def _sweep(vault: OpenVault, state: TeamState) -> list[str]:
     state.withdrawn = sorted({*state.withdrawn, *affected, *(name for name in state.shared if name not in handoffs)})
     state.shared = [name for name in state.shared if name not in state.withdrawn]
     save_state(repository, state)
-    admin = repository.vault_admin_dir()
     vault.branch.clear_up()  # a stale lock would keep a reflog from expiring, and a draft may hold the words
-    sealed = filter(is_sealed_ref, refs_under(git, "refs/remotes", SEALED_COPIES))
-    tracking = tainted_refs(vault, forgotten, [vault.tip], "refs/remotes")
-    erasing.drop_refs(repository, [*(handoffs[name] for name in affected), *sealed, *tracking])
+    code_tags.remove_from_code(repository, state.withdrawn)
+    for ref in (*(handoffs[name] for name in affected), *refs_under(git, SEALED_COPIES)):
+        git.run("update-ref", "-d", ref)
     _clear_folder(vault, forgotten)
     _renew_index(vault)
     provenance.rebuild_notes(vault)
-    erasing.expire_reflogs(git, [vault.branch.ref])
-    erasing.expire_reflogs(vault.branch.checkout.git, ["HEAD"])
-    if admin:
-        for name in _LEFT_BY_HAND:
-            (admin / name).unlink(missing_ok=True)
-    erasing.erase_strays(repository, vault.tip, lambda kind, content: _is_leftover(forgotten, kind, content))
+    for ref in (vault.branch.ref, "HEAD"):
+        git.attempt("reflog", "expire", "--expire=all", "--expire-unreachable=all", ref)  # it may have no reflog
+    for name in _LEFT_BY_HAND:
+        (repository.vault_git_dir / name).unlink(missing_ok=True)
+    vault_repository.prune(repository)
     (repository.state_dir / PURGE_MARKER).unlink()
     return affected
 
@@ -164,14 +151,3 @@ def _renew_index(vault: OpenVault) -> None:
         reindex.catch_up(vault.index, vault.branch.git, vault.scanner, vault.branch.tip())
         for path, mark in marks.items():
             bookmarks.save(vault.index, path, mark)
-
-
-def _is_leftover(forgotten: Forgotten, kind: str, content: bytes) -> bool:
-    """Our own unreachable objects, beside vault commits: also what a killed write or a `git add` left."""
-    if kind == "commit":
-        return _NOTES_SUBJECT in content or content.endswith(SEALED_MESSAGE)
-    if kind == "tag":
-        return f"\ntag {tags.PREFIX}".encode() in content and b"\n\nVaultMind hand-off" in content
-    if kind == "tree":
-        return any(forgotten.removes(name.decode(errors="replace")) for name in _ENTRY_NAME.findall(content))
-    return content.startswith(b'---\nid: "') and forgotten.may_touch(content.decode(errors="replace"))

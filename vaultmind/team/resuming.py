@@ -41,7 +41,7 @@ def drift_of(repository: Repository, handoff: Handoff) -> Drift:
         is_commit_known=True,
         commits_since=_subjects(git, head, without=then),
         commits_missing=_subjects(git, then, without=head),
-        stale_nodes=_nodes_about(repository.git, handoff.commit, changed),
+        stale_nodes=_nodes_about(repository.vault_git, handoff.commit, changed),
     )
 
 
@@ -52,7 +52,9 @@ def nodes_lacking(vault: OpenVault, handoff: Handoff) -> int:
 
 def apply_patch(repository: Repository, handoff: Handoff, _drift: Drift) -> list[str]:
     """Its branch, commits and patch: all of them or none. Returns the files that the patch changed."""
-    bundle, patch = read_objects(repository.git, [f"{handoff.commit}:{file}" for file in (BUNDLE_FILE, PATCH_FILE)])
+    bundle, patch = read_objects(
+        repository.vault_git, [f"{handoff.commit}:{file}" for file in (BUNDLE_FILE, PATCH_FILE)]
+    )
     work = Work(branch=handoff.code_branch, commit=handoff.code_commit, bundle=bundle or b"", patch=patch or b"")
     try:
         return restore(repository.worktree.path, work).files

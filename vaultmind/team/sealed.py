@@ -9,11 +9,11 @@ from dataclasses import asdict, dataclass, field, replace
 from vaultmind.model.errors import NotFoundError, VaultError
 from vaultmind.model.identity import digest
 from vaultmind.store import tags
-from vaultmind.store.commits import ROOT_AUTHOR, ROOT_TIME
 from vaultmind.store.git import GitError
 from vaultmind.store.history import describe, is_ancestor
 from vaultmind.store.objects import OBJECT_ID, read_object
 from vaultmind.store.rewriting import Draft, people_line, write_drafts
+from vaultmind.store.roots import ROOT_AUTHOR, ROOT_TIME
 from vaultmind.team.branches import HEADS, SEALED_COPIES, SEALED_MESSAGE, clone_of, remote_ref, vault_branches
 from vaultmind.team.channel import Channel, Offer
 from vaultmind.team.keyring import Keyring, TamperedError, WrongKeyError, own_identity
@@ -168,7 +168,7 @@ class SealedChannel(Channel):
 
     def _extensible(self, tip: str, keyring: Keyring, shared: set[str]) -> _Opened | None:
         """Our last push, unless something in it must no longer be there: old history, an old key or a hand-off."""
-        commit = self.repository.git.resolve(f"{SEALED_COPIES}/{clone_of(self.own_ref)}")
+        commit = self.repository.vault_git.resolve(f"{SEALED_COPIES}/{clone_of(self.own_ref)}")
         if not commit or commit != self.listed.get(self.own_ref):
             return None
         try:
@@ -181,5 +181,5 @@ class SealedChannel(Channel):
 
     def _keep(self, ref: str, commit: str) -> None:
         copy = f"{SEALED_COPIES}/{clone_of(ref)}"
-        self.quarantine.admit([commit], list(filter(None, [self.repository.git.resolve(copy)])))
-        self.repository.git.run("update-ref", copy, commit)
+        self.quarantine.admit([commit], list(filter(None, [self.repository.vault_git.resolve(copy)])))
+        self.repository.vault_git.run("update-ref", copy, commit)

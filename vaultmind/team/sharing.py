@@ -40,7 +40,7 @@ def share(vault: OpenVault, destination: Destination, handoff: Handoff) -> None:
         listed = destination.remote.refs()
         state.shared = sorted({*state.shared, handoff.tag})
         save_state(repository, state)
-        destination.remote.push({tags.PRIVATE_ROOT + handoff.tag: tag}, listed)
+        destination.remote.push({tags.SHARED_ROOT + handoff.tag: tag}, listed)
     with suppress(VaultError):  # the hand-off stands without the branch, and `resume` says what it lacks
         sync(vault, destination, None)
 
@@ -54,7 +54,7 @@ def fetch(
         listed = remote.refs()
         is_sealed = bool(vault_branches(listed, branch, "sealed"))
         channel = (SealedChannel if is_sealed else Channel)(repository, quarantine, remote, listed, branch, state)
-        local = tags.handoff_refs(repository.git)
+        local = tags.handoff_refs(repository.vault_git)
         if name is None:
             offered = [other for other in channel.handoffs() if other not in state.withdrawn]
             name = max([*offered, *local], default=None)
@@ -70,7 +70,7 @@ def fetch(
         _vet(channel, name, tag, tombstones.recall(vault.index) if vault else Forgotten())
         quarantine.admit([tag.id])
         reading.open_verified(repository, name, tag)
-        tags.create_ref(repository.git, tags.PRIVATE_ROOT + name, tag.id)
+        tags.create_ref(repository.vault_git, name, tag.id)
         return trusted
 
 

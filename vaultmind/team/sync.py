@@ -9,11 +9,14 @@ from vaultmind.model.errors import VaultError
 from vaultmind.model.text import plural
 from vaultmind.pipeline import tombstones
 from vaultmind.pipeline.vault import OpenVault
-from vaultmind.store.commits import Commit, write_root
+from vaultmind.store import notices
+from vaultmind.store.clone import ONLY_COPY_NOTICE
+from vaultmind.store.commits import Commit
 from vaultmind.store.history import files_at, is_ancestor, revisions
 from vaultmind.store.objects import differences, read_object
 from vaultmind.store.quarantine import Quarantine, quarantined
 from vaultmind.store.rewriting import Draft, people_line, write_drafts
+from vaultmind.store.roots import Roots, onto_one_root, write_roots
 from vaultmind.store.signed_tips import read_tip, sign_tip
 from vaultmind.store.transport import Remote
 from vaultmind.team import members, outgoing, provenance, purging, renames, trust, vetting
@@ -65,7 +68,7 @@ def sync(
         our_past = [offer for offer in offered if _is_our_past(vault, channel, offer)]
         offers = [offer for offer in offered if offer not in our_past]
         before = _own_keyring(vault, our_past) if isinstance(channel, SealedChannel) else None
-        admission = Admission(vault, channel, write_root(repository), decide, before)
+        admission = Admission(vault, channel, write_roots(quarantine.git), decide, before)
         accepted = admission.admit(offers)
         keyring = members.adopt(channel, admission.keyring) if isinstance(channel, SealedChannel) else None
         if pushes:
@@ -74,9 +77,9 @@ def sync(
             vault.settle()
             refuse_while_pending(vault)
             renamed = renames.spare_namesakes(vault, channel, accepted)
-            merged, purged, news = _take_in(vault, channel, accepted)
+            merged, purged, news = _take_in(vault, channel, accepted, admission.roots)
         provenance.update(vault)
-        pushed = pushes and _push(vault, channel, admission.root, accepted, keyring, share)
+        pushed = pushes and _push(vault, channel, admission.roots, accepted, keyring, share)
         added, removed = members.changes(before, keyring)
         return SyncReport(
             remote=destination.remote.shown,
@@ -141,26 +144,27 @@ def _own_keyring(vault: OpenVault, our_past: Sequence[Offer]) -> Keyring | None:
     return None
 
 
-def _take_in(vault: OpenVault, channel: Channel, offers: Sequence[Offer]) -> tuple[list[str], bool, News]:
+def _take_in(vault: OpenVault, channel: Channel, offers: Sequence[Offer], roots: Roots) -> tuple[list[str], bool, News]:
     quarantine, state = channel.quarantine, channel.state
     git, old = quarantine.git, vault.tip
     known = tombstones.files_in(git, old)
     stones = {path: text for offer in offers for path, text in tombstones.files_in(git, offer.tip).items()} | known
     clean = _pushed(vault, state) if stones == known else []
-    replayed = replay(git, stones, [old, *(offer.tip for offer in offers)], clean)
+    ours, *theirs = onto_one_root(git, roots, [old, *(offer.tip for offer in offers)])
+    replayed = replay(git, stones, [ours, *theirs], clean)
     merger = Merger(git, vault.scanner, people_line(vault.repository.identity()))
-    tip, merged = replayed.of(old), []
-    for offer in offers:
-        previous, tip = tip, merger.merge(Head(tip, vault.branch.name), Head(replayed.of(offer.tip), offer.clone))
+    tip, merged = replayed.of(ours), []
+    for offer, their_tip in zip(offers, theirs, strict=True):
+        previous, tip = tip, merger.merge(Head(tip, vault.branch.name), Head(replayed.of(their_tip), offer.clone))
         merged += [offer.clone] if tip != previous else []
     tip = purging.with_tombstones(vault, git, tip, replayed.tombstones)
-    unpurged = [offer.ref for offer in offers if offer.tip in replayed.replaced]
+    unpurged = [offer.ref for offer, their_tip in zip(offers, theirs, strict=True) if their_tip in replayed.replaced]
     state.unpurged = sorted({*state.unpurged} - {offer.ref for offer in offers} | {*unpurged})
     changes = differences(git, old, tip)
     if state.exchanged is not None or channel.own_ref not in channel.listed:
         renames.note_exchanged(state, (change.path for change in changes if change.new))
-    must_purge = replayed.tombstones != known or old in replayed.replaced
-    if must_purge or (known and _was_fetched_back(vault, state)):
+    must_purge = replayed.tombstones != known or ours in replayed.replaced
+    if must_purge:
         purging.purge_to(vault, quarantine, state, tip)
     else:
         purging.advance(vault, quarantine, tip)
@@ -173,13 +177,13 @@ def _take_in(vault: OpenVault, channel: Channel, offers: Sequence[Offer]) -> tup
 
 
 def _push(
-    vault: OpenVault, channel: Channel, root: str, vetted: Sequence[Offer], keyring: Keyring | None, share: str
+    vault: OpenVault, channel: Channel, roots: Roots, vetted: Sequence[Offer], keyring: Keyring | None, share: str
 ) -> bool:
     state = channel.state
     with vault.branch.lock():
         vault.settle()
         refuse_while_pending(vault)
-        _gate(vault, state, root, vetted)
+        _gate(vault, state, roots, vetted)
         tip = _signed(vault, channel.quarantine, state, keyring)
     state.shared += [share] if share and share not in state.shared else []
     state.reached = sorted({*state.reached, channel.remote.url})
@@ -188,25 +192,20 @@ def _push(
     if pushed or tip != state.pushed:
         renames.note_exchanged(state, files_at(vault.branch.git, tip))
     state.pushed = tip
+    notices.withdraw(vault.repository, ONLY_COPY_NOTICE)
     return pushed
-
-
-def _was_fetched_back(vault: OpenVault, state: TeamState) -> bool:
-    """A plain `git fetch` copies teammates' old branches. Sweeping them is in vain until the remote's are gone."""
-    tracking = purging.tainted_refs(vault, tombstones.recall(vault.index), [vault.tip], "refs/remotes")
-    return bool({*map(clone_of, tracking)} - {*map(clone_of, state.unpurged)})
 
 
 def _pushed(vault: OpenVault, state: TeamState) -> list[str]:
     return [state.pushed] if state.pushed and is_ancestor(vault.branch.git, state.pushed, vault.tip) else []
 
 
-def _gate(vault: OpenVault, state: TeamState, root: str, vetted: Sequence[Offer]) -> None:
+def _gate(vault: OpenVault, state: TeamState, roots: Roots, vetted: Sequence[Offer]) -> None:
     git = vault.branch.git
     merged = [offer.tip for offer in vetted if is_ancestor(git, offer.tip, vault.tip)]
     history = revisions(git, [vault.tip], [*_pushed(vault, state), *merged])
     outgoing.refuse_secrets(outgoing.secrets_in(git, vault.scanner, history))
-    if reason := vetting.objection(git, history, vault.tip, root):
+    if reason := vetting.objection(git, history, vault.tip, roots):
         raise VaultError(
             f"Nothing was pushed, since teammates would refuse the vault because {reason}; mend the file, purge it "
             f"with `git vault forget PATH`, or undo that commit with `git -C {vault.folder} reset`."

@@ -1,6 +1,6 @@
 """What a branch may hold. The same test meets a teammate's branch coming in, and ours going out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from vaultmind.model import markdown, tombstone
 from vaultmind.model.errors import FormatError
@@ -20,12 +20,12 @@ _MAX_MESSAGE_BYTES = 100_000
 _KINDS = {"120000": "a symlink", "160000": "a submodule"}
 
 
-def objection(git: Git, history: Sequence[Revision], tip: str, root: str) -> str:
+def objection(git: Git, history: Sequence[Revision], tip: str, roots: Collection[str]) -> str:
     """Why these commits cannot be taken, in words that follow "because"; empty if they can."""
     for revision in history:
-        if reason := "" if revision.id == root else _to_commit(revision):
+        if reason := "" if revision.id in roots else _to_commit(revision):
             return reason
-    files = versions(revision for revision in history if revision.id != root)
+    files = versions(revision for revision in history if revision.id not in roots)
     for (path, _), (_, kind, size) in zip(files, describe(git, [blob for _, blob in files]), strict=True):
         limit = MAX_ATTACHMENT_BYTES if is_attachment_path(path) else markdown.MAX_FILE_BYTES
         if kind != "blob":

@@ -32,7 +32,7 @@ class Hooked:
 
     def install(self):
         self.vault.nodes.add("fact", "Invoices are only ever voided.")
-        hooks.install_gate(self.repository)
+        hooks.install_in_code(self.repository, gate=True)
 
     def problems(self):
         return hooks.problems(self.repository)
@@ -58,10 +58,6 @@ class Hooked:
     def blocks_secret(self, folder=None):
         done = self.try_secret(folder)
         return done.returncode != 0 and "keys.md:1" in done.stdout + done.stderr
-
-    def blocks_vault_push(self):
-        done = self.project.run("git", "push", "--all", "origin", check=False)
-        return "not chosen" in done.stdout + done.stderr and "vault" not in self.project.git("ls-remote", "origin")
 
     def wakes_watcher(self):
         spool = self.project.path / ".git/vaultmind/spool"

@@ -13,14 +13,13 @@ def test_a_new_vault_gates_its_own_folder_but_not_the_code(either_git, hooked):
     assert hooked.problems() == []
     hooked.vault.nodes.add("fact", "Invoices are only ever voided.")
     assert hooked.blocks_secret(hooked.project.vault_dir)
-    assert hooked.blocks_vault_push()
     assert hooked.try_secret().returncode == 0
 
 
 def test_the_installed_files_are_the_shipped_ones(hooked):
     hooked.install()
-    for event in ("pre-commit", "pre-push", "post-commit"):
-        installed = hooked.project.path / ".git/vaultmind/hooks/vault" / event
+    for event in ("pre-commit", "post-commit"):
+        installed = hooked.project.vault_dir / ".git/hooks" / event
         assert installed.read_bytes() == (shipped_dir("git-hooks") / event).read_bytes()
 
 
@@ -42,7 +41,6 @@ def test_the_gate_sees_what_commit_all_stages(either_git, hooked):
 
 
 def test_the_gate_works_in_another_worktree(either_git, hooked, home):
-    hooked.project.git("config", "core.hooksPath", "githooks")
     hooked.install()
     hooked.project.git("worktree", "add", "-q", home / "other")
     assert hooked.blocks_secret(home / "other")
@@ -70,7 +68,7 @@ def test_the_gate_needs_no_path_and_ignores_the_projects_modules(hooked, home, m
     assert hooked.blocks_secret()
 
 
-def test_without_vaultmind_commits_warn_and_the_vault_still_stays_home(hooked, home, monkeypatch):
+def test_without_vaultmind_commits_warn(hooked, home, monkeypatch):
     hooked.install()
     (hooked.project.path / ".git/vaultmind/hooks/program").write_text("/gone/python\n/gone/__init__.py\n")
     assert hooked.blocks_secret()  # through git-vault on PATH
@@ -78,9 +76,6 @@ def test_without_vaultmind_commits_warn_and_the_vault_still_stays_home(hooked, h
 
     committed = hooked.project.run("git", "commit", "--allow-empty", "-m", "Empty")
     assert "not checked for secrets" in committed.stderr
-    assert "VaultMind is gone" in hooked.project.run("git", "push", "--all", "origin", check=False).stderr
-    hooked.project.git("push", "origin", "main")
-    assert "vault" not in hooked.project.git("ls-remote", "origin")
 
     assert "cannot find the Python" in hooked.problems()[0]
     hooked.vault.nodes.list()
@@ -89,14 +84,13 @@ def test_without_vaultmind_commits_warn_and_the_vault_still_stays_home(hooked, h
 
 def test_a_copy_gets_hooks_of_its_own(either_git, hooked):
     project = hooked.project
-    project.git("config", "core.hooksPath", "githooks")
     hooked.install()
     original, project.path = project.path, Path(shutil.copytree(project.path, project.path.with_name("copy")))
     project.cli("list")
     shutil.rmtree(original)
     assert hooked.problems() == []
     assert hooked.blocks_secret()
-    assert hooked.blocks_secret(project.path / "vault")
+    assert hooked.blocks_secret(project.vault_dir)
 
 
 def test_a_named_hook_of_the_project_does_not_run_in_the_vault(either_git, hooked):
@@ -114,10 +108,10 @@ def test_a_hook_that_cannot_run_is_a_problem(either_git, hooked):
     hooked.install()
     for script in (hooked.project.path / ".git").rglob("pre-commit"):
         os.chmod(script, 0o644)
-    in_code, in_vault = hooked.problems()
+    in_vault, in_code = hooked.problems()
     assert "commits are not checked" in in_code
     assert "made by hand" in in_vault
-    hooks.install_vault_hooks(hooked.repository)
+    hooks.mend(hooked.repository)
     assert hooked.problems() == []
 
 
@@ -128,4 +122,3 @@ def test_the_gate_in_a_reftable_repository(either_git, hooked):
     assert hooked.problems() == []
     assert hooked.blocks_secret()
     assert hooked.blocks_secret(hooked.project.vault_dir)
-    assert hooked.blocks_vault_push()

@@ -1,15 +1,17 @@
 """Our hooks beside other people's, with the real hook managers."""
 
 import os
+import re
 import shutil
 import sysconfig
 from pathlib import Path
 
 import pytest
 
-from tests.support.programs import need
+from tests.support.programs import GIT_IS_RECENT, need
 from tests.support.tokens import github_token
 from vaultmind.store import hooks
+from vaultmind.store.shipped import shipped_dir
 
 CHECKOUT = Path(__file__).parents[3]
 
@@ -98,9 +100,17 @@ def assert_theirs_run(hooked, *, reads_stdin=True):
     assert not reads_stdin or f"refs/heads/main {commit} refs/heads/main" in log
 
 
-@pytest.mark.parametrize(
-    "set_up", [plain_hooks, linked_hooks_folder, local_hooks_path, global_hooks_path, framework, husky, lefthook]
-)
+OWN_A_FOLDER = [linked_hooks_folder, local_hooks_path, global_hooks_path, husky]
+
+
+def follow_the_advice(hooked):
+    """Before git 2.54, a folder of hooks that is someone else's takes the gate as a line that the user adds."""
+    (problem,) = hooked.problems()
+    line, hook = re.search("add the line `(.+)` to (.+), or use git", problem).groups()
+    Path(hook).write_text(f"{Path(hook).read_text()}{line}\n")
+
+
+@pytest.mark.parametrize("set_up", [plain_hooks, framework, lefthook, *OWN_A_FOLDER])
 def test_ours_and_theirs_both_run_and_ours_leave_no_trace(either_git, hooked, set_up):
     project = hooked.project
     set_up(hooked)
@@ -108,18 +118,22 @@ def test_ours_and_theirs_both_run_and_ours_leave_no_trace(either_git, hooked, se
     hooked.install()
     hooked.install()
 
+    if set_up in OWN_A_FOLDER and not either_git:
+        assert hook_state(project) == before
+        follow_the_advice(hooked)
+        before = hook_state(project)
+    else:
+        assert project.git("status", "--porcelain") == ""
+        assert hooked.wakes_watcher()
     assert hooked.problems() == []
-    assert project.git("status", "--porcelain") == ""
     assert hooked.blocks_secret()
-    assert hooked.blocks_vault_push()
-    assert hooked.wakes_watcher()
     assert_theirs_run(hooked, reads_stdin=set_up is not framework)
 
     assert hooked.blocks_secret(project.vault_dir)
     project.git("commit", "--allow-empty", "-m", "By hand", cwd=project.vault_dir)
     assert hooked.logged() == ""
 
-    hooks.remove_all(hooked.repository)
+    hooks.remove_from_code(hooked.repository)
     assert hook_state(project) == before
 
 
@@ -128,25 +142,36 @@ def test_a_manager_installed_later_is_noticed_and_cured(either_git, hooked, set_
     hooked.install()
     set_up(hooked)
 
-    if either_git or set_up is framework:
-        assert hooked.problems() == []
-    else:
+    if not either_git and set_up in OWN_A_FOLDER:
+        follow_the_advice(hooked)
+    elif not either_git and set_up is not framework:
         (problem,) = hooked.problems()
-        assert "pre-commit, pre-push" in problem
-        assert "git vault init" in problem
-        hooks.install_vault_hooks(hooked.repository)
-        assert hooked.problems() == []
+        assert "not checked for secrets; run `git vault init`" in problem
+        hooks.mend(hooked.repository)
+    assert hooked.problems() == []
     assert hooked.blocks_secret()
-    assert hooked.blocks_vault_push()
     assert_theirs_run(hooked, reads_stdin=set_up is not framework)
 
 
-def test_husky_may_install_itself_again(hooked):
-    husky(hooked)
-    hooked.install()
-    hooked.project.run("husky")
+@pytest.mark.parametrize("lfs_is_first", [True, False])
+def test_git_lfs_works_whichever_is_installed_first(either_git, hooked, lfs_is_first):
+    need("git-lfs")
+    project, origin = hooked.project, hooked.project.path.parent / "origin.git"
+    project.git("remote", "set-url", "origin", f"file://{origin}")
+    steps = [lambda: project.git("lfs", "install"), hooked.install]
+    for step in steps if lfs_is_first else reversed(steps):
+        step()
+    project.git("lfs", "update")  # which fails if any of its hooks is someone else's
+
+    project.git("lfs", "track", "*.psd")
+    project.git("add", ".gitattributes")
+    project.commit("art.psd", "layers")
+    project.git("push", "origin", "main")
+
+    assert len(list(origin.glob("lfs/objects/*/*/*"))) == 1
+    assert hooked.problems() == []
     assert hooked.blocks_secret()
-    assert_theirs_run(hooked)
+    assert hooked.wakes_watcher()
 
 
 def test_when_lefthook_installs_itself_again_the_next_command_mends_ours(hooked):
@@ -179,19 +204,9 @@ def test_a_kept_hook_keeps_its_name_its_neighbours_and_its_veto(hooked):
     assert hooked.project.run("git", "push", "origin", "main", check=False).returncode
     assert hooked.logged().split() == ["pre-commit", "pre-push"]
 
-    hooks.remove_all(hooked.repository)
+    hooks.remove_from_code(hooked.repository)
     assert (folder / "pre-commit").readlink() == Path("../../tools/run")
     assert not folder.with_name("hooks.kept").exists()
-
-
-def test_their_hooks_path_still_runs_after_the_repository_moves(hooked):
-    local_hooks_path(hooked)
-    hooked.install()
-    hooked.project.path = hooked.project.path.rename(hooked.project.path.with_name("moved [1]"))
-    assert_theirs_run(hooked)
-    hooked.project.cli("list")
-    assert hooked.blocks_secret()
-    assert_theirs_run(hooked)
 
 
 def test_the_frameworks_hook_from_a_clone_of_this_repository(project, home, monkeypatch):
@@ -217,12 +232,26 @@ def test_the_frameworks_hook_from_a_clone_of_this_repository(project, home, monk
     project.git("commit", "-am", "Add")
 
 
-def test_a_line_added_to_our_hook_outlives_init_and_uninstall(hooked):
+@pytest.mark.parametrize("has_own_hook", [False, True])
+def test_lines_added_to_our_hook_run_after_an_upgrade_and_after_uninstall(hooked, home, monkeypatch, has_own_hook):
+    hook = hooked.project.path / ".git/hooks/pre-commit"
+    if GIT_IS_RECENT:
+        pytest.skip("this git needs no file in .git/hooks")
+    if has_own_hook:
+        hooked.script(hook, f'echo own >>"{hooked.log}"')
     hooked.install()
-    hook = hooked.project.path / ".git/hooks/post-commit"
-    hook.write_text(f"{hook.read_text()}echo mine\n")
-    hooked.install()
-    assert "echo mine" in hook.read_text()
-    hooks.remove_all(hooked.repository)
-    assert not hook.exists()
-    assert "echo mine" in hook.with_suffix(".old").read_text()
+    shebang, _, ours = hook.read_text().partition("\n")
+    hook.write_text(f'{shebang}\necho above >>"{hooked.log}"\n{ours}echo below >>"{hooked.log}"\n')
+    expected = ["above", "own", "below"] if has_own_hook else ["above", "below"]
+
+    newer = shutil.copytree(shipped_dir("git-hooks"), home / "newer")
+    (newer / "pre-commit").write_text((newer / "pre-commit").read_text().replace("launch=", "# newer\nlaunch="))
+    monkeypatch.setattr("vaultmind.store.hooks.scripts.shipped_dir", lambda _: newer)
+    hooked.vault.nodes.list()
+    assert "# newer" in hook.read_text()
+    hooked.project.commit("app.py", "one\n")
+    assert hooked.logged().split() == expected
+
+    hooks.remove_from_code(hooked.repository)
+    assert "VaultMind" not in hooked.project.run("git", "commit", "--allow-empty", "-m", "Two").stderr
+    assert hooked.logged().split() == expected

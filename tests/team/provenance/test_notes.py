@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.coder import Coder, wait_for, watcher_held
+from tests.support.coder import Coder, wait_for, want_notes, watcher_held
 from tests.support.project import Project
 from vaultmind import Vault
 from vaultmind.pipeline.vault import OpenVault
@@ -180,6 +180,7 @@ def test_another_clone_rebuilds_the_notes_from_the_bindings(coder, home, monkeyp
     coder.git("clone", "-q", "--no-local", "--branch=main", ".", home / "clone")
     clone = Project(home / "clone")
     clone.git("config", "user.name", "Teammate")
+    want_notes(clone)
     with watcher_held(clone), Vault(clone.path) as theirs:
         other = Coder(clone, theirs, monkeypatch)
         other.now = coder.now
@@ -187,7 +188,7 @@ def test_another_clone_rebuilds_the_notes_from_the_bindings(coder, home, monkeyp
         other.git("merge", "--squash", "origin/feature")
         other.commit(message="Squashed on the host")
         assert other.note() == ""
-        other.git("merge", "--no-edit", f"origin/{coder.git('config', 'vault.branch')}", cwd=clone.vault_dir)
+        other.git("pull", "--no-rebase", "--no-edit", coder.project.vault_dir, cwd=clone.vault_dir)
         merged = other.git("rev-parse", "HEAD", cwd=clone.vault_dir)
         assert POSTGRES in other.note()
         assert other.git("rev-parse", "HEAD", cwd=clone.vault_dir) == merged
@@ -218,9 +219,9 @@ def test_a_lock_left_by_a_killed_process_does_not_block_the_notes(coder):
     assert POSTGRES in coder.note(coder.commit())
 
 
-def test_notes_and_the_guard_in_a_sha256_repository(home, monkeypatch):
+def test_notes_in_a_sha256_repository(home, monkeypatch):
     project = Project.create(home / "long ids", "--object-format=sha256")
-    project.git("init", "-q", "--bare", "--object-format=sha256", home / "origin.git")
+    want_notes(project)
     with watcher_held(project), Vault(project.path) as vault:
         coder = Coder(project, vault, monkeypatch)
         for words, files in ((POSTGRES, KEYS), (CENTS, PRICES)):
@@ -228,7 +229,6 @@ def test_notes_and_the_guard_in_a_sha256_repository(home, monkeypatch):
             coder.commit()
             assert words in coder.note(coder.commit(None, "--amend", message="Reworded"))
         assert POSTGRES in coder.note("HEAD~1")
-        assert "not chosen" in project.run("git", "push", "--all", home / "origin.git", check=False).stderr
 
 
 def test_forgetting_a_node_erases_it_from_every_note_there_ever_was(coder):
@@ -300,6 +300,7 @@ def test_the_work_for_one_commit_does_not_grow_with_history(coder, monkeypatch):
 
 
 def test_a_commit_alone_gets_its_note_through_the_hook_and_the_watcher(project, vault, monkeypatch):
+    want_notes(project)
     coder = Coder(project, vault, monkeypatch)
     coder.decide(POSTGRES, {"app.py": "keys\n"})
     coder.git("commit", "-am", "Keys")

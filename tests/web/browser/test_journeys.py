@@ -47,7 +47,7 @@ def test_from_a_live_turn_to_a_fixed_node_to_a_verified_hand_off(project, vault,
     expect(page.get_by_text("Signed and verified")).to_be_visible()
 
     command = page.locator(".receipt .command code").text_content().split()
-    project.git("verify-tag", command[3])
+    project.vault_git("verify-tag", command[3])
     assert vault.handoffs.verify(command[3]).brief == shown
     assert command[4:] == ["--to", "codex"]
     assert project.run(*command[:4]).stdout.strip() == shown.strip()

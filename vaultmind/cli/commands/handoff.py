@@ -30,7 +30,7 @@ def main(
     note: Annotated[
         str, typer.Option("--message", "-m", metavar="NOTE", help="Tell the next agent this; it leads the brief.")
     ] = "",
-    tag: Annotated[bool, typer.Option("--tag", help="Put it under refs/tags/, which `push --tags` publishes.")] = False,
+    tag: Annotated[bool, typer.Option("--tag", help="Copy it to the project's tags, for `push --tags`.")] = False,
     share: Annotated[bool, typer.Option("--share", help="Push it to the vault's remote, and sync.")] = False,
     list_: Annotated[bool, typer.Option("--list", help="List the hand-offs, and make none.")] = False,
     include: Annotated[

@@ -20,6 +20,10 @@ def main(
         typer.Option(metavar="NAME", help="claude, codex, gemini or cursor; by default, all that are installed."),
     ] = None,
     gate: Annotated[bool, typer.Option("--gate", help="Also block commits of the code that hold a secret.")] = False,
+    note_words: Annotated[
+        bool,
+        typer.Option("--note-words", help="Put the nodes' words into git notes, which a mirror push publishes."),
+    ] = False,
     scribe: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="builtin, anthropic, claude, codex or openai. --yes never turns a model on."),
@@ -38,7 +42,9 @@ def main(
         warn(_WHY_USER_LEVEL)
         for_user = confirm(f"Add them for {unhooked}? If not, they go into this checkout only.", yes=False)
     with progress_bar("Importing") as progress:
-        report = setup.init(clients=client or (), for_user=for_user, gate=gate, progress=progress)
+        report = setup.init(
+            clients=client or (), for_user=for_user, gate=gate, note_words=note_words, progress=progress
+        )
     if not for_user:
         report.advice.append("These hooks miss subfolders and new worktrees; `git vault init --yes` covers them too.")
     if scribe is None and not yes and has_terminal() and not vault.scribe._is_chosen():

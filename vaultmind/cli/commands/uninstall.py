@@ -5,9 +5,9 @@ from vaultmind.model.errors import VaultError
 
 
 def main(yes: Yes = False, json: Json = False) -> None:
-    """Commit hand edits, then remove the hooks and the vault's folder. The branch and the hand-offs stay."""
+    """Capture the last turns, then remove the hooks and the notes. The vault stays."""
     setup = open_vault().setup
-    if not confirm("Remove the hooks and the vault's folder, and keep its branch?", yes=yes):
+    if not confirm("Remove the hooks and the notes, and keep the vault?", yes=yes):
         raise VaultError("Nothing was removed.")
     with progress_bar("Catching up") as progress:
         report = setup.uninstall(progress=progress)

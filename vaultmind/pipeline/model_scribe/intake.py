@@ -24,7 +24,7 @@ _CLOSING_WORDS = 400
 
 def offer(batch: Batch, record: Node, *, has_grown: bool) -> None:
     """Queue a turn that was just captured. History is left alone: only `redo` spends on that."""
-    if not is_on(batch.repository.config):
+    if not (batch.is_stored and is_on(batch.repository.config)):
         return
     turn, queue = turn_of(record), queue_of(batch.repository)
     with suppress(VaultError):  # a damaged queue must not stop capture; `status` reports it

@@ -17,8 +17,8 @@ from vaultmind.model.times import now
 from vaultmind.pipeline import authoring, voice
 from vaultmind.pipeline.batch import Batch
 from vaultmind.pipeline.notes import places
-from vaultmind.store import clone
 from vaultmind.store.files import read_if_present
+from vaultmind.store.folder import vault_folder
 from vaultmind.store.repository import Repository
 
 IMAGES = "images"  # the key that lists the paths of the images that came with a note
@@ -30,7 +30,7 @@ def create(
     batch: Batch, agent: Agent | None, title: str, text: str, folder: str, images: Mapping[str, bytes], **fields: Any
 ) -> Node:
     title = str(batch.scanner.scrub(voice.line("title", title)))
-    folder = places.folder_path(clone.vault_folder(batch.repository), folder, batch.scanner)
+    folder = places.folder_path(vault_folder(batch.repository), folder, batch.scanner)
     node = voice.draft(batch, agent, "note", voice.within("note", text, _LONGEST_TEXT), **fields)
     return _add(batch, agent, node, title, folder, images)
 
@@ -42,7 +42,7 @@ def update(batch: Batch, agent: Agent | None, node: Node, images: Mapping[str, b
         changes["text"] = str(batch.scanner.scrub(voice.within("note", changes["text"], _LONGEST_TEXT))).strip()
     if not images and replace(node, **changes) == node:
         return node
-    folder = places.folder_path(clone.vault_folder(batch.repository), posixpath.dirname(node.path), batch.scanner)
+    folder = places.folder_path(vault_folder(batch.repository), posixpath.dirname(node.path), batch.scanner)
     own = node if voice.may_rewrite(batch, agent, node) else voice.own_proposal(batch, agent, node)
     if own is None:
         title = f"{node.id[:150]} ({now():%Y-%m-%d %H.%M.%S})"
@@ -56,7 +56,7 @@ def image_from_code(repository: Repository, file: str) -> tuple[str, bytes]:
     """The name and content of an image that lies in the code's worktree."""
     top = repository.worktree.path.resolve()
     path = Path(os.path.realpath(top / file)) if file.isprintable() else top
-    is_ours = any(path.is_relative_to(own.resolve()) for own in (repository.common_dir, clone.vault_folder(repository)))
+    is_ours = any(path.is_relative_to(own.resolve()) for own in (repository.common_dir, vault_folder(repository)))
     if is_ours or not path.is_relative_to(top) or not os.path.isfile(path):
         raise UsageError(f"{file[:100]!r} is not a file inside the project; give a path from the project's top.")
     _check_is_image(path.name)
@@ -67,7 +67,7 @@ def image_from_code(repository: Repository, file: str) -> tuple[str, bytes]:
 def _add(batch: Batch, agent: Agent | None, node: Node, title: str, folder: str, images: Mapping[str, bytes]) -> Node:
     name = places.file_name(title)
     is_a_nodes_id = (other := batch.index.get(name)) is not None and other.type != "note"
-    if is_a_nodes_id or places.existing(clone.vault_folder(batch.repository) / folder, f"{name}.md"):
+    if is_a_nodes_id or places.existing(vault_folder(batch.repository) / folder, f"{name}.md"):
         raise VaultError(f"The title {name!r} is taken in {folder}/; update that note, or choose another title.")
     node = replace(node, id=name, path=f"{folder}/{name}.md", title=title)
     extra = _extra(node, agent, _store_images(batch, folder, images))
@@ -93,7 +93,7 @@ def _store_images(batch: Batch, folder: str, images: Mapping[str, bytes]) -> lis
         raise UsageError(f"A note takes {_MOST_IMAGES} images at a time; add the rest with an update.")
     if len({name.lower() for name in images}) < len(images):
         raise UsageError("Two images have the same name but for letter case; rename one.")
-    on_disk = clone.vault_folder(batch.repository) / folder
+    on_disk = vault_folder(batch.repository) / folder
     files = {}
     for name, content in images.items():
         scanned = _scanned(batch, places.checked_name(name, batch.scanner), content)

@@ -15,8 +15,8 @@ from vaultmind.pipeline.scribe.statements import statements
 from vaultmind.pipeline.tasks import evidence
 from vaultmind.pipeline.tasks.task import OPEN_STATES, key_of
 from vaultmind.pipeline.vault import OpenVault
-from vaultmind.store.clone import vault_folder
 from vaultmind.store.code_log import LogEntry, commits_since
+from vaultmind.store.folder import vault_folder
 from vaultmind.store.repository import Repository
 
 _MOST_TASKS = 500
@@ -39,7 +39,7 @@ def close_on_commits(vault: OpenVault) -> None:
     waiting = _waiting(vault.repository, vault.index)
     if not waiting or not vault.branch.is_writable():
         return
-    commits = commits_since(vault.repository.git, min(since for _, since in waiting))
+    commits = commits_since(vault.repository.code_git, min(since for _, since in waiting))
     reverted = {undone for commit in commits for undone in _REVERTED.findall(commit.message)}
     met = [(task, found) for task, since in waiting if (found := _first_meeting(task, since, commits, reverted))]
     if met:

@@ -1,6 +1,13 @@
-"""Our git hooks, beside whatever hooks a repository already has. `docs/git-hooks.md` explains the three routes."""
+"""Our git hooks: always in the vault, and in the code after `init`. See `docs/git-hooks.md`."""
 
-from vaultmind.store.hooks.checks import needs_mending, problems
-from vaultmind.store.hooks.installing import install_gate, install_vault_hooks, remove_all
+from vaultmind.store.hooks.installing import (
+    GATE_SETTING,
+    install_in_code,
+    is_in_code,
+    mend,
+    needs_mending,
+    problems,
+    remove_from_code,
+)
 
-__all__ = ["install_gate", "install_vault_hooks", "needs_mending", "problems", "remove_all"]
+__all__ = ["GATE_SETTING", "install_in_code", "is_in_code", "mend", "needs_mending", "problems", "remove_from_code"]

@@ -1,4 +1,4 @@
-"""The shipped scripts, and our own folder of them in the git directory."""
+"""The shipped scripts, and the folder of helpers that they need in a git directory."""
 
 import os
 import sys
@@ -6,64 +6,69 @@ from pathlib import Path
 
 from vaultmind.model.identity import digest
 from vaultmind.store.files import read_if_present, text_if_present, write_atomically
-from vaultmind.store.repository import Repository
+from vaultmind.store.repository import STATE_FOLDER
 from vaultmind.store.shipped import shipped_dir
 
-GATE_SETTING = "vault.gate"
 GATE = "pre-commit"
-EVENTS = (GATE, "pre-push", "post-commit", "post-merge", "post-rewrite")
-HELPERS = ("launch", "wake")
-RELAY = "relay"
-_MARK = b"\n# VaultMind git hook:"
+EVENTS = (GATE, "prepare-commit-msg", "post-commit", "post-merge", "post-rewrite")
+SHEBANG = b"#!/bin/sh\n"
+START = b"# VaultMind git hook:"
+END = b"# End of the VaultMind git hook. Lines that you add above or below it are kept.\n"
+_HELPERS = ("launch", "wake")
 
 
-def hooks_home(repository: Repository) -> Path:
-    return repository.state_dir / "hooks"
-
-
-def code_events(repository: Repository) -> tuple[str, ...]:
-    return tuple(event for event in EVENTS if event != GATE or repository.config.flag(GATE_SETTING))
+def helpers_folder(git_dir: Path) -> Path:
+    return git_dir / STATE_FOLDER / "hooks"
 
 
 def shipped(name: str) -> bytes:
     return (shipped_dir("git-hooks") / name).read_bytes()
 
 
-def shipped_version() -> str:
-    return digest(*(shipped(name).decode() for name in (*EVENTS, *HELPERS, RELAY)))
-
-
 def is_ours(path: Path) -> bool:
-    return _MARK in (read_if_present(path) or b"")[:100]
+    return b"\n" + START in (read_if_present(path) or b"")
 
 
 def is_runnable(path: Path) -> bool:
     return is_ours(path) and os.access(path, os.X_OK)
 
 
-def has_added_lines(name: str, path: Path) -> bool:
-    return {*shipped(name).splitlines()} < {*(read_if_present(path) or b"").splitlines()}
+def added_lines(path: Path) -> tuple[bytes, bytes]:
+    """What a person wrote above and below our lines in this hook."""
+    above, found, rest = (read_if_present(path) or b"").partition(b"\n" + START)
+    return ((above + b"\n").partition(b"\n")[2], rest.partition(END)[2]) if found else (b"", b"")
 
 
-def copy_script(name: str, target: Path) -> None:
-    if read_if_present(target) != shipped(name) or not os.access(target, os.X_OK):
-        write_atomically(target, shipped(name), mode=0o777)
+def write_hook(path: Path, script: bytes) -> None:
+    """Replace our lines with the script's. A person's lines stay, and so does the shell that they chose."""
+    present = read_if_present(path) or b""
+    above, below = added_lines(path)
+    shebang = present.partition(b"\n")[0] + b"\n" if is_ours(path) else SHEBANG
+    content = shebang + above + script.removeprefix(SHEBANG) + below
+    if present != content or not os.access(path, os.X_OK):
+        write_atomically(path, content, mode=0o777)
 
 
-def fill_folder(folder: Path, scripts: dict[str, str]) -> None:
-    """Make one of our folders hold exactly these hooks, each a copy of the named script."""
-    for hook, script in scripts.items():
-        copy_script(script, folder / hook)
-    for stale in folder.glob("*"):
-        if stale.name not in scripts and is_ours(stale):
-            stale.unlink()
+def install_helpers(git_dir: Path) -> None:
+    folder = helpers_folder(git_dir)
+    for name in _HELPERS:
+        write_atomically(folder / name, shipped(name), mode=0o777)
+    write_atomically(folder / "program", f"{sys.executable}\n{__file__}\n")  # tells `launch` where we are
 
 
-def record_program(repository: Repository) -> None:
-    """Tell `launch` where this installation is."""
-    write_atomically(hooks_home(repository) / "program", f"{sys.executable}\n{__file__}\n")
+def mark_current(git_dir: Path) -> None:
+    write_atomically(helpers_folder(git_dir) / "stamp", _shipped_version())
 
 
-def is_program_there(repository: Repository) -> bool:
-    paths = text_if_present(hooks_home(repository) / "program").splitlines()
-    return bool(paths) and all(map(os.path.exists, paths))
+def is_current(git_dir: Path) -> bool:
+    """False before the hooks are installed, and after an upgrade or a reinstalled Python. It runs no program."""
+    return text_if_present(helpers_folder(git_dir) / "stamp") == _shipped_version() and can_launch(git_dir)
+
+
+def can_launch(git_dir: Path) -> bool:
+    paths = text_if_present(helpers_folder(git_dir) / "program").splitlines()
+    return bool(paths) and all(map(os.path.exists, paths)) and os.access(helpers_folder(git_dir) / "launch", os.X_OK)
+
+
+def _shipped_version() -> str:
+    return digest(*(shipped(name).decode() for name in (*EVENTS, *_HELPERS)))

@@ -51,7 +51,7 @@ class Ledger:
 
     def read_vault(self, tip: str) -> None:
         """Take in the bindings, turns and nodes that changed up to this vault commit."""
-        git, known = self.repository.git, self.progress.vault_tip
+        git, known = self.repository.vault_git, self.progress.vault_tip
         if known == tip:
             return
         if known and not git.resolve(f"{known}^{{commit}}"):
@@ -108,7 +108,7 @@ class Ledger:
             elif node and node.turn:
                 turns.add(hash_of(node.turn))
         gone = [change for change in changes if change.old and not self.index.at(change.path)]
-        for change, content in zip(gone, read_objects(self.repository.git, [c.old for c in gone]), strict=True):
+        for change, content in zip(gone, read_objects(self.repository.vault_git, [c.old for c in gone]), strict=True):
             try:
                 former = markdown.parse(markdown.decode(content or b"", change.path), change.path)
             except FormatError:

@@ -4,7 +4,8 @@ from vaultmind.model.node import Node
 from vaultmind.model.text import Scrubbed, plural, shorten
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.secrets import Scanner
-from vaultmind.store.notes import NOTES_REF, drop_notes, write_notes
+from vaultmind.store import hooks
+from vaultmind.store.notes import NOTES_REF, drop_notes, have_words, wants_words, write_notes
 from vaultmind.store.reflog import rewritten_commits
 from vaultmind.team.provenance.binder import bind
 from vaultmind.team.provenance.ledger import Ledger
@@ -15,6 +16,8 @@ _LINE_LENGTH = 300
 
 def update(vault: OpenVault) -> None:
     """Bind the turns that have been committed since, and refresh the notes. It takes the branch's lock."""
+    if not vault.branch.has_write_access:
+        return
     with vault.branch.lock():
         vault.settle()
         if not vault.branch.is_writable():
@@ -41,7 +44,14 @@ def rebuild_notes(vault: OpenVault) -> None:
 
 
 def _refresh_notes(ledger: Ledger, scanner: Scanner) -> None:
-    tip = ledger.repository.git.resolve(NOTES_REF)
+    repository = ledger.repository
+    if not hooks.is_in_code(repository):
+        ledger.progress.notes_tip = ""
+        return
+    tip = repository.code_git.resolve(NOTES_REF)
+    if tip and have_words(repository, tip) != wants_words(repository):
+        drop_notes(repository)
+        tip = ""
     # Notes that we did not write, fetched or edited by hand, are replaced whole.
     replace_all = not tip or tip != ledger.progress.notes_tip
     commits = ledger.marks.bound_commits() if replace_all else ledger.stale
@@ -51,10 +61,13 @@ def _refresh_notes(ledger: Ledger, scanner: Scanner) -> None:
 
 def _note(ledger: Ledger, scanner: Scanner, commit: str) -> Scrubbed | None:
     nodes = nodes_of(ledger.index, records_of(ledger.index, ledger.marks.turns_of(commit)))
-    return scanner.redact("".join(map(_line, nodes))) if nodes else None
+    with_words = wants_words(ledger.repository)
+    return scanner.redact("".join(_line(node, with_words=with_words) for node in nodes)) if nodes else None
 
 
-def _line(node: Node) -> str:
+def _line(node: Node, *, with_words: bool) -> str:
     mark = ", superseded" if node.status == "superseded" else ""
+    if not with_words:
+        return f"- {node.type}{mark} ({node.short_id})\n"
     text = node.text.removeprefix(f"{node.type.capitalize()}: ")
     return f"- {node.type}{mark}: {shorten(text, _LINE_LENGTH)} ({node.short_id})\n"

@@ -34,16 +34,18 @@ def play(home: Path) -> Iterator[Scene]:
     yield stage.show("A Claude Code session has just hit its limit. Read it in.", "vault import ../session.jsonl")
     yield stage.show(
         "Each turn is a commit on the vault branch, and its links are another.",
-        "-C vault log --reverse --format='%h %s'",
+        "vault git log --reverse --format='%h %s'",
     )
     yield stage.show("The reversed decision is superseded, not lost.", "vault list --all --type decision")
-    yield stage.show("The token that was pasted into the chat was never stored.", "-C vault grep -h -m1 REDACTED turns")
+    yield stage.show(
+        "The token that was pasted into the chat was never stored.", "vault git grep -h -m1 REDACTED turns"
+    )
     yield stage.show("This is what the next agent is told. No model wrote it.", "vault brief")
     yield stage.show("Hand off: gate, sign, verify.", "vault handoff --yes")
-    tag = stage.run("for-each-ref --format=%(refname:short) refs/handoff").strip()
-    yield stage.show("Plain git can check the tag.", f"verify-tag {tag}")
+    tag = stage.run("vault git tag").strip()
+    yield stage.show("Plain git can check the tag.", f"vault git verify-tag {tag}")
 
-    note = stage.project / "vault/notes/staging.md"
+    note = stage.project / ".git/vault/notes/staging.md"
     note.parent.mkdir()
     note.write_text(f"Log in to staging with {token}\n")
     yield stage.show("A secret typed into a note blocks the next hand-off.", "vault handoff --yes", expect=1)

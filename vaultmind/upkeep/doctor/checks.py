@@ -41,7 +41,9 @@ def _git_hooks(patient: Patient) -> Iterator[Verdict]:
     if patient.vault:
         problems = git_hooks.problems(patient.repository)
         yield from (("fault", problem) for problem in problems)
-        if not problems:
+        if not git_hooks.is_in_code(patient.repository):
+            yield "warning", "The project has no git hooks or notes of VaultMind's; `git vault init` adds them."
+        elif not problems:
             yield "ok", "The git hooks are in place."
 
 

@@ -1,10 +1,9 @@
-"""Gemini CLI refuses to read what git ignores, the vault included, unless `.geminiignore` lets it."""
+"""Gemini CLI refuses to read what git ignores, such as a `vault.dir` in the project, unless `.geminiignore` lets it."""
 
 from vaultmind.model.errors import VaultError
-from vaultmind.store import removal
-from vaultmind.store.checkout import exclusion
-from vaultmind.store.clone import vault_folder
+from vaultmind.store import excludes
 from vaultmind.store.files import text_if_present
+from vaultmind.store.folder import vault_folder
 from vaultmind.store.repository import Repository
 from vaultmind.upkeep.setup import settings_files
 from vaultmind.upkeep.setup.job import Job
@@ -20,6 +19,8 @@ def missing_line(repository: Repository) -> str:
 
 
 def install(job: Job) -> None:
+    if not _line(job.repository) and job.repository.worktree.path == job.repository.main_path:
+        remove(job)  # the folder has moved
     if "gemini" not in job.clients or not (line := missing_line(job.repository)):
         return
     try:
@@ -36,7 +37,7 @@ def remove(job: Job) -> None:
     file = job.repository.main_path / FILE
     lines = text_if_present(file).splitlines(keepends=True)
     ours = [number for number, line in enumerate(lines) if line.strip() == _COMMENT]
-    if ours and not removal.is_tracked(job.repository, FILE):
+    if ours and not excludes.is_tracked(job.repository, FILE):
         kept = (line for n, line in enumerate(lines) if n not in ours and not (n - 1 in ours and line.startswith("!/")))
         settings_files.save(file, "".join(kept))
         settings_files.delete_if_bare(file, "")
@@ -45,4 +46,6 @@ def remove(job: Job) -> None:
 
 def _line(repository: Repository) -> str:
     folder, top = vault_folder(repository), repository.worktree.path
-    return f"!{exclusion(folder.relative_to(top).as_posix())}" if folder.is_relative_to(top) else ""
+    if folder.is_relative_to(repository.common_dir) or not folder.is_relative_to(top):
+        return ""  # its file tools refuse these whatever the file says
+    return f"!{excludes.pattern_for(folder.relative_to(top).as_posix())}"

@@ -22,6 +22,7 @@ class Job:
     clients: Sequence[str] = ()
     for_user: bool = True  # hooks go into the user's settings, not the project's
     gate: bool = False
+    note_words: bool = False
     progress: Progress | None = None
     report: SetupReport = field(default_factory=SetupReport)
 

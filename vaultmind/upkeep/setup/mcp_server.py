@@ -6,7 +6,7 @@ from vaultmind.clients import CLIENTS
 from vaultmind.clients.settings import mcp_servers
 from vaultmind.clients.settings.mcp_servers import MARK, PROJECT_FILES, Settings
 from vaultmind.model.errors import VaultError
-from vaultmind.store import removal
+from vaultmind.store import excludes
 from vaultmind.store.repository import Repository
 from vaultmind.upkeep.setup import launcher, served, settings_files
 from vaultmind.upkeep.setup.job import Job
@@ -75,7 +75,7 @@ def _remove_from(job: Job, client: str, file: Path) -> None:
 
 def _is_tracked(repository: Repository, file: Path) -> bool:
     top = repository.worktree.path
-    return file.is_relative_to(top) and removal.is_tracked(repository, file.relative_to(top).as_posix())
+    return file.is_relative_to(top) and excludes.is_tracked(repository, file.relative_to(top).as_posix())
 
 
 def _is_marked(file: Path) -> bool:

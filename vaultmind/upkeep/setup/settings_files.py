@@ -8,8 +8,7 @@ from pathlib import Path
 
 from vaultmind.clients.settings.document import Document
 from vaultmind.model.errors import FormatError, VaultError
-from vaultmind.store import removal
-from vaultmind.store.checkout import exclude
+from vaultmind.store import excludes
 from vaultmind.store.files import read_if_present, write_atomically
 from vaultmind.store.repository import Repository
 
@@ -58,10 +57,10 @@ def claim_in_project(repository: Repository, path: str) -> Path:
     if not target.is_relative_to(top.resolve()):
         raise VaultError(f"{file} was left alone, since a link leads it out of the project")
     path = target.relative_to(top.resolve()).as_posix()
-    if removal.is_tracked(repository, path):
+    if excludes.is_tracked(repository, path):
         raise VaultError(f"{file} was left alone, since git tracks it")
     if not file.exists():
-        exclude(repository, path)
+        excludes.add(repository, path)
     return file
 
 
@@ -74,7 +73,7 @@ def delete_if_bare(file: Path, *bare_texts: str) -> None:
 def release_in_project(repository: Repository, path: str) -> None:
     """Undo `claim_in_project`, once the file is gone from every checkout."""
     files = [worktree.path / path for worktree in repository.code_worktrees()]
-    if not any(map(os.path.lexists, files)) and removal.unexclude(repository, path) and "/" in path:
+    if not any(map(os.path.lexists, files)) and excludes.remove(repository, path) and "/" in path:
         for file in files:
             with suppress(OSError):
                 file.parent.rmdir()

@@ -1,20 +1,23 @@
 """The steps of `init` and of `uninstall`, in order. Each is safe to repeat, and a new one is one line here."""
 
 from vaultmind.store import hooks as git_hooks
+from vaultmind.store.notes import drop_notes
 from vaultmind.upkeep.schedule import job as scheduled
 from vaultmind.upkeep.setup import client_hooks, gemini_ignore, mcp_server, the_vault
 from vaultmind.upkeep.setup.job import Job, SetupReport, Step
 
 
 def _install_git_hooks(job: Job) -> None:
-    git_hooks.install_vault_hooks(job.repository)
-    if job.gate:
-        git_hooks.install_gate(job.repository)
+    git_hooks.install_in_code(job.repository, gate=job.gate)
+    if problems := git_hooks.problems(job.repository):
+        job.report.problems += problems
+    elif job.gate:
         job.report.done.append("A commit of the code that holds a secret is now blocked.")
 
 
 def _remove_git_hooks(job: Job) -> None:
-    git_hooks.remove_all(job.repository)
+    git_hooks.remove_from_code(job.repository)
+    drop_notes(job.repository)
 
 
 def _remove_schedule(job: Job) -> None:
@@ -28,6 +31,7 @@ STEPS: list[Step] = [
     gemini_ignore.install,
     _install_git_hooks,
     the_vault.import_transcripts,
+    the_vault.write_notes,
 ]
 
 UNDOING_STEPS: list[Step] = [
@@ -45,9 +49,7 @@ def init(job: Job) -> SetupReport:
 
 
 def uninstall(job: Job) -> SetupReport:
-    """The vault goes first: opening it would bring its git hooks back, and it may refuse."""
-    the_vault.save_last_changes(job)
-    the_vault.put_away(job)
+    the_vault.stop_capturing(job)
     return _take(job, UNDOING_STEPS)
 
 

@@ -1,4 +1,4 @@
-"""Making the vault and filling it; and putting it away again, with nothing lost."""
+"""Making the vault and filling it; and leaving it at rest again."""
 
 import os
 import shutil
@@ -12,9 +12,9 @@ from vaultmind.model.errors import VaultError
 from vaultmind.model.text import plural
 from vaultmind.pipeline import capture
 from vaultmind.pipeline.vault import OpenVault
-from vaultmind.store import removal
 from vaultmind.store.branch import has_vault
-from vaultmind.store.signing import point_git_at_signers
+from vaultmind.store.notes import WORDS_SETTING
+from vaultmind.team import provenance
 from vaultmind.upkeep.setup.job import Job
 from vaultmind.upkeep.spool import SESSIONS_FOLDER, events, failures, followed, handed
 from vaultmind.upkeep.spool.place import CLONE_STAMP
@@ -28,8 +28,6 @@ _WATCHER_PATIENCE_SECONDS = 30
 def make(job: Job) -> None:
     with closing(OpenVault(job.repository)) as vault:
         vault.refresh()
-        removal.bring_back_set_aside(vault.branch.checkout, job.repository)
-        point_git_at_signers(job.repository)
         job.report.done.append(f"The vault is in {vault.folder}, on the branch {vault.branch.name}.")
 
 
@@ -45,39 +43,29 @@ def import_transcripts(job: Job) -> None:
         job.report.done.append(f"Captured {turns} from {transcripts}.")
 
 
-def save_last_changes(job: Job) -> None:
-    """Comes first in an uninstall, since it may refuse."""
-    if has_vault(job.repository):
-        with closing(OpenVault(job.repository)) as vault:
-            vault.refresh()
-            _refuse_held_edits(vault)
-            capture.catch_up(vault, job.progress)
+def write_notes(job: Job) -> None:
+    if job.note_words:
+        job.repository.config.set(WORDS_SETTING, "true")
+    with closing(OpenVault(job.repository)) as vault:
+        provenance.update(vault)
+        rounds.publish(vault)
 
 
-def put_away(job: Job) -> None:
+def stop_capturing(job: Job) -> None:
+    """Take in the last turns and edits, then delete the local state that can be made again."""
     repository = job.repository
     if not has_vault(repository):
         return
-    with closing(OpenVault(repository)) as vault, _without_watcher(vault), vault.branch.lock():
-        vault.settle()
-        _refuse_held_edits(vault)
-        set_aside = removal.remove_checkout(vault.branch.checkout, repository)
-        vault.close()
-        database.discard(repository.state_dir / database.FILE_NAME)
-        for name in _DISPOSABLE:
-            _delete(repository.state_dir / name)
-    job.report.done.append(f"Removed {vault.folder}.")
-    if set_aside:
-        job.report.advice.append(f"Files of that folder that git does not hold are now in {set_aside}.")
-    job.report.advice.append(
-        f"The branch {vault.branch.name} and the hand-offs are kept, and `git vault init` picks them up again. "
-        "Until then nothing stops `git push --all` from publishing that branch."
-    )
-
-
-def _refuse_held_edits(vault: OpenVault) -> None:
-    if vault.held_edits:
-        raise VaultError(f"The vault was not removed, since an edit would be lost: {vault.held_edits[0].reason}")
+    with closing(OpenVault(repository)) as vault:
+        vault.refresh()
+        capture.catch_up(vault, job.progress)
+        with _without_watcher(vault), vault.branch.lock():
+            vault.close()
+            database.discard(repository.state_dir / database.FILE_NAME)
+            for name in _DISPOSABLE:
+                _delete(repository.state_dir / name)
+    job.report.done.append("Turns are no longer captured as they end.")
+    job.report.advice.append(f"The vault is kept in {vault.folder}, and `git vault init` picks it up again.")
 
 
 @contextmanager

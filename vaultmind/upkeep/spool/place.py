@@ -4,7 +4,7 @@ import os
 
 # `store/` decides these, but is too heavy to import here. A test keeps the two in step.
 _STATE_FOLDER = "vaultmind"
-_VAULT_LOCK_REASON = "VaultMind keeps its vault here"
+_VAULT_GIT_DIR = "/vault/.git"
 CLONE_STAMP = "clone"
 
 
@@ -29,9 +29,10 @@ def locate(folder: str) -> Place | None:
     if not os.path.isdir(git_dir):
         git_dir = os.path.realpath(os.path.join(top, read(git_dir).removeprefix("gitdir: ").rstrip("\r\n")))
         if common_dir := read(f"{git_dir}/commondir").rstrip("\r\n"):
-            if read(f"{git_dir}/locked").strip() != _VAULT_LOCK_REASON:
-                worktree = f"linked-{os.path.basename(git_dir)}"
+            worktree = f"linked-{os.path.basename(git_dir)}"
             git_dir = os.path.realpath(os.path.join(git_dir, common_dir))
+    if git_dir.endswith(_VAULT_GIT_DIR) and is_in_use(f"{git_dir.removesuffix(_VAULT_GIT_DIR)}/{_STATE_FOLDER}"):
+        git_dir = git_dir.removesuffix(_VAULT_GIT_DIR)  # `folder` is in the vault
     place = Place(top, worktree, git_dir)
     return place if is_in_use(place.state_dir) else None
 

@@ -1,0 +1,196 @@
+"""Moving a vault out of the project's repository, where the first release kept it as a branch and a linked worktree.
+
+The plan is written into the new repository as that is made, and deleted last. Until then every command starts the move
+again, and each step is safe to repeat.
+"""
+
+import json
+import os
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from vaultmind.model.errors import VaultError
+from vaultmind.model.identity import digest
+from vaultmind.model.layout import FORMAT_FILE
+from vaultmind.store import code_tags, erasing, excludes, folder, hooks, named, notices, tags, vault_repository
+from vaultmind.store.checkout import UNDER_WAY
+from vaultmind.store.files import remove_when_stale, text_if_present, user_data_dir
+from vaultmind.store.git import Git, GitError
+from vaultmind.store.history import refs_under
+from vaultmind.store.leftovers import clear_leftovers
+from vaultmind.store.notes import NOTES_REF
+from vaultmind.store.objects import copy_objects
+from vaultmind.store.repository import BRANCH_SETTING, Repository, is_old_vault_worktree
+from vaultmind.vault import PLAN_FILE, old_hooks
+
+_OLD_HANDOFFS = "refs/handoff/"
+_SEALED_COPIES = "refs/vaultmind/"
+_OLD_FOLDER_NAMES = ("vault", ".vault", ".vaultmind")  # the first release took the first that was free
+_REFS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    branch: str
+    folder: str  # as `vault.dir` gave it; empty after `uninstall`
+    is_folder_chosen: bool  # by the user
+    was_set_up: bool  # by `init`
+
+
+def move(repository: Repository, branch: str) -> None:
+    """`branch` is needed only to begin. The caller holds the vault's locks."""
+    if not vault_repository.exists(repository):
+        plan = _make_plan(repository, branch)
+        _refuse_unfinished_work(repository, plan)
+        vault_repository.create_if_missing(repository, {PLAN_FILE: json.dumps(asdict(plan))})
+    plan = Plan(**json.loads(text_if_present(repository.vault_git_dir / PLAN_FILE)))
+    old_folder = _old_folder(repository, plan)
+    clear_leftovers(repository, old_folder)
+    moved = _copy_history(repository, plan)
+    _adopt_folder(repository, plan, old_folder)
+    _remove_refs(repository, moved)
+    _move_files(repository, plan, old_folder)
+    old_hooks.remove(repository)
+    if plan.was_set_up:
+        hooks.install_in_code(repository)
+    erasing.erase_vault_objects(repository)
+    _tell(repository, plan)
+    (repository.vault_git_dir / PLAN_FILE).unlink()
+
+
+def _make_plan(repository: Repository, branch: str) -> Plan:
+    config = repository.config
+    # Nothing recorded an `init`. But only it made the hook's links, and it listed the repository as served.
+    served = user_data_dir() / "served" / digest(os.fsencode(repository.common_dir).hex())
+    was_set_up = config.flag(hooks.GATE_SETTING) or (served.exists() and (user_data_dir() / "hook").is_dir())
+    return Plan(branch, config.text(folder.FOLDER_SETTING), _is_folder_chosen(repository), was_set_up)
+
+
+def _is_folder_chosen(repository: Repository) -> bool:
+    """The first release wrote `vault.dir` itself, just after `vault.branch`, unless the user had."""
+    name = repository.config.text(folder.FOLDER_SETTING)
+    if name not in _OLD_FOLDER_NAMES:
+        return bool(name)
+    keys = [key for key, _ in repository.config.entries if key in (folder.FOLDER_SETTING, BRANCH_SETTING)]
+    preferred = _OLD_FOLDER_NAMES[: _OLD_FOLDER_NAMES.index(name)]
+    return keys[0] == folder.FOLDER_SETTING or not all(os.path.lexists(repository.main_path / n) for n in preferred)
+
+
+def _old_admin(repository: Repository) -> Path | None:
+    return next(filter(is_old_vault_worktree, repository.worktree_admin_dirs()), None)
+
+
+def _old_folder(repository: Repository, plan: Plan) -> Path:
+    """Where the setting says; or where git last saw it, if the setting was changed or the main worktree is unknown."""
+    chosen = Path(os.path.normpath(repository.main_path / Path(plan.folder or "vault").expanduser()))
+    if (admin := _old_admin(repository)) and not (chosen / ".git").is_file():
+        seen = Path(text_if_present(admin / "gitdir").rstrip("\n")).parent
+        link = text_if_present(seen / ".git").removeprefix("gitdir: ").rstrip("\n")
+        if link and (seen / link).resolve() in (admin.resolve(), repository.vault_git_dir.resolve()):
+            return seen
+    return chosen
+
+
+def _refuse_unfinished_work(repository: Repository, plan: Plan) -> None:
+    admin, old_folder = _old_admin(repository), _old_folder(repository, plan)
+    if not admin or not (old_folder / ".git").is_file():
+        return
+    start, git = "The vault must move to a repository of its own, but", f"git -C {old_folder}"
+    for name, work in UNDER_WAY.items():
+        if (admin / name).exists():
+            raise VaultError(f"{start} a {work} is under way in it; finish that, or run `{git} {work} --abort`.")
+    head = repository.code_git.with_variables(GIT_DIR=str(admin)).attempt("symbolic-ref", "--quiet", "HEAD").stdout
+    if os.fsdecode(head).strip() != f"refs/heads/{plan.branch}":
+        raise VaultError(f"{start} it is not on its own branch; run `{git} switch {plan.branch}`.")
+
+
+def _copy_history(repository: Repository, plan: Plan) -> dict[str, str]:
+    """Returns the project's refs that are now safe to delete, with what each named."""
+    code, vault = repository.code_git, repository.vault_git
+    branch = f"refs/heads/{plan.branch}"
+    moved = refs_under(code, branch, _OLD_HANDOFFS, _SEALED_COPIES)
+    wanted = {ref.replace(_OLD_HANDOFFS, tags.TAGS_ROOT + tags.PREFIX): oid for ref, oid in moved.items()}
+    # These were made with `--tag`, so they stay among the project's tags too.
+    public = refs_under(code, tags.TAGS_ROOT + tags.PREFIX)
+    wanted |= {ref: public[ref] for ref in erasing.vault_commits(code, list(public))}
+    # A checkout that was cut short is finished from the commit where it began.
+    began = code.resolve(f"{text_if_present(repository.state_dir / 'checkout-from') or branch}^{{commit}}")
+    try:
+        if wanted:
+            copy_objects(code, vault, [*wanted.values(), *filter(None, [began])])
+            vault.run("update-ref", "--stdin", stdin="".join(f"update {r} {o}\n" for r, o in wanted.items()).encode())
+        vault.run("symbolic-ref", "HEAD", branch)
+        vault.run("fsck", "--connectivity-only", "--no-dangling", "--no-progress")
+    except GitError as error:
+        raise VaultError(f"The vault was left where it is, since it could not be copied whole: {error}") from error
+    if not wanted.items() <= refs_under(vault).items():
+        raise VaultError("The vault was left where it is, since its copy differs from it; check the disk and retry.")
+    repository.config.set(BRANCH_SETTING, plan.branch)  # which also keeps the first release from making a new vault
+    return moved
+
+
+def _adopt_folder(repository: Repository, plan: Plan, old_folder: Path) -> None:
+    """Turn the old worktree into a checkout of the new repository. Uncommitted files stay as they are."""
+    if not (admin := _old_admin(repository)):
+        return
+    is_linked = (old_folder / ".git").is_file() or old_folder == repository.vault_git_dir.parent
+    if is_linked and (old_folder / FORMAT_FILE).exists() and (admin / "index").exists():
+        remove_when_stale(repository.vault_git_dir / "index.lock", 0)
+        repository.vault_git.run("read-tree", f"refs/heads/{plan.branch}")
+    if is_linked or folder.holds_a_vault(old_folder) or folder.holds_only_vault_files(repository, old_folder):
+        folder.take_over(repository, old_folder)
+    admin.rename(repository.state_dir / "old-worktree")  # at once, so that git never sees a part of it
+
+
+def _remove_refs(repository: Repository, moved: dict[str, str]) -> None:
+    git = repository.code_git
+    shutil.rmtree(repository.state_dir / "old-worktree", ignore_errors=True)
+    # The next `git fetch` brings the remote's branches again, if the user has synced in plain.
+    tracking = {r: o for r, o in refs_under(git, "refs/remotes").items() if _is_a_clones_branch(git, r)}
+    for ref, oid in (moved | tracking | refs_under(git, NOTES_REF)).items():
+        git.run("update-ref", "--no-deref", "-d", ref, oid)
+    if code_tags.has_our_signers_setting(repository) and not tags.handoff_refs(git):
+        repository.config.unset(vault_repository.ALLOWED_SIGNERS_SETTING)
+
+
+def _is_a_clones_branch(git: Git, ref: str) -> bool:
+    clone_id = ref.rpartition("-")[2]
+    if len(clone_id) not in (6, 12) or clone_id.strip("0123456789abcdef"):
+        return False
+    return "/sealed-" in ref or bool(erasing.vault_commits(git, [ref]))
+
+
+def _move_files(repository: Repository, plan: Plan, old_folder: Path) -> None:
+    if named.is_named(repository):
+        repository.config.set(folder.FOLDER_SETTING, plan.folder or named.FILES_FOLDER)
+    elif not plan.is_folder_chosen:
+        repository.config.unset(folder.FOLDER_SETTING)
+    new_folder = folder.vault_folder(repository)
+    folder.attach(repository, new_folder)
+    is_gone = not old_folder.exists() or old_folder == repository.vault_git_dir.parent
+    if is_gone and old_folder.is_relative_to(repository.main_path):
+        excludes.remove(repository, old_folder.relative_to(repository.main_path).as_posix())
+    # `uninstall` put the files here that git does not hold, such as Obsidian's settings.
+    if (set_aside := repository.state_dir / "set-aside").is_dir():
+        for entry in list(set_aside.iterdir()):
+            if not os.path.lexists(new_folder / entry.name):
+                folder.move(entry, new_folder / entry.name)
+    (repository.state_dir / "views").unlink(missing_ok=True)  # the ready-made briefs name the old folder
+
+
+def _tell(repository: Repository, plan: Plan) -> None:
+    git = repository.code_git
+    lines = [
+        f"The vault is now a git repository of its own, with its files in {folder.vault_folder(repository)}. "
+        "`git vault git log` runs git there."
+    ]
+    if not repository.config.text("vault.remote"):
+        lines.append("It has no other copy until you run `git vault sync REMOTE`.")
+    if not plan.was_set_up and not named.is_named(repository):
+        lines.append("VaultMind's git hooks and notes have left the project; `git vault init` adds them.")
+    lines += hooks.problems(repository) if plan.was_set_up else []
+    theirs = [ref for ref in refs_under(git, "refs/heads", "refs/tags", "refs/stash") if "/handoff/" not in ref]
+    if left := erasing.vault_commits(git, theirs):
+        lines.append(f"Your own refs still hold vault commits in the project: {', '.join(left[:_REFS_NAMED])}.")
+    notices.leave(repository, "moved", "\n".join(lines))
