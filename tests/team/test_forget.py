@@ -6,7 +6,10 @@ import pytest
 from tests.support.coder import want_notes
 from tests.support.team import Team
 from vaultmind import UsageError, VaultError
+from vaultmind.model.forgotten import file_hash
 from vaultmind.model.proposal import Extraction, Proposal
+from vaultmind.model.times import now
+from vaultmind.model.tombstone import Tombstone, path_of
 from vaultmind.pipeline.orchestrator import apply_extraction
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import vault_repository
@@ -282,21 +285,19 @@ def test_a_teammates_edit_under_the_former_name_goes_too(team, merged_first):
     assert not any([ann.holds("Marrowgate"), bob.holds("Marrowgate"), "marrowgate" in team.history()])
 
 
-def test_a_teammates_unshared_file_of_the_same_name_is_kept(team):
+def test_a_tombstone_that_lists_a_path_spares_an_unshared_file_under_another_name(team):
+    """The first release wrote such tombstones."""
     ann, bob = team.join("ann"), team.join("bob")
-    ann.write("notes/deal.md", "Sell Quillfeather.\n")
-    bob.add("Zorblax is late.")
-    team.settle()
-    ann.write("notes/todo.md", "Buy Marrowgate.\n")
     bob.write("notes/todo.md", "Mend the build.\n")
-    bob.team.forget(text="Zorblax")
-    ann.team.forget("notes/todo.md", "notes/deal.md")
+    content = Tombstone(created=now(), nodes=(file_hash("notes/todo.md"),)).render()
+    ann.write(path_of(content), content)
+    ann.git("-C", ann.vault_dir, "add", ".")
+    ann.git("-C", ann.vault_dir, "commit", "-qm", "Forget")
     ann.sync()
 
     assert bob.sync().renamed == ["notes/todo 2.md"]
     team.settle()
     assert ann.texts() == bob.texts() == ["Mend the build."]
-    assert not bob.holds("Quillfeather")
 
 
 def test_a_former_remote_is_named_and_can_be_cleaned(team):

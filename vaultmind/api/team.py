@@ -103,12 +103,15 @@ class Team(Area):
         return Resumed(handoff=handoff, drift=drift, applied=applied, trusted=trusted, problems=problems)
 
     @operation
-    def forget(self, *ids: str, text: str = "", dry_run: bool = False) -> Forgetting:
-        """Purge these nodes, or every sentence that holds `text`, from the vault and all its history. No undo."""
+    def forget(self, *ids: str, text: str = "", dry_run: bool = False, exact: bool = False) -> Forgetting:
+        """Purge these nodes, or every sentence that holds `text`, from the vault and all its history. No undo.
+
+        `text` goes in every form that search finds it by, or with `exact` only as whole words spelled alike.
+        """
         if not ids and not text.strip():
             raise UsageError("Say what to forget: a node's id, or --text with the words.")
         vault = self._access.required()
-        result = forgetting.forget(vault, self._paths(ids), text, dry_run=dry_run)
+        result = forgetting.forget(vault, self._paths(ids), text, dry_run=dry_run, exact=exact)
         if not dry_run:
             self._drop_personal_copies()
         self._access.refresh_views(vault)

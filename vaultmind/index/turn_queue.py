@@ -1,6 +1,6 @@
 """The embedded `TurnQueue`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from vaultmind.index.model_state import opened
@@ -72,6 +72,13 @@ class SqliteQueue:
         with opened(self._path) as connection:
             connection.execute("UPDATE jobs SET due = 0, failures = 0, parked_for = '', revivable = 0")
             connection.execute("DELETE FROM setback")
+
+    def reword(self, change: Callable[[str], str]) -> None:
+        """Change the stored reasons for failures, in which a server may have repeated a turn's words."""
+        with opened(self._path) as connection:
+            connection.create_function("changed", 1, change)
+            connection.execute("UPDATE jobs SET parked_for = changed(parked_for) WHERE parked_for != ''")
+            connection.execute("UPDATE setback SET reason = changed(reason)")
 
     def readers(self, turn: str = "") -> Mapping[str, str]:
         only = "WHERE turn = ?1" if turn else "WHERE ?1 = ''"

@@ -66,6 +66,27 @@ def forms(word: str, *, whole: bool = False) -> list[str]:
     return found
 
 
+def readings(word: str) -> tuple[list[str], list[str], list[str], list[str]]:
+    """What `forms` gives, sorted for matching a phrase: in parts, whole, by character, and what else lies in it."""
+    in_parts: list[str] = []
+    whole: list[str] = []
+    by_character: list[str] = []
+    inner: list[str] = []
+    for run, is_unspaced in _runs(word):
+        if is_unspaced:
+            in_parts += forms(run)
+            whole += forms(run)
+            by_character += run
+        else:
+            parts = [part for piece in run.split("_") for part in _humps(piece)]
+            in_parts += parts
+            whole.append("".join(parts))
+            by_character += parts
+            inner += ("".join(parts[at : at + size]) for size in (2, 3) for at in range(len(parts) - size + 1))
+            inner += (name for part in parts if (name := part.rstrip("0123456789")) != part and name.isalpha())
+    return in_parts, whole, by_character, inner
+
+
 def quoted(word: str) -> str:
     """The word as an FTS5 string, where nothing is an operator."""
     return '"' + word.replace('"', '""') + '"'

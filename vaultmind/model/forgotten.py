@@ -2,11 +2,15 @@
 
 Whole sentences are blanked, never single words. That makes the result the same in whichever order a clone meets the
 tombstones, so clones that rewrite their histories apart end up with the same commits.
+
+History is rewritten by a tombstone's `phrases` alone, which every version of VaultMind matches alike. Its `terms` find
+the other spellings that search would: capture blanks those at once, and in history each becomes a phrase first.
 """
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -18,13 +22,16 @@ from vaultmind.model.identity import digest, hash_of, turn_hash
 from vaultmind.model.layout import ROOT_FILES, is_node_path, is_record_path
 from vaultmind.model.node import Node
 from vaultmind.model.record import parse_segments, render_segments, title_of, turn_of
-from vaultmind.model.tombstone import Phrase, Tombstone, hash_words, hint_of, sentences_of, words_of
+from vaultmind.model.spellings import Spellings, TermsOf
+from vaultmind.model.tombstone import Phrase, Tombstone, hash_words, hint_of, phrase_of, sentences_of, words_of
 from vaultmind.model.turn import Segment, Turn
 
 MARK = "[forgotten]"
+TELLING_WORDS = 4  # fewer than these, such as "yes, do that", also stand in turns that have nothing to do with it
 _REFERENCE = re.compile(r"!?\[\[([^\[\]\n]+)\]\]|(?<![\w-])[\w-]+-[0-9a-f]{12}\b")
 _ESCAPE = re.compile(r"\\[nrt]")
 _WORDED_FIELDS = ("title", "text", "quote", "summary", "entities", "files", "tags", "extra")
+_WORDED_KEYS_OF_A_TURN = ("branch", "session_title")
 
 Applies = Callable[[Phrase, Tombstone], bool]
 
@@ -44,9 +51,22 @@ def is_named_by_hand(path: str) -> bool:
     return not stem.endswith(hash_of(stem))
 
 
+def name_hash(path: str) -> str:
+    """By which links name a file."""
+    file = PurePosixPath(path)
+    return hash_of(file.stem if is_node_path(path) else file.name)
+
+
+def names_linked_in(text: str) -> set[str]:
+    return {hash_of(_target(reference)) for reference in _REFERENCE.finditer(text)}
+
+
 class Forgotten:
-    def __init__(self, tombstones: Iterable[Tombstone] = ()) -> None:
+    def __init__(self, tombstones: Iterable[Tombstone] = (), terms_of: TermsOf | None = None) -> None:
+        """Without `terms_of`, only the tombstones' phrases match."""
         self.tombstones = tuple(tombstones)
+        self._terms_of = terms_of
+        self._spans = Spellings(self.tombstones, terms_of).spans if terms_of else _nowhere
         self.hashes = frozenset(node for tombstone in self.tombstones for node in tombstone.nodes)
         self._by_hint: dict[int, list[tuple[Phrase, Tombstone]]] = {}
         for tombstone in self.tombstones:
@@ -55,6 +75,14 @@ class Forgotten:
 
     def __bool__(self) -> bool:
         return bool(self.tombstones)
+
+    def since(self, time: datetime) -> "Forgotten":
+        return Forgotten((stone for stone in self.tombstones if stone.created >= time), self._terms_of)
+
+    def sparing(self, hashes: Collection[str]) -> "Forgotten":
+        spared = copy(self)
+        spared.hashes = self.hashes.difference(hashes)
+        return spared
 
     def removes(self, path: str) -> bool:
         return file_hash(path) in self.hashes and path not in ROOT_FILES and not is_record_path(path)
@@ -70,6 +98,7 @@ class Forgotten:
             return True
         return bool(self._by_hint) and (
             "\\u" in text
+            or bool(self._spans(text) or ("\\" in text and self._spans(_ESCAPE.sub(" ", text))))
             or self._holds(words_of(text), _anywhere, whole=False)
             or ("\\" in text and self._holds(words_of(_ESCAPE.sub(" ", text)), _anywhere, whole=False))
         )
@@ -150,9 +179,37 @@ class Forgotten:
         """Text that is no node. With the time that it was `written`, it counts as captured then."""
         return self._cleaned(text, _in_capture("", written) if written else _in_vault)
 
+    def spellings_in_file(self, path: str, content: bytes, salt: str) -> Iterator[tuple[Phrase, str]]:
+        """Each spelling that no phrase matches yet, with a phrase that would."""
+        if not is_node_path(path):
+            return
+        text = text_of(path, content)
+        try:
+            node = markdown.parse(text, path)
+        except FormatError:
+            yield from self.spellings_in(text, salt)
+        else:
+            for worded in _strings([_worded(node)]):
+                yield from self.spellings_in(worded, salt, node.hash if node.type == "turn" else "")
+
+    def spellings_in(self, text: str, salt: str, turn: str = "") -> Iterator[tuple[Phrase, str]]:
+        for start, end in self._spans(text):
+            spelling = text[start:end]
+            if "\n" not in spelling:
+                if (words := words_of(spelling)) and not self._holds(words, _in_vault):
+                    yield phrase_of(salt, words, "vault"), spelling
+                continue
+            # A phrase lies within one line, so each line's whole sentence gets one. A short one could be anyone's.
+            for first, last in sentences_of(text):
+                words = words_of(text[first:last]) if first < end and start < last else []
+                if words and (turn or len(words) >= TELLING_WORDS):
+                    yield phrase_of(salt, words, "turn" if turn else "vault", turn), ""
+
     def lingers_in(self, node: Node) -> bool:
         """Whether the words stand where no tombstone reaches: in a node that a person wrote, or across lines."""
-        return self._holds(words_of(node.text), lambda phrase, _: phrase.reach != "turn")
+        return self._holds(words_of(node.text), lambda phrase, _: phrase.reach != "turn") or bool(
+            self._spans(node.text)
+        )
 
     def _segments(self, segments: Sequence[Segment], applies: Applies) -> tuple[Segment, ...]:
         return tuple(Segment(segment.label, self._cleaned(segment.text, applies)) for segment in segments)
@@ -166,8 +223,10 @@ class Forgotten:
         if not self._by_hint:
             return text
         pieces, position = [], 0
+        spans = self._spans(text)
         for start, end in sentences_of(text):
-            if self._holds(words_of(text[start:end]), applies):
+            is_spelled = any(first < end and start < last for first, last in spans)
+            if is_spelled or self._holds(words_of(text[start:end]), applies):
                 pieces += [text[position : end - len(text[start:end].lstrip())], MARK]
                 position = end
         return "".join(pieces) + text[position:]
@@ -184,14 +243,22 @@ class Forgotten:
 
     def _names(self, path: str) -> bool:
         name = path.partition("/")[2].rpartition(".")[0] if path.startswith("notes/") else PurePosixPath(path).stem
-        return not path.startswith("turns/") and self._holds(words_of(name), _in_vault)
+        return not path.startswith("turns/") and (self._holds(words_of(name), _in_vault) or bool(self._spans(name)))
 
     def _stays(self, identifier: str) -> bool:
         return hash_of(identifier) not in self.hashes
 
     def _is_gone(self, reference: re.Match[str]) -> bool:
-        target = re.split(r"[|#]", reference[1] or reference[0])[0]
-        return not self._stays(target.rsplit("/", 1)[-1].strip().removesuffix(".md"))
+        return not self._stays(_target(reference))
+
+
+def _target(reference: re.Match[str]) -> str:
+    target = re.split(r"[|#]", reference[1] or reference[0])[0]
+    return target.rsplit("/", 1)[-1].strip().removesuffix(".md")
+
+
+def _nowhere(text: str) -> list[tuple[int, int]]:
+    return []
 
 
 def _anywhere(phrase: Phrase, tombstone: Tombstone) -> bool:
@@ -218,7 +285,7 @@ def _reaching(node: Node) -> Applies:
 
 def _worded(node: Node) -> dict[str, Any]:
     """The fields that hold people's words. A turn record's other keys are our own bookkeeping."""
-    extra = {key: value for key, value in node.extra.items() if node.type != "turn" or key == "branch"}
+    extra = {key: value for key, value in node.extra.items() if node.type != "turn" or key in _WORDED_KEYS_OF_A_TURN}
     return {name: getattr(node, name) for name in _WORDED_FIELDS} | {"extra": extra}
 
 

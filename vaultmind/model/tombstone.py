@@ -42,11 +42,15 @@ class Tombstone:
     salt: str = ""  # stored as `prefix`, since the scanner takes a `salt` for a credential
     nodes: tuple[str, ...] = ()
     phrases: tuple[Phrase, ...] = ()
+    # The first release ignores these two. They only find more to forget, which is then listed in the fields above.
+    terms: tuple[Phrase, ...] = ()  # the words as search indexes them
+    origins: tuple[str, ...] = ()  # of the listed versions of files that a person named
 
     def render(self) -> str:
         phrases = [phrase._asdict() for phrase in self.phrases]
         fields = {"created": format_time(self.created), "prefix": self.salt, "nodes": self.nodes, "phrases": phrases}
-        return json.dumps(fields, indent=1) + "\n"
+        further = {"terms": [phrase._asdict() for phrase in self.terms], "origins": self.origins}
+        return json.dumps(fields | {key: value for key, value in further.items() if value}, indent=1) + "\n"
 
 
 def path_of(content: str) -> str:
@@ -59,8 +63,12 @@ def parse(content: str) -> Tombstone:
         fields = json.loads(content)
         created = parse_time(fields["created"])
         phrases = tuple(Phrase(**phrase) for phrase in fields["phrases"])
-        if created and fields["prefix"].isascii() and all(map(_is_sound, phrases)):
-            return Tombstone(created=created, salt=fields["prefix"], nodes=_hashes(fields["nodes"]), phrases=phrases)
+        terms = tuple(Phrase(**phrase) for phrase in fields.get("terms", ()))
+        nodes, origins = _hashes(fields["nodes"]), _hashes(fields.get("origins", []))
+        if created and fields["prefix"].isascii() and all(map(_is_sound, phrases + terms)):
+            return Tombstone(
+                created=created, salt=fields["prefix"], nodes=nodes, phrases=phrases, terms=terms, origins=origins
+            )
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         pass
     raise FormatError("it is not a tombstone")

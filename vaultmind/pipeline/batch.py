@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from vaultmind.index import database
 from vaultmind.index.nodes import Index
@@ -36,9 +37,10 @@ class Batch:
     def in_review_mode(self) -> bool:
         return self.repository.config.mode == "review"
 
-    @property
+    @cached_property
     def forgotten(self) -> Forgotten:
-        return tombstones.recall(self.index)
+        """What capture must leave out."""
+        return tombstones.for_capture(self.repository, self.index)
 
     def commit(
         self, subject: str, put: Sequence[Node] = (), *, remove: Sequence[Node] = (), files: Changes | None = None
@@ -80,6 +82,8 @@ class Batch:
         is_captured = node.is_machine_made or (node.type == "turn" and not node.edited_by)
         if is_captured:
             return None if forgotten.dooms(node) or MARK in node.quote else forgotten.node(node)
+        if not (forgotten := tombstones.recall(self.index)):
+            return node
         if forgotten.dooms(node) or forgotten.is_said_in(node):
             raise VaultError("That holds words, or has a name, that this vault has forgotten; put it another way.")
         return forgotten.node(node)

@@ -23,6 +23,7 @@ from vaultmind.model.times import EPOCH
 from vaultmind.model.turn import Turn
 from vaultmind.pipeline.linking import link_nodes
 from vaultmind.pipeline.orchestrator import Orchestrator
+from vaultmind.pipeline.tombstones import blanked_bookmark
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.files import text_if_present, write_atomically
 from vaultmind.store.repository import Repository, Worktree
@@ -146,7 +147,7 @@ def _capture(vault: OpenVault, sources: Sequence[Source], progress: Progress | N
                     report.transcripts += 1
                     report.damaged_lines += mark.damaged_lines
                     report.problems += filter(None, [mark.problem])
-                bookmarks.save(vault.index, path, mark)
+                bookmarks.save(vault.index, path, blanked_bookmark(batch.forgotten, mark))
                 if progress:
                     done[step.source.path] = step.bytes_done if step.turn else sizes[step.source.path]
                     progress(min(total, sum(done.values())), total)

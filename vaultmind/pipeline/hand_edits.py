@@ -17,6 +17,7 @@ from vaultmind.model.record import with_deleted
 from vaultmind.model.text import ScannedBytes, Scrubbed, plural
 from vaultmind.model.times import format_time, now
 from vaultmind.model.titles import title_for
+from vaultmind.pipeline import tombstones
 from vaultmind.pipeline.batch import Batch
 from vaultmind.secrets import SecretHit
 from vaultmind.store.checkout import Checkout
@@ -107,7 +108,7 @@ def _accept(
 ) -> tuple[Scrubbed | ScannedBytes, Node | None]:
     if not is_vault_path(path):
         raise FormatError(f"{path} is not stored, since it is too long or a folder is named like a file; rename it.")
-    forgotten = batch.forgotten
+    forgotten = tombstones.recall(batch.index)
     if forgotten and (forgotten.dooms_file(path, content) or forgotten.file(path, content) != content):
         raise FormatError(f"{path} holds words, a link or a name that this vault has forgotten; take them out.")
     if is_attachment_path(path):

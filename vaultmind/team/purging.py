@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
+from vaultmind.forget.local_files import blank_local_files
 from vaultmind.handoff.reading import PATCH_FILE
 from vaultmind.index import bookmarks
 from vaultmind.model.errors import VaultError
@@ -12,7 +13,7 @@ from vaultmind.model.forgotten import Forgotten
 from vaultmind.model.layout import GENERATED_FILES
 from vaultmind.model.text import plural
 from vaultmind.nodes.ready_made import BRIEFS_FOLDER
-from vaultmind.pipeline import reindex, tombstones
+from vaultmind.pipeline import kept_tombstones, reindex, tombstones
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import code_tags, tags, vault_repository
 from vaultmind.store.commits import Commit
@@ -77,7 +78,7 @@ def affected_handoffs(git: Git, forgotten: Forgotten, refs: Mapping[str, str]) -
     for name, (tag, files) in opened.items():
         patch, *pages = read_objects(git, [f"{tag.commit}:{file}" for file in (PATCH_FILE, *GENERATED_FILES)])
         # The code may go on using words that the vault has forgotten.
-        since = Forgotten(stone for stone in forgotten.tombstones if stone.created >= tag.time)
+        since = forgotten.since(tag.time)
         texts = [(since, patch), *((forgotten, page) for page in (tag.payload, *pages))]
         if not bad.isdisjoint(files.items()) or any(_says(by, text or b"", tag.time) for by, text in texts):
             affected.append(name)
@@ -119,7 +120,9 @@ def _sweep(vault: OpenVault, state: TeamState) -> list[str]:
     for ref in (*(handoffs[name] for name in affected), *refs_under(git, SEALED_COPIES)):
         git.run("update-ref", "-d", ref)
     _clear_folder(vault, forgotten)
-    _renew_index(vault)
+    blank_local_files(repository, forgotten)
+    _keep_tombstones(vault, state)
+    _renew_index(vault, forgotten)
     provenance.rebuild_notes(vault)
     for ref in (vault.branch.ref, "HEAD"):
         git.attempt("reflog", "expire", "--expire=all", "--expire-unreachable=all", ref)  # it may have no reflog
@@ -128,6 +131,14 @@ def _sweep(vault: OpenVault, state: TeamState) -> list[str]:
     vault_repository.prune(repository)
     (repository.state_dir / PURGE_MARKER).unlink()
     return affected
+
+
+def _keep_tombstones(vault: OpenVault, state: TeamState) -> None:
+    """So that a fresh clone neither captures the words again nor, if this one never syncs, takes them from a remote."""
+    repository = vault.repository
+    folders = [kept_tombstones.team_folder(repository, url) for url in state.reached]
+    contents = tombstones.files_in(vault.branch.git, vault.tip).values()
+    kept_tombstones.keep([*kept_tombstones.project_folders(repository), *folders], contents)
 
 
 def _clear_folder(vault: OpenVault, forgotten: Forgotten) -> None:
@@ -143,11 +154,11 @@ def _clear_folder(vault: OpenVault, forgotten: Forgotten) -> None:
     shutil.rmtree(vault.repository.state_dir / BRIEFS_FOLDER, ignore_errors=True)
 
 
-def _renew_index(vault: OpenVault) -> None:
+def _renew_index(vault: OpenVault, forgotten: Forgotten) -> None:
     """Deleting rows is not enough: words linger in the full-text segments and the write-ahead log."""
     marks = bookmarks.load(vault.index)
     vault.renew_index()
     with vault.index.transaction():
         reindex.catch_up(vault.index, vault.branch.git, vault.scanner, vault.branch.tip())
         for path, mark in marks.items():
-            bookmarks.save(vault.index, path, mark)
+            bookmarks.save(vault.index, path, tombstones.blanked_bookmark(forgotten, mark))

@@ -24,13 +24,14 @@ _SAME_TEXT = 0.6  # of the old text's words
 _LEAST_WORDS = 3
 
 
-def earlier_versions(git: Git, history: Sequence[Revision], paths: Collection[str]) -> set[FileVersion]:
+def earlier_versions(git: Git, history: Sequence[Revision], files: Collection[FileVersion]) -> set[FileVersion]:
     """What these files held under their former names."""
+    paths = {path for path, _ in files}
     origins: dict[FileVersion, list[tuple[Difference, Revision]]] = defaultdict(list)
     for revision in history:
         for change in revision.changes if len(revision.parents) == 1 else ():
             origins[change.path, change.new].append((change, revision))
-    waiting = [version for version in origins if version[0] in paths and version[1]]
+    waiting = list(files)
     found = set(waiting)
     while waiting:
         for change, revision in origins.get(waiting.pop(), ()):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import VaultError
 from vaultmind.model.text import plural
-from vaultmind.pipeline import tombstones
+from vaultmind.pipeline import kept_tombstones, tombstones
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import notices
 from vaultmind.store.clone import ONLY_COPY_NOTICE
@@ -149,6 +149,7 @@ def _take_in(vault: OpenVault, channel: Channel, offers: Sequence[Offer], roots:
     git, old = quarantine.git, vault.tip
     known = tombstones.files_in(git, old)
     stones = {path: text for offer in offers for path, text in tombstones.files_in(git, offer.tip).items()} | known
+    stones |= kept_tombstones.load([kept_tombstones.team_folder(vault.repository, channel.remote.url)])
     clean = _pushed(vault, state) if stones == known else []
     ours, *theirs = onto_one_root(git, roots, [old, *(offer.tip for offer in offers)])
     replayed = replay(git, stones, [ours, *theirs], clean)
@@ -157,6 +158,7 @@ def _take_in(vault: OpenVault, channel: Channel, offers: Sequence[Offer], roots:
     for offer, their_tip in zip(offers, theirs, strict=True):
         previous, tip = tip, merger.merge(Head(tip, vault.branch.name), Head(replayed.of(their_tip), offer.clone))
         merged += [offer.clone] if tip != previous else []
+    tip = replayed.with_spared_files(git, tip, merger.people)
     tip = purging.with_tombstones(vault, git, tip, replayed.tombstones)
     unpurged = [offer.ref for offer, their_tip in zip(offers, theirs, strict=True) if their_tip in replayed.replaced]
     state.unpurged = sorted({*state.unpurged} - {offer.ref for offer in offers} | {*unpurged})

@@ -6,13 +6,18 @@ from vaultmind.cli.chosen import caught_up
 from vaultmind.cli.options import Json, Yes, open_vault
 from vaultmind.cli.output import confirm, say, say_json, styled, warn
 from vaultmind.model.errors import VaultError
-from vaultmind.model.text import plural
+from vaultmind.model.text import plural, shorten
 from vaultmind.team.forgetting import Forgetting
+
+_FORMS_SHOWN = 20
 
 
 def main(
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Ids, short ids or paths.")] = None,
     text: Annotated[str, typer.Option(metavar="WORDS", help="Forget every sentence that holds these words.")] = "",
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Spare the other forms of the words that search finds.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would go, and change nothing.")] = False,
     yes: Yes = False,
     json: Json = False,
@@ -20,10 +25,10 @@ def main(
     """Purge a node or some words from the vault, its history and its hand-offs, here and in each clone that syncs."""
     team = caught_up(open_vault()).team
     if not dry_run and not yes:
-        warn("\n".join(_lines(team.forget(*ids or (), text=text, dry_run=True))))
+        warn("\n".join(_lines(team.forget(*ids or (), text=text, exact=exact, dry_run=True))))
         if not confirm("Forget this? It cannot be undone.", yes=False, default=False):
             raise VaultError("Nothing was forgotten; `git vault archive` only hides a node.")
-    result = team.forget(*ids or (), text=text, dry_run=dry_run)
+    result = team.forget(*ids or (), text=text, exact=exact, dry_run=dry_run)
     if json:
         say_json(result)
         return
@@ -40,7 +45,15 @@ def _lines(result: Forgetting) -> list[str]:
         outcome = "Nothing in the vault holds that, so check the spelling. Forgetting it only keeps it out in future."
     return [
         *(f"{verb} {name}" for verb, names in lists.items() for name in names),
+        *_other_forms(result),
         outcome,
         *(f"{path} has the same words and keeps them; forget it by name if it must go." for path in result.still_in),
         *result.out_of_reach,
     ]
+
+
+def _other_forms(result: Forgetting) -> list[str]:
+    forms = [shorten(form, 40) for form in sorted(result.spellings, key=len)[:_FORMS_SHOWN]]
+    more = f" and {len(result.spellings) - len(forms):,} more" if len(result.spellings) > len(forms) else ""
+    cure = " (--exact spares them)" if result.dry_run else ""
+    return [f"These forms of the words go too{cure}: {', '.join(forms)}{more}."] if forms else []
