@@ -218,3 +218,13 @@ def test_another_project_on_the_machine_is_not_affected(team, ann):
     with ann.acting():
         team.seed.session(("Call Marrowgate.", "Done."))
         assert "Marrowgate" in team.seed.cli("brief").stdout
+
+
+def test_a_personal_preference_goes_from_the_briefs_of_a_project_that_never_ran_init(team, ann):
+    with ann.acting():
+        ann.cli("--vault", "personal", "add", "preference", "Call me Marrowgate in reviews.")
+        team.seed.cli("add", "fact", "The port is 80.")
+        team.seed.cli("brief")
+        assert "Marrowgate" in team.seed.stored_text()
+        ann.cli("--vault", "personal", "forget", "--text", "Marrowgate", "--yes")
+        assert "Marrowgate" not in team.seed.stored_text()

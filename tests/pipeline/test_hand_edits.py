@@ -96,6 +96,19 @@ def test_a_deleted_node_stays_deleted_when_its_turn_grows(project, vault):
     assert uncommitted(project) == ""
 
 
+def test_a_deleted_turn_record_stays_deleted_when_its_transcript_is_read_again(project):
+    transcript = project.session(("Look at the invoices.", "Done."), ("Look at the refunds.", "Done."))
+    [record] = [hit for hit in project.json("search", "invoices") if hit["type"] == "turn"]
+    (project.vault_dir / record["path"]).unlink()
+    project.session(("Look at the taxes.", "Done."), append_to=transcript)
+    for _ in range(2):
+        project.cli("import")
+        titles = sorted(node["title"] for node in project.json("list", "--type", "turn"))
+        assert titles == ["Look at the refunds.", "Look at the taxes."]
+        for file in (project.path / ".git/vaultmind").glob("index.sqlite*"):
+            file.unlink()
+
+
 def test_a_moved_node_stays_when_its_turn_grows(project, vault):
     transcript = project.session(("Never log card numbers.", None))
     vault.capture.catch_up()

@@ -52,6 +52,17 @@ def test_a_note_is_assembled_from_the_sessions_nodes_once(project, cli, vault):
     assert project.vault_git("rev-parse", "HEAD") == tip
 
 
+def test_a_note_that_a_person_deleted_is_not_written_again(project, cli):
+    path = project.session(*REFUNDS)
+    cli("import", "--distil")
+    [file] = notes(project)
+    file.unlink()
+    cli("import", "--distil")
+    project.session(("Always round refunds down to whole cents.", "Noted."), append_to=path)
+    cli("import", "--distil", "--full")
+    assert notes(project) == []
+
+
 def test_a_note_grows_with_its_session_until_a_person_edits_it(project, cli):
     path = project.session(*REFUNDS)
     cli("import", "--distil")

@@ -1,6 +1,7 @@
 """The personal vault's preferences. They reach every brief that stays on this machine, and no other."""
 
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 from vaultmind.index import database
 from vaultmind.index.nodes import TIP, Index
@@ -12,14 +13,26 @@ from vaultmind.model.node import Node
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store import named
 from vaultmind.store.branch import has_vault
+from vaultmind.store.files import text_if_present, user_data_dir, write_atomically
 from vaultmind.store.repository import STATE_FOLDER
 
 _WANTED = NodeFilter(types=("preference",), for_agent=True)
 _MOST = 100
+_BRIEFED = "briefed"
 
 
 def preferences_for(vault: OpenVault, *, with_hand_edits: bool = False) -> tuple[Node, ...]:
-    return () if _is_personal(vault) else stated_preferences(with_hand_edits=with_hand_edits)
+    preferences = () if _is_personal(vault) else stated_preferences(with_hand_edits=with_hand_edits)
+    project = str(vault.repository.main_path)
+    if preferences and not (entry := user_data_dir() / _BRIEFED / digest(project)).exists():
+        with suppress(OSError):  # a sandbox, where no brief is kept either
+            write_atomically(entry, project)
+    return preferences
+
+
+def briefed_projects() -> list[Path]:
+    """The projects whose ready-made briefs may hold personal preferences."""
+    return [Path(text_if_present(entry)) for entry in (user_data_dir() / _BRIEFED).glob("[0-9a-f]*")]
 
 
 def stated_preferences(*, with_hand_edits: bool = True) -> tuple[Node, ...]:

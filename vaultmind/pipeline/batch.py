@@ -14,6 +14,7 @@ from vaultmind.model.layout import is_node_path, is_vault_path
 from vaultmind.model.node import Node
 from vaultmind.model.text import Scrubbed
 from vaultmind.pipeline import tombstones
+from vaultmind.pipeline.deleted_turns import deleted_turns
 from vaultmind.secrets import Scanner
 from vaultmind.store.commits import Changes, Commit
 from vaultmind.store.repository import Repository
@@ -41,6 +42,10 @@ class Batch:
     def forgotten(self) -> Forgotten:
         """What capture must leave out."""
         return tombstones.for_capture(self.repository, self.index)
+
+    @cached_property
+    def deleted_turns(self) -> set[str]:
+        return deleted_turns(self.index, self.repository.git, self.base)
 
     def commit(
         self, subject: str, put: Sequence[Node] = (), *, remove: Sequence[Node] = (), files: Changes | None = None

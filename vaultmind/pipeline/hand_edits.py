@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from vaultmind.model import frontmatter, markdown
+from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.errors import FormatError
 from vaultmind.model.frontmatter import Bare
 from vaultmind.model.kinds import CONFLICTED
@@ -78,9 +79,16 @@ def _told_of(batch: Batch, deleted: list[Node]) -> list[Node]:
     """The records of the deleted nodes' turns, which name them so that reading a turn again brings none back."""
     records: dict[str, Node] = {}
     for node in deleted:
-        if node.scribe and (record := records.get(node.turn) or batch.index.get(node.turn)):
-            records[node.turn] = with_deleted(record, node.hash)
+        if node.scribe and (record := _record_behind(batch, node)):
+            records[record.id] = with_deleted(records.get(record.id, record), node.hash)
     return list(records.values())
+
+
+def _record_behind(batch: Batch, node: Node) -> Node | None:
+    """A distilled note comes from a whole session, whose last turn stands in for it."""
+    if node.type != "note" or not node.session:
+        return batch.index.get(node.turn)
+    return next(iter(batch.index.nodes(NodeFilter(types=("turn",), sessions=(node.session,)), newest=1)), None)
 
 
 def _changed_in_the_index_alone(checkout: Checkout, paths: list[str]) -> list[str]:

@@ -60,6 +60,8 @@ class Orchestrator:
                 return "known"
             turn = forgotten.turn(turn)
         known = batch.index.with_hash(turn_hash(turn.client, turn.key))
+        if not known and turn_hash(turn.client, turn.key) in batch.deleted_turns:
+            return "known"
         if known and (known.edited_by or not _is_due(known, turn, extract=extract)):
             return "known"
         if known and UNEXTRACTED not in known.flags and not _has_more_to_extract(known, turn):

@@ -56,6 +56,13 @@ def versions(history: Iterable[Revision]) -> list[tuple[str, str]]:
     return list(dict.fromkeys((change.path, change.new) for change in changes if change.is_file))
 
 
+def deleted_paths(git: Git, folder: str, tip: str, since: str = "") -> list[str]:
+    """The files in a folder that were deleted by a commit which `tip` holds and `since` does not."""
+    commits = git.run("rev-list", "--no-merges", "--stdin", stdin=span([tip], [since] if since else []))
+    options = ("--stdin", "-r", "-z", "--no-renames", "--no-commit-id", "--name-only", "--diff-filter=D")
+    return git.fields("diff-tree", *options, "--", folder, stdin=commits) if commits else []
+
+
 def describe(git: Git, names: Sequence[str]) -> list[tuple[str, str, int]]:
     """Each object's id, type and size; empty ones for an object that is missing."""
     rows = git.text("cat-file", "--batch-check", stdin=lines_of(names)).splitlines() if names else []

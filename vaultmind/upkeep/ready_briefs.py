@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from vaultmind.handoff.personal import briefed_projects
 from vaultmind.nodes.ready_made import BRIEFS_FOLDER
 from vaultmind.upkeep.projects import known_projects
 from vaultmind.upkeep.setup import served
@@ -11,6 +12,6 @@ from vaultmind.upkeep.spool.place import locate
 
 def drop_ready_briefs(here: Path) -> None:
     """In this project and every other that is known. The next command or hook there makes them anew."""
-    for project in {here, *served.checkouts(), *known_projects()}:
+    for project in {here, *briefed_projects(), *served.checkouts(), *known_projects()}:
         if place := locate(str(project)):
             shutil.rmtree(Path(place.state_dir, BRIEFS_FOLDER), ignore_errors=True)

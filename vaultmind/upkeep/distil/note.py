@@ -36,8 +36,12 @@ class Draft:
     confidence: int = 0
 
 
+def hash_for(session: str) -> str:
+    return digest(TAG, session)
+
+
 def note_of(index: Index, session: str) -> Node | None:
-    return index.with_hash(digest(TAG, session))
+    return index.with_hash(hash_for(session))
 
 
 def is_distilled(node: Node) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from vaultmind.llm import Model, ModelError
-from vaultmind.model.record import turn_of
+from vaultmind.model.record import deleted_from, turn_of
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.upkeep.distil import drafting, note
 from vaultmind.upkeep.distil.session import Session, read_session
@@ -57,6 +57,8 @@ def _own_sessions(vault: OpenVault) -> Iterator[Session]:
         if known and not note.is_distilled(known):
             continue
         session = read_session(vault.index, name)
+        if any(note.hash_for(name) in deleted_from(record) for record in session.records) and not known:
+            continue
         if session.records and session.records[0].author.casefold() == vault.repository.author.casefold():
             yield session
 
