@@ -76,7 +76,8 @@ def test_a_push_sends_only_what_is_new(team):
     ann.sync()
     ref = branch_of(team, ann)
     new, old = (set(files_of(team, name).values()) for name in (ref, f"{ref}~"))
-    assert all(content_of(team, blob).startswith(b"age-encryption.org/v1\n") for blob in new)
+    sealed = new - {files_of(team, ref)["vercel.json"]}
+    assert all(content_of(team, blob).startswith(b"age-encryption.org/v1\n") for blob in sealed)
     assert sum(len(content_of(team, blob)) for blob in new - old) * 8 < sum(len(content_of(team, b)) for b in old)
 
 

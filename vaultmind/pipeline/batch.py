@@ -45,7 +45,7 @@ class Batch:
 
     @cached_property
     def deleted_turns(self) -> set[str]:
-        return deleted_turns(self.index, self.repository.git, self.base)
+        return deleted_turns(self.index, self.repository.vault_git, self.base)
 
     def commit(
         self, subject: str, put: Sequence[Node] = (), *, remove: Sequence[Node] = (), files: Changes | None = None

@@ -51,19 +51,36 @@ def sign_tip(
 ) -> tuple[SignedTip, signers.Signer]:
     trailers = f"Vault-Clone: {clone}\nVault-Sequence: {sequence}\n" + f"Vault-Keyring: {keyring}\n" * bool(keyring)
     message = f"Sign the vault\n\n{trailers}\n[skip ci]\n"
-    name, email = repository.identity()
-    signing = git.configured(signing_settings(repository))
-    signing = signing.with_variables(
-        GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_COMMITTER_NAME=name, GIT_COMMITTER_EMAIL=email
-    )
+    signing = _signing_as_user(repository, git)
     done = signing.attempt("commit-tree", "-S", "-p", parent, f"{parent}^{{tree}}", stdin=message.encode())
     tip = read_tip(git, done.stdout.decode().strip()) if done.returncode == 0 else None
     public_key = signers.own_gpg_key(repository, signing, tip.id) if tip and signers.is_gpg(tip.signature) else ""
     signer = tip and signers.identify(repository, tip.committer, tip.payload, tip.signature, public_key)
     if not tip or not signer:
-        cause = (GitError("commit-tree", done.stderr).stderr.splitlines() or ["no SSH or GPG signature was made"])[0]
-        raise VaultError(
-            f"The vault could not be signed ({cause.rstrip('.:')}); "
-            "install the signing program or mend `user.signingKey`, so that `git commit -S` works."
-        )
+        raise _not_signed(done.stderr)
     return tip, signer
+
+
+def sign_commit(repository: Repository, git: Git, tree: str, parents: list[str], message: bytes) -> str:
+    """Write a commit that the user has signed. No ref names it yet."""
+    options = [option for parent in parents for option in ("-p", parent)]
+    done = _signing_as_user(repository, git).attempt("commit-tree", "-S", *options, tree, stdin=message)
+    commit = done.stdout.decode().strip()
+    if done.returncode or not _SIGNATURE.search(read_object(git, commit) or b""):
+        raise _not_signed(done.stderr)
+    return commit
+
+
+def _signing_as_user(repository: Repository, git: Git) -> Git:
+    name, email = repository.identity()
+    return git.configured(signing_settings(repository)).with_variables(
+        GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_COMMITTER_NAME=name, GIT_COMMITTER_EMAIL=email
+    )
+
+
+def _not_signed(stderr: bytes) -> VaultError:
+    cause = (GitError("commit-tree", stderr).stderr.splitlines() or ["no SSH or GPG signature was made"])[0]
+    return VaultError(
+        f"The vault could not be signed ({cause.rstrip('.:')}); "
+        "install the signing program or mend `user.signingKey`, so that `git commit -S` works."
+    )

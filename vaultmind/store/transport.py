@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from vaultmind.model.errors import UsageError, VaultError
+from vaultmind.model.loopback import no_proxy_variables
 from vaultmind.store.git import Git, GitError
 from vaultmind.store.history import describe, lines_of
 from vaultmind.store.repository import Repository
@@ -13,6 +14,14 @@ from vaultmind.store.vault_repository import exists, remote_variables
 
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 _FETCH = ("--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--recurse-submodules=no", "--refmap=")
+_PROGRESS = re.compile(r"(?:Enumerating|Counting|Compressing|Resolving) (?:objects|deltas)|Total \d+ ")
+_REASON_LENGTH = 2000
+# What a host's reason is about, and what the user can do then. The first that fits is used.
+_CURES = {
+    r"\b(?:un)?sign(?:ed|atures?|ing)\b": "set `commit.gpgSign` and `vault.wrap` to true, with a key the host knows,",
+    r"stale info": "let the other push to that branch finish",
+    r"non-fast-forward|force[- ]push|rewind": "get leave to force-push your vault branch",
+}
 
 
 class RemoteError(VaultError):
@@ -30,7 +39,7 @@ class Remote:
 
     @cached_property
     def _variables(self) -> dict[str, str]:
-        return remote_variables(self._repository)
+        return remote_variables(self._repository) | no_proxy_variables(self.url)
 
     @property
     def _git(self) -> Git:
@@ -80,12 +89,14 @@ class Remote:
         if done.returncode:
             rejected = [line.split(b"\t")[-1] for line in done.stdout.splitlines() if line.startswith(b"!")]
             said = [line for line in done.stderr.splitlines() if line.startswith(b"remote: ")]
-            error = GitError("push", b" ".join([*rejected[:1], *said[:3]]) or done.stderr)
+            error = GitError("push", b"\n".join([*rejected[:1], *said]) if rejected else done.stderr)
             if b"stale info" in b"".join(rejected) and self._repository.config.text(f"remote.{self.name}.pushurl"):
                 cure = "give the vault a remote that fetches from where it pushes, or that repository's URL,"
                 raise self._failure("pushes to another repository than it fetches from", error, cure)
             if rejected:
-                raise self._failure("rejected the push", error, "get leave to push and force-push your vault branch")
+                cures = (cure for about, cure in _CURES.items() if re.search(about, error.stderr, re.IGNORECASE))
+                cure = next(cures, "meet that rule, or have your vault branch exempted from it,")
+                raise self._failure("rejected the push", error, cure)
             raise self._failure("did not take the push", error, "check the network and your access")
 
     def _failure(self, what: str, error: GitError, cure: str) -> RemoteError:
@@ -93,6 +104,9 @@ class Remote:
 
 
 def _cause(error: GitError) -> str:
-    lines = error.stderr.splitlines() or ["no reason given"]
-    line = next((line for line in lines if not line.lower().startswith(("warning:", "hint:"))), lines[0])
-    return _CREDENTIALS.sub("", " ".join(line.split()).removeprefix("fatal: ").removeprefix("error: ").rstrip("."))
+    """All that git and the host said, on one line, without progress reports and the frames that hosts draw."""
+    lines = (" ".join(line.split()) for line in error.stderr.splitlines())
+    lines = (line for line in lines if not line.lower().startswith(("warning:", "hint:")))
+    lines = (re.sub(r"^(?:(?:remote|fatal|error): ?)+", "", line) for line in lines)
+    said = dict.fromkeys(line for line in lines if re.search(r"[^\W_]", line) and not _PROGRESS.match(line))
+    return _CREDENTIALS.sub("", " ".join(said))[:_REASON_LENGTH].rstrip(".") or "no reason given"

@@ -19,8 +19,10 @@ REMOTE_SETTING = "vault.remote"
 MODE_SETTING = "vault.syncMode"
 _URL_SETTING = "vault.syncUrl"
 HEADS = "refs/heads/"
-SEALED_COPIES = "refs/vaultmind/sealed"  # the ciphertext that was fetched or pushed, so that the next time is short
-SEALED_MESSAGE = b"Sealed vault\n\n[skip ci]\n"
+SEALED_COPIES = (
+    "refs/vaultmind/sealed"  # sealed and wrapped commits as fetched or pushed, so that the next time is short
+)
+SEALED_MESSAGE = b"Sealed vault\n\n[skip ci]\n"  # the first release knows a sealed commit by this ending
 
 _CLONE = re.compile(r"[a-z0-9-]+-[0-9a-f]{6}")
 _SEALED = re.compile(r"sealed-[0-9a-f]{12}")
@@ -76,6 +78,11 @@ def destination(repository: Repository, name: str | None, mode: Mode | None) -> 
 
 def clone_of(branch: str) -> str:
     return branch.rpartition("/")[2]
+
+
+def copy_ref(ref: str) -> str:
+    """Where the last sealed or wrapped commit of a remote branch is kept. `forget` drops these."""
+    return f"{SEALED_COPIES}/{clone_of(ref)}"
 
 
 def vault_branches(listed: Mapping[str, str], own_branch: str, mode: Mode) -> dict[str, str]:

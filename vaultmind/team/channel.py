@@ -8,7 +8,8 @@ from vaultmind.store import tags
 from vaultmind.store.quarantine import Quarantine
 from vaultmind.store.repository import Repository
 from vaultmind.store.transport import Remote
-from vaultmind.team.branches import HEADS, clone_of, remote_ref, vault_branches
+from vaultmind.team import wrapping
+from vaultmind.team.branches import HEADS, clone_of, copy_ref, remote_ref, vault_branches
 from vaultmind.team.keyring import Keyring
 from vaultmind.team.state import TeamState
 
@@ -38,6 +39,7 @@ class Channel:
     own_branch: str
     state: TeamState
     refused: list[Refusal] = field(default_factory=list)
+    unwrapped_for: list[str] = field(default_factory=list)  # clones whose older version kept ours from being wrapped
 
     @property
     def own_ref(self) -> str:
@@ -48,18 +50,31 @@ class Channel:
 
     def offers(self, ours: str) -> list[Offer]:
         changed = self._changed(vault_branches(self.listed, self.own_branch, "plain"))
-        return [Offer(ref, clone_of(ref), tip) for ref, tip in self._fetched(changed).items()]
+        offers = []
+        for ref, commit in self._fetched(changed).items():
+            try:
+                is_wrapped = wrapping.is_wrapped(self.quarantine.git, commit)
+                tip = wrapping.unwrap(self.quarantine, commit, ours) if is_wrapped else commit
+            except wrapping.DamagedWrapperError as error:
+                self.refuse(ref, str(error))
+            else:
+                offers.append(Offer(ref, clone_of(ref), tip))
+        return offers
 
     def keep(self, offers: Sequence[Offer]) -> None:
-        """Hold on to whatever makes the next fetch of these short. The merged commits do that here."""
+        """Keep sealed and wrapped commits, so that the next fetch of these branches is short."""
+        for offer in offers:
+            if offer.tip != self.listed[offer.ref]:
+                self._keep(offer.ref, self.listed[offer.ref])
 
     def publish(self, tip: str, keyring: Keyring | None) -> bool:
         """Whether the branch moved. Hand-offs of ours that were withdrawn go from the remote with it."""
-        updates = {} if self.listed.get(self.own_ref) == tip else {self.own_ref: tip}
+        commit = self._wrapped(tip) if self._wraps(tip) else tip
+        updates = {} if self.listed.get(self.own_ref) == commit else {self.own_ref: commit}
         own = [name for name in self.state.withdrawn if name.endswith(f"-{self.own_branch.rpartition('-')[2]}")]
         refs = [root + name for name in own for root in (tags.SHARED_ROOT, tags.TAGS_ROOT)]
         self.remote.push(updates | {ref: "" for ref in refs if ref in self.listed}, self.listed)
-        self.state.seen[self.own_ref] = tip
+        self.state.seen[self.own_ref] = commit
         return bool(updates)
 
     def handoffs(self) -> list[str]:
@@ -73,6 +88,31 @@ class Channel:
         if failed := self.remote.fetch(self.quarantine.git, {ref: self.listed[ref]}):
             raise VaultError(f"{name} cannot be used, because {failed[ref]}; ask for a new hand-off.")
         return self.listed[ref]
+
+    def _wraps(self, tip: str) -> bool:
+        if not wrapping.is_wanted(self.repository):
+            return False
+        if not self.repository.config.text(wrapping.SETTING):
+            others = vault_branches(self.listed, self.own_branch, "plain").items()
+            others_only = (branch for branch in others if branch[0] != self.own_ref)
+            self.unwrapped_for = wrapping.older_clones(self.quarantine.git, others_only, tip)
+        return not self.unwrapped_for
+
+    def _wrapped(self, tip: str) -> str:
+        commit = wrapping.wrap(self.repository, self.quarantine, tip, self._last_push())
+        self._keep(self.own_ref, commit)
+        return commit
+
+    def _last_push(self) -> str:
+        """Our sealed or wrapped commit, if it is still what the remote has."""
+        commit = self.repository.vault_git.resolve(copy_ref(self.own_ref))
+        return commit if commit == self.listed.get(self.own_ref) else ""
+
+    def _keep(self, ref: str, commit: str) -> None:
+        kept = self.repository.vault_git.resolve(copy_ref(ref))
+        if commit != kept:
+            self.quarantine.admit([commit], [kept] if kept else [])
+            self.repository.vault_git.run("update-ref", copy_ref(ref), commit)
 
     def _handoff_refs(self) -> dict[str, str]:
         roots = (tags.TAGS_ROOT, tags.SHARED_ROOT)

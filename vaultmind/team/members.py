@@ -14,6 +14,8 @@ from vaultmind.team.keyring import Keyring, card_of, load_keyring, own_identity,
 from vaultmind.team.sealed import SealedChannel
 from vaultmind.team.state import TeamState, remembering
 
+_REMOVED_SETTING = "vault.removedMember"  # a card, and its count of changes once removed
+
 
 @dataclass(frozen=True)
 class Member:
@@ -47,7 +49,16 @@ def remove(repository: Repository, name: str) -> Keyring:
             raise VaultError("You cannot remove yourself, since you would choose the new key; ask another member.")
         for card in cards:
             keyring = keyring.removing(card)
+            repository.config.add(_REMOVED_SETTING, f"{card} {keyring.standings[card].changes}")
         _settle(repository, state, keyring)
+    return keyring
+
+
+def with_own_removals(repository: Repository, keyring: Keyring) -> Keyring:
+    """Repeat the removals made in this clone that an older keyring lacks. A member who was added again stays."""
+    for card, (changes, _) in keyring.standings.items():
+        if changes % 2 and f"{card} {changes + 1}" in repository.config.values(_REMOVED_SETTING):
+            keyring = keyring.removing(card)
     return keyring
 
 
@@ -67,6 +78,7 @@ def adopt(channel: SealedChannel, merged: Keyring | None) -> Keyring:
     if _is_shut_out(channel, merged):
         raise locked_out(channel)
     keyring = merged or Keyring.start(_own_card(repository, channel.quarantine.git), repository.author)
+    keyring = with_own_removals(repository, keyring)
     _settle(repository, channel.state, keyring)
     return keyring
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 
 from vaultmind.model.errors import NotFoundError, VaultError
@@ -12,9 +12,10 @@ from vaultmind.store import tags
 from vaultmind.store.git import GitError
 from vaultmind.store.history import describe, is_ancestor
 from vaultmind.store.objects import OBJECT_ID, read_object
-from vaultmind.store.rewriting import Draft, people_line, write_drafts
+from vaultmind.store.rewriting import Draft, people_line
 from vaultmind.store.roots import ROOT_AUTHOR, ROOT_TIME
-from vaultmind.team.branches import HEADS, SEALED_COPIES, SEALED_MESSAGE, clone_of, remote_ref, vault_branches
+from vaultmind.team import hosts, packs
+from vaultmind.team.branches import HEADS, SEALED_MESSAGE, clone_of, remote_ref, vault_branches
 from vaultmind.team.channel import Channel, Offer
 from vaultmind.team.keyring import Keyring, TamperedError, WrongKeyError, own_identity
 
@@ -28,6 +29,7 @@ class Manifest:
     clone: str
     packs: dict[str, str]  # commit to the file that brings history up to it, oldest first
     handoffs: dict[str, tuple[str, str]]  # name to tag and file
+    parts: dict[str, list[str]] = field(default_factory=dict)  # name to the files before that one, if it was split
 
     @property
     def tip(self) -> str:
@@ -65,10 +67,6 @@ class SealedChannel(Channel):
                 offers.append(Offer(ref, opened.manifest.clone, opened.manifest.tip, opened.keyring))
         return offers
 
-    def keep(self, offers: Sequence[Offer]) -> None:
-        for offer in offers:
-            self._keep(offer.ref, self.listed[offer.ref])
-
     def publish(self, tip: str, keyring: Keyring | None) -> bool:
         assert keyring
         git = self.quarantine.git
@@ -78,23 +76,26 @@ class SealedChannel(Channel):
         manifest = last.manifest if last else Manifest(clone_of(self.own_branch), {}, {})
         files = {} if last and last.keyring == keyring else {_KEYRING: keyring.wrapped()}
 
-        def sealed_pack(of: str, without: list[str]) -> str:
-            name = f"packs/{os.urandom(8).hex()}.age"
-            files[name] = keyring.seal(self.quarantine.pack([of], without))
-            return name
+        def sealed_packs(of: str, without: list[str]) -> list[str]:
+            made = packs.packs_of(self.quarantine, of, without)
+            sealed = {f"packs/{os.urandom(8).hex()}.age": keyring.seal(pack) for pack in made}
+            files.update(sealed)
+            return list(sealed)
 
         if tip not in manifest.packs:
-            manifest = replace(manifest, packs=manifest.packs | {tip: sealed_pack(tip, list(manifest.packs)[-1:])})
-        new = {
-            n: (tag, sealed_pack(tag, [f"{tip}^{{tree}}"])) for n, tag in shared.items() if n not in manifest.handoffs
-        }
+            entries = packs.entries_for(tip, sealed_packs(tip, list(manifest.packs)[-1:]))
+            manifest = replace(manifest, packs=manifest.packs | entries)
+        for name in shared.keys() - manifest.handoffs.keys():
+            *earlier, file = sealed_packs(shared[name], [f"{tip}^{{tree}}"])
+            handoffs, parts = {name: (shared[name], file)}, {name: earlier} if earlier else {}
+            manifest = replace(manifest, handoffs=manifest.handoffs | handoffs, parts=manifest.parts | parts)
         if not files:
             return False
-        files[_MANIFEST] = keyring.seal(
-            json.dumps(asdict(replace(manifest, handoffs=manifest.handoffs | new))).encode()
-        )
-        draft = Draft([last.commit] if last else [], people_line(ROOT_AUTHOR, ROOT_TIME), SEALED_MESSAGE, files)
-        [commit] = write_drafts(git, [draft])
+        files[_MANIFEST] = keyring.seal(json.dumps(asdict(manifest)).encode())
+        files[hosts.VERCEL_FILE] = hosts.NO_DEPLOYMENT
+        parents = [last.commit] if last else []
+        draft = Draft(parents, people_line(ROOT_AUTHOR, ROOT_TIME), hosts.SKIP_BUILDS + SEALED_MESSAGE, files)
+        commit = hosts.write_for_host(self.repository, git, draft, parents)
         self._keep(self.own_ref, commit)
         self.remote.push({self.own_ref: commit}, self.listed)
         self.state.seen[self.own_ref] = commit
@@ -109,7 +110,8 @@ class SealedChannel(Channel):
                 tag, file = opened.manifest.handoffs[name]
                 try:
                     self._unpack_history(opened, ours)
-                    self._unpack(opened, file)
+                    for part in (*opened.manifest.parts.get(name, ()), file):
+                        self._unpack(opened, part)
                 except TamperedError as error:
                     raise VaultError(f"{name} cannot be used, because {error}; ask for a new hand-off.") from error
                 return tag
@@ -135,9 +137,11 @@ class SealedChannel(Channel):
         try:
             fields = json.loads(keyring.open(self._read(commit, _MANIFEST)))
             handoffs = {name: (tag, file) for name, (tag, file) in fields["handoffs"].items()}
-            manifest = Manifest(fields["clone"], dict(fields["packs"]), handoffs)
+            parts = {name: list(files) for name, files in fields.get("parts", {}).items()}
+            manifest = Manifest(fields["clone"], dict(fields["packs"]), handoffs, parts)
             entries = [*manifest.packs.items(), *handoffs.values()]
             names = [manifest.clone, manifest.tip, *handoffs, *(file for _, file in entries)]
+            names += [file for files in parts.values() for file in files]
             if all(map(_NAME.fullmatch, names)) and all(OBJECT_ID.fullmatch(oid) for oid, _ in entries):
                 return _Opened(commit, keyring, manifest)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -151,13 +155,7 @@ class SealedChannel(Channel):
         return read_object(self.quarantine.git, blob) or b""
 
     def _unpack_history(self, opened: _Opened, ours: str) -> None:
-        git = self.quarantine.git
-        needed: list[str] = []
-        for commit, file in reversed(opened.manifest.packs.items()):
-            if ours and is_ancestor(git, commit, ours):
-                break
-            needed.append(file)
-        for file in reversed(needed):
+        for file in packs.files_needed(self.quarantine.git, opened.manifest.packs, ours):
             self._unpack(opened, file)
 
     def _unpack(self, opened: _Opened, file: str) -> None:
@@ -168,8 +166,7 @@ class SealedChannel(Channel):
 
     def _extensible(self, tip: str, keyring: Keyring, shared: set[str]) -> _Opened | None:
         """Our last push, unless something in it must no longer be there: old history, an old key or a hand-off."""
-        commit = self.repository.vault_git.resolve(f"{SEALED_COPIES}/{clone_of(self.own_ref)}")
-        if not commit or commit != self.listed.get(self.own_ref):
+        if not (commit := self._last_push()):
             return None
         try:
             last = self._open(commit)
@@ -178,8 +175,3 @@ class SealedChannel(Channel):
         is_current = last.keyring.master == keyring.master and last.manifest.handoffs.keys() <= shared
         is_ours = last.manifest.clone == clone_of(self.own_branch)
         return last if is_current and is_ours and is_ancestor(self.quarantine.git, last.manifest.tip, tip) else None
-
-    def _keep(self, ref: str, commit: str) -> None:
-        copy = f"{SEALED_COPIES}/{clone_of(ref)}"
-        self.quarantine.admit([commit], list(filter(None, [self.repository.vault_git.resolve(copy)])))
-        self.repository.vault_git.run("update-ref", copy, commit)

@@ -11,6 +11,7 @@ from vaultmind.store.repository import Repository
 from vaultmind.store.signers import Signer
 
 _FILE = "team.json"
+_REVOKED_SETTING = "vault.revokedKeys"  # in git config too, since the state folder may be deleted
 
 
 @dataclass
@@ -43,12 +44,17 @@ def load_state(repository: Repository) -> TeamState:
     """A damaged file costs one full fetch, and the pins are made anew from the trusted keys."""
     try:
         fields = json.loads(text_if_present(repository.state_dir / _FILE))
-        return TeamState(**fields | {"peers": {clone: _peer(**peer) for clone, peer in fields["peers"].items()}})
+        state = TeamState(**fields | {"peers": {clone: _peer(**peer) for clone, peer in fields["peers"].items()}})
     except (ValueError, KeyError, TypeError):
-        return TeamState()
+        state = TeamState()
+    repository.config.reload()
+    state.revoked = sorted({*state.revoked, *repository.config.text(_REVOKED_SETTING).split()})
+    return state
 
 
 def save_state(repository: Repository, state: TeamState) -> None:
+    if (revoked := " ".join(state.revoked)) != repository.config.text(_REVOKED_SETTING):
+        repository.config.set(_REVOKED_SETTING, revoked)
     write_atomically(repository.state_dir / _FILE, json.dumps(asdict(state), indent=1))
 
 

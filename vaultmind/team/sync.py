@@ -48,6 +48,7 @@ class SyncReport:
     purged: bool  # a teammate's tombstone was carried out here
     renamed: list[str]  # your own files, which bore the name of one that a teammate forgot
     unpurged: list[str]  # branches that hold something forgotten until their owners sync
+    unwrapped_for: list[str]  # clones on an older version, for whose sake the pushed branch was not wrapped
 
 
 def pull(vault: OpenVault, remote: Remote) -> SyncReport:
@@ -95,6 +96,7 @@ def sync(
             purged=purged,
             renamed=[path for path in renamed if (vault.folder / path).exists()],
             unpurged=[r.removeprefix(HEADS) for r in state.unpurged if r in channel.listed and r != channel.own_ref],
+            unwrapped_for=channel.unwrapped_for,
         )
 
 
@@ -140,7 +142,7 @@ def _own_keyring(vault: OpenVault, our_past: Sequence[Offer]) -> Keyring | None:
     for offer in our_past:
         tip = read_tip(vault.branch.git, offer.tip)
         if tip and offer.keyring and tip.keyring == offer.keyring.digest:
-            return offer.keyring
+            return members.with_own_removals(vault.repository, offer.keyring)
     return None
 
 

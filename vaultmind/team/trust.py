@@ -17,6 +17,7 @@ from vaultmind.team.branches import clone_of
 from vaultmind.team.state import TeamState
 
 _FOLDER = "signers"
+_READS_WRAPPED = "reads_wrapped"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,12 +37,19 @@ Decide = Callable[[Teammate], bool]  # whether to trust a key that is seen for t
 
 
 def signer_file(clone: str, signer: Signer) -> tuple[str, bytes]:
-    fields = {key: value for key, value in asdict(signer).items() if key != "email"}
+    fields = {key: value for key, value in asdict(signer).items() if key != "email"} | {_READS_WRAPPED: True}
     return f"{_FOLDER}/{clone}.json", (json.dumps(fields, indent=1) + "\n").encode()
 
 
 def published_key(git: Git, commit: str, clone: str) -> str:
     return _public_key(read_object(git, f"{commit}:{_FOLDER}/{clone}.json"))
+
+
+def reads_wrapped(git: Git, commit: str, clone: str) -> bool:
+    """Whether that clone's version of VaultMind can merge a wrapped branch."""
+    with suppress(ValueError, KeyError, TypeError, RecursionError):
+        return json.loads(read_object(git, f"{commit}:{_FOLDER}/{clone}.json") or b"")[_READS_WRAPPED] is True
+    return False
 
 
 def published_keys(git: Git, commit: str, clone_id: str) -> list[str]:

@@ -89,6 +89,11 @@ def _tell(report: SyncReport) -> None:
         say(f"Not sealed for your key until their owners sync: {', '.join(report.locked)}.")
     if report.unpurged:
         say(f"Still holding something forgotten, until their owners sync: {', '.join(report.unpurged)}.")
+    if report.pushed and report.unwrapped_for:
+        say(
+            f"Your branch may start a build and holds unsigned commits until {', '.join(report.unwrapped_for)} upgrade "
+            "VaultMind and sync; `git config vault.wrap true` stops waiting for them."
+        )
     _tell_of_disagreements(news)
 
 
