@@ -119,6 +119,7 @@ def test_unpushed_commits_travel_also_when_shared_later(home, mode):
     told = bob.cli("resume", "--apply").stderr
 
     assert "Checked out refunds" in told
+    assert "at the commit that was handed off" in told
     assert (bob.git("branch", "--show-current"), bob.git("rev-parse", "HEAD")) == ("refunds", tip)
     assert bob.git("status", "--porcelain") == "M app.py"
     assert "here already" in bob.cli("resume", "--apply").stderr
@@ -149,6 +150,15 @@ def test_removing_an_old_secret_can_be_shared_and_does_not_send_it(team):
     bob.cli("resume", "--apply", "--yes")
     assert (bob.path / "settings.py").read_text() == "A = 1\nT = None\n"
     assert token not in team.origin.git("show", f"refs/{tag}:uncommitted.patch")
+
+
+def test_forgetting_words_that_only_a_carried_commit_holds_withdraws_the_hand_off(team):
+    ann = team.join("ann")
+    ann.add("The README lists every setting.")
+    ann.commit("customers.txt", "Quillfeather pays late.\n")
+    ann.hand_off()
+    ann.team.forget(text="Quillfeather")
+    assert ann.handoffs.list() == []
 
 
 @pytest.mark.parametrize("mode", ["plain", "sealed"])

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from vaultmind.api.access import Area, find_node, operation
+from vaultmind.git.restoring import Restored
 from vaultmind.handoff import reading
 from vaultmind.handoff.reading import Handoff
 from vaultmind.model.errors import NotFoundError, UsageError, VaultError
@@ -34,6 +35,7 @@ class Resumed:
     handoff: Handoff
     drift: Drift
     applied: list[str]  # files of the code
+    switched_to: str  # the branch, or else the commit, that `apply` checked out or moved forward
     trusted: list[Teammate]  # for the first time
     problems: list[str]
 
@@ -98,9 +100,16 @@ class Team(Area):
             problems += filter(None, [self._merge_nodes_of(handoff, branches.named_remote(repository, remote))])
         if handoff.tag not in tags.handoff_refs(repository.vault_git):  # purged by a tombstone that came with its nodes
             raise NotFoundError(f"{handoff.tag} holds something that was forgotten since; ask for a new hand-off.")
-        drift = resuming.drift_of(repository, handoff)
-        applied = resuming.apply_patch(repository, handoff, drift) if apply else []
-        return Resumed(handoff=handoff, drift=drift, applied=applied, trusted=trusted, problems=problems)
+        worktree, vault_git = repository.worktree.path, repository.git
+        restored = resuming.restore_work(worktree, vault_git, handoff) if apply else Restored()
+        return Resumed(
+            handoff=handoff,
+            drift=resuming.drift_of(worktree, vault_git, handoff),
+            applied=restored.files,
+            switched_to=restored.switched_to,
+            trusted=trusted,
+            problems=problems,
+        )
 
     @operation
     def forget(self, *ids: str, text: str = "", dry_run: bool = False, exact: bool = False) -> Forgetting:

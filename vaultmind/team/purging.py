@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from vaultmind.forget.local_files import blank_local_files
-from vaultmind.handoff.reading import PATCH_FILE
+from vaultmind.handoff.reading import COMMITS_FILE, PATCH_FILE
 from vaultmind.index import bookmarks
 from vaultmind.model.errors import VaultError
 from vaultmind.model.forgotten import Forgotten
@@ -76,10 +76,11 @@ def affected_handoffs(git: Git, forgotten: Forgotten, refs: Mapping[str, str]) -
     bad = offending(git, forgotten, {file for _, files in opened.values() for file in files.items()})
     affected = []
     for name, (tag, files) in opened.items():
-        patch, *pages = read_objects(git, [f"{tag.commit}:{file}" for file in (PATCH_FILE, *GENERATED_FILES)])
+        names = (PATCH_FILE, COMMITS_FILE, *GENERATED_FILES)
+        patch, commits, *pages = read_objects(git, [f"{tag.commit}:{file}" for file in names])
         # The code may go on using words that the vault has forgotten.
         since = forgotten.since(tag.time)
-        texts = [(since, patch), *((forgotten, page) for page in (tag.payload, *pages))]
+        texts = [(since, patch), (since, commits), *((forgotten, page) for page in (tag.payload, *pages))]
         if not bad.isdisjoint(files.items()) or any(_says(by, text or b"", tag.time) for by, text in texts):
             affected.append(name)
     return affected

@@ -3,8 +3,9 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-from vaultmind.git.restoring import MissingCommitError, Work, restore
+from vaultmind.git.restoring import MissingCommitError, Restored, Work, restore
 from vaultmind.git.scratch import code_git
 from vaultmind.handoff.reading import BUNDLE_FILE, PATCH_FILE, Handoff
 from vaultmind.model import markdown
@@ -17,7 +18,6 @@ from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.git import Git
 from vaultmind.store.history import describe, files_at, lines_of
 from vaultmind.store.objects import differences, read_objects
-from vaultmind.store.repository import Repository
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,8 +30,8 @@ class Drift:
     stale_nodes: list[Node]  # live claims about files that differ
 
 
-def drift_of(repository: Repository, handoff: Handoff) -> Drift:
-    git = code_git(repository.worktree.path)
+def drift_of(worktree: Path, vault_git: Git, handoff: Handoff) -> Drift:
+    git = code_git(worktree)
     head = git.resolve("HEAD")
     [(then, kind, _)] = describe(git, [handoff.code_commit if handoff.code_commit.isalnum() else "none"])
     if kind != "commit" or not head:
@@ -41,7 +41,7 @@ def drift_of(repository: Repository, handoff: Handoff) -> Drift:
         is_commit_known=True,
         commits_since=_subjects(git, head, without=then),
         commits_missing=_subjects(git, then, without=head),
-        stale_nodes=_nodes_about(repository.vault_git, handoff.commit, changed),
+        stale_nodes=_nodes_about(vault_git, handoff.commit, changed),
     )
 
 
@@ -50,14 +50,12 @@ def nodes_lacking(vault: OpenVault, handoff: Handoff) -> int:
     return len(held.difference(vault.index.paths()))
 
 
-def apply_patch(repository: Repository, handoff: Handoff, _drift: Drift) -> list[str]:
-    """Its branch, commits and patch: all of them or none. Returns the files that the patch changed."""
-    bundle, patch = read_objects(
-        repository.vault_git, [f"{handoff.commit}:{file}" for file in (BUNDLE_FILE, PATCH_FILE)]
-    )
+def restore_work(worktree: Path, vault_git: Git, handoff: Handoff) -> Restored:
+    """Its branch, commits and patch: all of them or none."""
+    bundle, patch = read_objects(vault_git, [f"{handoff.commit}:{file}" for file in (BUNDLE_FILE, PATCH_FILE)])
     work = Work(branch=handoff.code_branch, commit=handoff.code_commit, bundle=bundle or b"", patch=patch or b"")
     try:
-        return restore(repository.worktree.path, work).files
+        return restore(worktree, work)
     except MissingCommitError:
         raise MissingCommitError(work.commit, left_out=handoff.commits_left_out) from None
 

@@ -74,12 +74,11 @@ def _drift(resumed: Resumed) -> list[str]:
 def _work(resumed: Resumed, apply: bool) -> list[str]:
     handoff, drift = resumed.handoff, resumed.drift
     left_out = _listed("Left out of its patch", [f"{path} {why}" for path, why in handoff.patch_left_out.items()])
-    lacked_commits = bool(drift.commits_missing) or not drift.is_commit_known
     if apply:
-        switched = [f"Checked out {handoff.code_branch or handoff.code_commit[:12]}."] if lacked_commits else []
+        switched = [f"Checked out {resumed.switched_to}."] if resumed.switched_to else []
         return ([*switched, *_listed("Restored", resumed.applied)] or ["Its work is here already."]) + left_out
     parts = []
-    if handoff.commits and lacked_commits:
+    if handoff.commits and (drift.commits_missing or not drift.is_commit_known):
         parts.append(plural(len(handoff.commits), "unpushed commit"))
     if handoff.patch_files:
         parts.append(f"uncommitted work in {plural(len(handoff.patch_files), 'file')}")
