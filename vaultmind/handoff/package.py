@@ -1,6 +1,7 @@
 """Making a hand-off: a parentless commit of what the next agent may see, under a signed tag."""
 
 import json
+import shlex
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -41,9 +42,10 @@ class SecretFoundError(VaultError):
         self.hits = hits
         places = ", ".join(f"{hit.path}:{hit.line} ({hit.rule})" for hit in hits[:_PLACES_NAMED])
         more = f" and {len(hits) - _PLACES_NAMED} more" if len(hits) > _PLACES_NAMED else ""
+        files = shlex.join([*dict.fromkeys(hit.path for hit in hits)][:_PLACES_NAMED])
         super().__init__(
-            f"The vault holds a secret at {places}{more}; "
-            "remove it, or clear a false alarm with `git vault scan --allow FILE`."
+            f"The vault holds a secret at {places}{more}; remove it, purge it with `git vault forget {files}`, "
+            f"or clear a false alarm with `git config --add vault.allow {hits[0].fingerprint}`."
         )
 
 
