@@ -8,6 +8,7 @@ from tests.support.tokens import github_token
 from vaultmind.cli import table
 from vaultmind.cli.dispatch import run
 from vaultmind.cli.reference import page_of
+from vaultmind.upkeep.demo import sample
 
 
 def test_add_list_show_edit_archive(project, monkeypatch):
@@ -125,8 +126,15 @@ def test_every_command_has_help(command, capsys):
     assert f"usage: git vault {command}" in capsys.readouterr().out
 
 
+def test_the_demos_test_really_fails_as_its_session_says(project):
+    for name, text in (sample.COMMITTED | sample.HALF_DONE).items():
+        (project.path / name).write_text(text)
+    assert sample.FAILURE in project.run(*sample.CHECK.split(), check=False).stderr
+
+
 def test_the_demo_shows_the_whole_journey_and_leaves_nothing(home):
     shown = subprocess.run(["git", "vault", "demo"], capture_output=True, text=True, check=True).stdout
     expected = ("Capture claude turn", "[superseded]", "[REDACTED:", "expire after 30 days", 'Good "git" signature')
+    expected += ("[>] Test that an expired key works again", f"| {sample.FAILURE}", "- refunds.py (+1 -1)")
     assert [phrase for phrase in (*expected, "holds a secret at notes/staging.md") if phrase not in shown] == []
     assert [path.name for path in home.iterdir()] == [".gitconfig"]

@@ -8,13 +8,13 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 
+from vaultmind.clients.client import path_slug
 from vaultmind.model.errors import VaultError
+from vaultmind.upkeep.demo import sample
 
-_REFUNDS = "def refund(order, amount):\n    return gateway.refund(order, amount)\n"
-_HALF_DONE = "KEY_LIFETIME_DAYS = 30\n\n\n" + _REFUNDS
+_SESSION = "7c1e52a4-0b3d-4f6e-9a58-2d41c7e90b13"
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,12 @@ def play(home: Path) -> Iterator[Scene]:
     """Each scene's output is that of the real command. The repository is left at `home/payments`."""
     stage = _Stage(home)
     token = "ghp_" + "".join(random.choices(string.ascii_letters + string.digits, k=36))
-    session = files(__name__).joinpath("session.jsonl").read_text()
-    (home / "session.jsonl").write_text(session.replace("{{token}}", token))
+    transcript = home / ".claude/projects" / path_slug(stage.project) / f"{_SESSION}.jsonl"
+    transcript.parent.mkdir(parents=True)
+    transcript.write_text(sample.transcript(stage.project, _SESSION, token))
 
-    yield stage.show("A Claude Code session has just hit its limit. Read it in.", "vault import ../session.jsonl")
+    yield stage.show("Claude Code has just hit its limit, in mid-turn. Nothing was set up.", "vault sessions")
+    yield stage.show("This is what the next agent is told. No model wrote it.", "vault brief")
     yield stage.show(
         "Each turn is a commit on the vault branch, and its links are another.",
         "vault git log --reverse --format='%h %s'",
@@ -40,8 +42,7 @@ def play(home: Path) -> Iterator[Scene]:
     yield stage.show(
         "The token that was pasted into the chat was never stored.", "vault git grep -h -m1 REDACTED turns"
     )
-    yield stage.show("This is what the next agent is told. No model wrote it.", "vault brief")
-    yield stage.show("Hand off: gate, sign, verify.", "vault handoff --yes")
+    yield stage.show("Hand off: check for secrets, and sign. `--to codex` would start Codex.", "vault handoff --yes")
     tag = stage.run("vault git tag").strip()
     yield stage.show("Plain git can check the tag.", f"vault git verify-tag {tag}")
 
@@ -58,10 +59,14 @@ class _Stage:
         self.project.mkdir(parents=True)
         self._environment = {"HOME": str(home), "PATH": os.environ.get("PATH", os.defpath), "PYTHONUTF8": "1"}
         (home / ".gitconfig").write_text("[user]\nname = Demo\nemail = demo@example.com\n")
-        (self.project / "refunds.py").write_text(_REFUNDS)
-        for arguments in ("init --quiet --initial-branch=main", "add .", "commit --quiet --message=Start"):
+        self._write(sample.COMMITTED)
+        for arguments in ("init --quiet --initial-branch=main", "add .", "commit -qm 'Keep refund keys in a table'"):
             self.run(arguments)
-        (self.project / "refunds.py").write_text(_HALF_DONE)
+        self._write(sample.HALF_DONE)
+
+    def _write(self, files: dict[str, str]) -> None:
+        for name, text in files.items():
+            (self.project / name).write_text(text)
 
     def show(self, caption: str, arguments: str, expect: int = 0) -> Scene:
         return Scene(caption, f"git {arguments}", self.run(arguments, expect).rstrip())
