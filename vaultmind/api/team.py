@@ -100,7 +100,7 @@ class Team(Area):
             problems += filter(None, [self._merge_nodes_of(handoff, branches.named_remote(repository, remote))])
         if handoff.tag not in tags.handoff_refs(repository.vault_git):  # purged by a tombstone that came with its nodes
             raise NotFoundError(f"{handoff.tag} holds something that was forgotten since; ask for a new hand-off.")
-        worktree, vault_git = repository.worktree.path, repository.git
+        worktree, vault_git = repository.worktree.path, repository.vault_git
         restored = resuming.restore_work(worktree, vault_git, handoff) if apply else Restored()
         return Resumed(
             handoff=handoff,

@@ -79,7 +79,7 @@ def main(
             )
         )
     if not json:
-        say(f"`git show {handoff.tag}` prints it. To start the next agent on it, add --to CLIENT.")
+        say(f"`git vault git show {handoff.tag}` prints it. To start the next agent on it, add --to CLIENT.")
 
 
 def _ask_for_session(draft: HandoffDraft) -> str:
