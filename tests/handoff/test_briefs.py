@@ -48,6 +48,14 @@ def test_the_code_is_described_as_git_sees_it_now(project, vault, home):
     assert (project.path / ".git/index").read_bytes() == index
 
 
+def test_forgotten_words_do_not_come_back_from_git(project, vault):
+    save_session(project.path, ("Mend the export for Quillfeather.", "Mended."))
+    project.commit("export.py", "rows\n", "Mend the export for Quillfeather")
+    assert "Commits since" in vault.handoffs.brief().text
+    project.cli("forget", "--text", "Quillfeather", "--yes")
+    assert "Quillfeather" not in vault.handoffs.brief().text
+
+
 def test_a_merge_in_conflict_is_named(project, vault):
     project.git("switch", "-qc", "other")
     project.commit("app.py", "theirs\n")

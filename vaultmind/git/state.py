@@ -1,7 +1,8 @@
 """The state of a worktree, as a brief reports it."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -41,8 +42,11 @@ class CodeState:
     changes: list[FileChange]
 
 
-def read_state(worktree: Path, since: datetime | None) -> CodeState:
-    """`recent_commits` are those made after `since`. A question that git cannot answer counts as answered with none."""
+def read_state(worktree: Path, since: datetime | None, clean: Callable[[str], str]) -> CodeState:
+    """`recent_commits` are those made after `since`. Each name and subject goes through `clean`.
+
+    A question that git cannot answer counts as answered with none.
+    """
     git = Git(worktree, {"core.hooksPath": os.devnull})
     questions = {
         "status": ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"),
@@ -61,14 +65,18 @@ def read_state(worktree: Path, since: datetime | None) -> CodeState:
     running = {name: git.start(*arguments) for name, arguments in questions.items()}
     answers = {name: finish(b"").stdout.decode(errors="replace") for name, finish in running.items()}
     folder = Path(answers["folder"].removesuffix("\n"))
+
+    def lines(name: str) -> list[str]:
+        return [clean(line) for line in answers[name].splitlines()]
+
     return CodeState(
-        branch=answers["branch"].strip(),
-        head=answers["head"].strip(),
+        branch="".join(lines("branch")),
+        head="".join(lines("head")),
         operation=next((name for file, name in _OPERATIONS.items() if (folder / file).exists()), ""),
-        recent_commits=answers["recent"].splitlines(),
-        unpushed_commits=answers["unpushed"].splitlines() if answers["remote"] else None,
-        stashes=answers["stashes"].splitlines(),
-        changes=_changes(answers["status"], answers["lines"]),
+        recent_commits=lines("recent"),
+        unpushed_commits=lines("unpushed") if answers["remote"] else None,
+        stashes=lines("stashes"),
+        changes=[replace(each, path=clean(each.path)) for each in _changes(answers["status"], answers["lines"])],
     )
 
 

@@ -23,6 +23,7 @@ from vaultmind.model.catalogue import NodeFilter
 from vaultmind.model.node import Node
 from vaultmind.model.text import printable
 from vaultmind.model.times import now
+from vaultmind.pipeline import tombstones
 from vaultmind.pipeline.vault import OpenVault
 from vaultmind.store.repository import Worktree
 
@@ -100,7 +101,8 @@ def _with_code(vault: OpenVault, request: BriefRequest, worktree: Worktree) -> B
     turns = NodeFilter(types=("turn",), statuses=(), sessions=request.sessions)
     first = vault.index.first(turns) if request.sessions else None
     if worktree.path != vault.folder:  # a personal or named vault has no code
-        state = read_state(worktree.path, first.created if first else None)
+        forgotten = tombstones.recall(vault.index)
+        state = read_state(worktree.path, first.created if first else None, forgotten.text if forgotten else str)
         request = replace(request, code=state, worktree=scrub(str(worktree.path)))
     if first is None:
         return request
