@@ -92,3 +92,14 @@ def test_either_unicode_form_of_the_path_is_the_same_folder(home, session, on_di
     project = Project.create(home / unicodedata.normalize(on_disk, "café"))
     ours = session(os.path.join(home, unicodedata.normalize(recorded, "café"), "src"))
     assert found(project.path) == {ours}
+
+
+def test_only_a_visitors_turns_about_this_repository_are_taken(home, project, vault, session):
+    here, elsewhere = edit(project.path / "app.py"), edit(home / "diary.txt")
+    said = [Claude.user("Mend the cart."), here, Claude.user("Why so?"), Claude.reply("It was slow.")]
+    path = session(home, *said, Claude.user("Add to my diary."), elsewhere)
+    project.cli("import")
+    with path.open("ab") as transcript:
+        transcript.write(encode([Claude.user("Was that too frank?") | {"cwd": str(home)}, Claude.reply("No.")]))
+    vault.capture.catch_up()
+    assert [turn.title for turn in vault.nodes.list(types=["turn"])] == ["Mend the cart.", "Why so?"]

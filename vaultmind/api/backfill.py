@@ -33,7 +33,7 @@ class Backfill(Area):
         if not paths:
             vault = self._access.existing()
             filed = {path: None for path in bookmarks.load(vault.index) if path.exists()} if vault else {}
-            filed |= dict(capture.discover(repository))
+            filed |= {source.path: source.worktree for source in capture.discover(repository)}
         return _plan({repository.worktree.path: filed}, [], full, rewrite_only, use_model, new_vaults=bool(filed))
 
     @staticmethod

@@ -20,6 +20,7 @@ from vaultmind.clients.client import path_slug
 from vaultmind.clients.source import COMPRESSED, Place, opened
 from vaultmind.model.errors import FormatError
 from vaultmind.model.times import parse_time
+from vaultmind.model.turn import Turn
 from vaultmind.store.files import text_if_present, write_atomically
 from vaultmind.store.repository import Repository
 
@@ -73,6 +74,11 @@ class Strays:
         self._verdicts[str(transcript)] = [status.st_size, is_gone, owner]
         return (Path(owner) if Path(owner) in self._worktrees else self._main) if owner else None
 
+    def is_visitor(self, transcript: Path) -> bool:
+        """Whether a session that was found began in another folder that still exists, and so has other work too."""
+        _, is_gone, owner = self._verdicts.get(str(transcript), (0, False, ""))
+        return bool(owner) and not is_gone
+
     def save(self) -> None:
         current = json.dumps({"folders": self._folders, "transcripts": self._verdicts})
         if self._repository.state_dir.is_dir() and current != self._saved:
@@ -104,8 +110,7 @@ class Strays:
         entered: list[str] = []
         for turn in read_transcript(transcript):
             edited += (os.path.join(turn.cwd, file) for file in turn.files)
-            commands = (_CD.match(step.subject) for step in turn.steps if step.kind == "run")
-            entered += [turn.cwd, *(os.path.join(turn.cwd, found[1]) for found in commands if found)]
+            entered += [turn.cwd, *_folders_entered(turn)]
         places = list(dict.fromkeys(edited if is_anothers else [*edited, *entered]))
         ours = [worktree for place in places if (worktree := self._holding(place))]
         if not ours or (is_anothers and len(ours) * 2 <= len(places)):
@@ -160,6 +165,21 @@ class Strays:
     def _remotes(self) -> set[str]:
         listed = self._repository.code_git.attempt("config", "--get-regexp", r"^remote\..*\.url$").stdout
         return {_address(line.partition(" ")[2]) for line in os.fsdecode(listed).splitlines()}
+
+
+def works_in(turn: Turn, worktree: Path, *, did_before: bool) -> bool:
+    """Whether a visitor's turn is about this worktree. One that touches no file or folder follows the turn before."""
+    read = (step.subject for step in turn.steps if step.kind == "read")
+    touched = [os.path.join(turn.cwd, os.path.expanduser(file)) for file in (*turn.files, *read)]
+    places = [Path(os.path.normpath(place)) for place in (*touched, *_folders_entered(turn))]
+    if not places:
+        return did_before or Path(turn.cwd).is_relative_to(worktree)
+    return any(place.is_relative_to(worktree) for place in places)
+
+
+def _folders_entered(turn: Turn) -> list[str]:
+    commands = (_CD.match(step.subject) for step in turn.steps if step.kind == "run")
+    return [os.path.join(turn.cwd, os.path.expanduser(found[1])) for found in commands if found]
 
 
 def _address(url: str) -> str:

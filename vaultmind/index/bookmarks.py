@@ -16,6 +16,8 @@ class Bookmark:
     stamp: str = ""  # size and time of the file when it had been read to its end
     session: str = ""
     is_open: bool = False  # its last turn is still being answered
+    is_visitor: bool = False  # it began in another folder, and only its turns about this repository are taken
+    is_here: bool = False  # of a visitor: its last turn was one of those
     damaged_lines: int = 0
     failed_turns: int = 0  # stored without their nodes
     problem: str = ""  # why it could not be read, or why those failed

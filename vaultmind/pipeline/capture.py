@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultmind import clients
-from vaultmind.capture.strays import Strays
+from vaultmind.capture.strays import Strays, works_in
 from vaultmind.index import bookmarks
 from vaultmind.index.bookmarks import Bookmark
 from vaultmind.model.catalogue import NodeFilter
@@ -38,6 +38,7 @@ _READ_EARLY = "read early"
 class Source(NamedTuple):
     path: Path
     worktree: Worktree
+    is_visitor: bool = False  # see `Bookmark`
 
 
 @dataclass
@@ -74,7 +75,7 @@ def discover(repository: Repository) -> list[Source]:
     if repository.state_dir.is_dir() and (current := json.dumps(known)) != saved:
         with suppress(OSError):  # as without write access
             write_atomically(cache, current)
-    return [Source(transcript.path, worktrees[transcript.worktree]) for transcript in found]
+    return [Source(each.path, worktrees[each.worktree], strays.is_visitor(each.path)) for each in found]
 
 
 def unread_sources(vault: OpenVault) -> list[Source]:
@@ -172,7 +173,9 @@ def _in_spoken_order(vault: OpenVault, sources: Iterable[Source]) -> Iterator[_S
 
 def _steps(vault: OpenVault, source: Source) -> Iterator[_Step]:
     stamp = _stamp(source.path)  # taken first: what is appended while we read must count as unread
-    mark = bookmarks.get(vault.index, source.path) or Bookmark(worktree=source.worktree.name)
+    mark = bookmarks.get(vault.index, source.path) or Bookmark(
+        worktree=source.worktree.name, is_visitor=source.is_visitor
+    )
     if stamp and mark.stamp == stamp and not mark.problem:
         return
     mark = replace(mark, stamp="", problem="", failed_turns=0)
@@ -182,7 +185,10 @@ def _steps(vault: OpenVault, source: Source) -> Iterator[_Step]:
         for turn in reading:
             time = turn.started
             mark = replace(mark, position=reading.position.dumps(), session=turn.session, is_open=turn.ending == "open")
-            yield _Step(time, source, turn, mark, reading.bytes_read)
+            if mark.is_visitor:
+                mark = replace(mark, is_here=works_in(turn, source.worktree.path, did_before=mark.is_here))
+            if mark.is_here or not mark.is_visitor:
+                yield _Step(time, source, turn, mark, reading.bytes_read)
         mark = replace(mark, position=reading.position.dumps(), damaged_lines=reading.damaged_lines)
         if reading.unread_conversation:
             raise FormatError(

@@ -161,7 +161,9 @@ def _fill(vault: OpenVault, to: Destination, plan: BackfillPlan, report: Backfil
             if plan.full or is_changed_unseen:
                 bookmarks.drop(vault.index, path)
                 vault.index.remember(_key(path), "")
-    sources = [Source(path, worktree or vault.repository.worktree) for path, worktree in to.transcripts.items()]
+    visitors = {source.path for source in capture.discover(vault.repository) if source.is_visitor}
+    here = vault.repository.worktree
+    sources = [Source(path, worktree or here, path in visitors) for path, worktree in to.transcripts.items()]
     captured = capture.capture(vault, sources, progress)
     with vault.writing():
         for path, content in hashes.items():
