@@ -15,7 +15,10 @@ PROMPT = "Look it up."
 def in_shell(client, command):
     return {
         "claude": {"tool": "Bash", "args": {"command": command}},
-        "codex": {"tool": "exec", "input": f"text(await tools.exec_command({json.dumps({'cmd': command})}))"},
+        "codex": {
+            "tool": "exec",
+            "input": f"text(await tools.exec_command({json.dumps({'cmd': command, 'login': False})}))",
+        },
         "gemini": {"tool": "run_shell_command", "args": {"command": command}},
     }[client]
 
@@ -25,7 +28,7 @@ def path(clients):
     """Of a node that reaches the agent only if it looks."""
     for setting in ("vault.inject", "vault.recall"):
         clients.project.git("config", setting, "false")
-    return clients.project.json("add", "fact", FACT)["path"]
+    return clients.project.json("add", "constraint", FACT)["path"]
 
 
 def result_of(clients, client, call, *options):
@@ -40,7 +43,9 @@ def test_claude_reads_a_file(clients, path):
 
 
 @pytest.mark.parametrize("client", ["claude", "codex", "gemini"])
-@pytest.mark.parametrize("command", ["cat .git/vault/{path}", "git vault search midnight", "git vault brief"])
+@pytest.mark.parametrize(
+    "command", ["cat .git/vault/{path}", "git vault search midnight", "git vault brief | grep midnight"]
+)
 def test_each_reads_through_its_shell(clients, path, client, command):
     options = ["--sandbox", "workspace-write"] if client == "codex" else []
     assert FACT in result_of(clients, client, in_shell(client, command.format(path=path)), *options)

@@ -176,3 +176,13 @@ def test_an_old_git_is_refused_before_anything_is_made(project, home, monkeypatc
     refused = project.run("git-vault", "add", "fact", "Exports run nightly.", check=False)
     assert refused.stderr == "VaultMind needs git 2.34 or newer, and this is git 2.33; upgrade git.\n"
     assert not project.vault_dir.exists()
+
+
+def test_a_locale_that_is_not_utf8(project, monkeypatch):
+    project.session(("Never rename the caf\u00e9 module \u2014 ever.", "Understood."))
+    with monkeypatch.context() as in_ascii:
+        for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+            in_ascii.setenv(name, value)
+        assert "caf\u00e9 module \u2014 ever" in project.json("handoff", "--yes")["brief"]
+    assert "caf\u00e9 module" in (project.vault_dir / "Handoff.md").read_text()
+    assert project.json("status")["problems"] == []

@@ -1,6 +1,7 @@
 """The command line. Only the command that was asked for is imported."""
 
 import gc
+import os
 import sys
 
 _INTERRUPTED = 130
@@ -13,6 +14,8 @@ def main() -> int:
 
         print(NEEDS_WSL, file=sys.stderr)
         return 1
+    if sys.getfilesystemencoding() != "utf-8":  # the vault's files and their names are UTF-8 in any locale
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         from vaultmind.cli.dispatch import run

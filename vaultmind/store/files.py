@@ -21,7 +21,7 @@ def write_atomically(path: Path, content: bytes | str, *, mode: int = 0o666) -> 
     draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-            file.write(os.fsencode(content))
+            file.write(content if isinstance(content, bytes) else content.encode(errors="surrogateescape"))
         draft.replace(path)
     except BaseException:
         draft.unlink(missing_ok=True)

@@ -60,7 +60,8 @@ def start_watcher(place: Place, python: str) -> None:
             os.dup2(nowhere, stream)
         os.closerange(3, 1024)
         os.chdir("/")
-        os.execve(python, [python, "-P", "-m", "vaultmind.upkeep.watcher", _lasting(place)], _environment(place))
+        command = [python, "-X", "utf8", "-P", "-m", "vaultmind.upkeep.watcher", _lasting(place)]
+        os.execve(python, command, _environment(place))
     finally:
         os._exit(1)
 
