@@ -19,7 +19,8 @@ _SEPARATORS = (_BAR, _TAB, ",", ";", _ALIGNED, r"(?<=\S):(?=\S)", _SPACE)
 _MARGIN = r"(?:[+-](?![-+=])| *+\d{1,6}\t(?=[^\t\n]*+(?:\n|$))|[\w./-]++:\d++:)? *+"
 _RULER = r"[\s|:+=~,;>\\\u2500-\u257f-]*+"
 _HEADING = r"[\s\"'`*_\[\\]*+(?:[^\W\d][\w.'/#%-]*+ ?){0,5}(?:[\"'`*\\]*+ ?\([^()]*+\))?[\s\"'`*\]#\\]*+"
-_CODE_OR_SENTENCE = r"[^|│=]*+=|[^|│]*?(?:[.:{]|[\"'\w],)\s*+$"
+# Also a field, `title: Reset the password`, under which the next field's value would seem to stand in a column.
+_CODE_OR_SENTENCE = r"[^|│=]*+=|(?:- )?[\"']?[\w.-]++[\"']?: [^|│,;\t]*+$|- [^|│,;\t]*+$|[^|│]*?(?:[.:{]|[\"'\w],)\s*+$"
 _ENDS_HEADING = r"(?: (?:for|of)(?: \w++){1,3})?[\"'`*\]\\]*+ ?(?:\([^()\n]{0,40}+\))?[*]*+"
 _TO_NEXT_LIST = (
     r"(?i)[\s,\]>|+]*+(?:(?:values?|\\*+[\"']?(?:rows|data|values)\\*+[\"']?\s*+[:=]\s*+\[)[\s>|+]*+)?(?:row)?[(\[]"
