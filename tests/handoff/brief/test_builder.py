@@ -168,7 +168,7 @@ def test_a_failure_is_shown_until_its_check_passes(talk):
 def test_a_reversed_decision_is_marked_where_it_stands(talk):
     talk.say("Where do the keys go?", "Decision: store the keys in Redis, because lookups are hot.")
     [new] = talk.say("Change of plan: drop Redis and store the keys in Postgres instead.", "Done.")
-    assert f"lookups are hot. [reversed later: {new.short_id}]" in talk.brief().text
+    assert f"lookups are hot. [reversed later by {new.short_id}: {new.text}]" in talk.brief().text
 
 
 @pytest.mark.parametrize("change", [{"status": "archived"}, {"extra": {"brief": "drop"}}, {"flags": ("conflicted",)}])

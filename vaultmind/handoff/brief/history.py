@@ -1,8 +1,8 @@
 """A session's turns as a brief may show them."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -11,8 +11,9 @@ from vaultmind.model.forgotten import MARK as FORGOTTEN
 from vaultmind.model.identity import short_id
 from vaultmind.model.kinds import CONFLICTED, WITHHELD_STATUSES
 from vaultmind.model.node import Node
-from vaultmind.model.placement import passage_key, placement_of
+from vaultmind.model.placement import is_placed, passage_key, placement_of
 from vaultmind.model.record import turn_of
+from vaultmind.model.text import shorten
 from vaultmind.model.turn import Segment, SegmentLabel, Turn
 from vaultmind.nodes.work import Step, parse_steps
 from vaultmind.pipeline.scribe.words import ROUTINE, terms
@@ -20,6 +21,7 @@ from vaultmind.pipeline.scribe.words import ROUTINE, terms
 _MOST_TURNS = 400
 _SHORT_REQUEST_BYTES = 160
 _TERMS_OF_A_TASK = 6
+_LONGEST_SUCCESSOR = 160
 _MOST_TURNS_IN_HAND = 4
 _LEFT_OUT = "[left out]"
 _ONLY_MARKS = re.compile(rf"(?:(?:{re.escape(_LEFT_OUT)}|{re.escape(FORGOTTEN)})[\s.!?]*)+")
@@ -41,6 +43,7 @@ class ShownTurn:
     record: Node
     turn: Turn
     claims: Sequence[Node]  # the nodes that quote it
+    reversals: Mapping[str, str] = field(default_factory=dict)  # for each superseded one, the mark that it gets
 
     @property
     def is_withheld(self) -> bool:
@@ -106,7 +109,7 @@ class ShownTurn:
         speaker = "agent" if segment.label == "plan" else segment.label
         for node in (each for each in self.claims if each.speaker == speaker and each.quote):
             if node.status == "superseded":
-                mark = f"[reversed later: {short_id(node.superseded_by)}]" if node.superseded_by else "[reversed later]"
+                mark = self.reversals.get(node.id, "[reversed later]")
                 text = text.replace(node.quote, f"{node.quote} {mark}", 1)
             elif is_left_out(node) and not node.superseded_by:  # a merged duplicate still holds
                 text = text.replace(node.quote, _LEFT_OUT)
@@ -150,8 +153,25 @@ def read_history(catalogue: Catalogue, sessions: Sequence[str], *, most_turns: i
     records = catalogue.nodes(turns, newest=most_turns)
     if len(records) == most_turns and (first := catalogue.first(turns)) and first != records[0]:
         records.insert(0, first)
-    shown = [ShownTurn(record, turn_of(record), claims_of(catalogue, record)) for record in records]
+    shown = [shown_turn(catalogue, record) for record in records]
     return History(_without_empty_turns(_on_the_path(shown, sessions[-1])))
+
+
+def shown_turn(catalogue: Catalogue, record: Node) -> ShownTurn:
+    claims = claims_of(catalogue, record)
+    reversed_claims = (node for node in claims if node.status == "superseded" and node.superseded_by)
+    marks = {node.id: _reversal_mark(catalogue, node.superseded_by) for node in reversed_claims}
+    return ShownTurn(record, turn_of(record), claims, marks)
+
+
+def _reversal_mark(catalogue: Catalogue, successor_id: str) -> str:
+    """With the successor's words, since those may stand in an earlier section or have been cut."""
+    successor = catalogue.get(successor_id)
+    if successor and successor.type != "turn" and successor.is_live and not is_left_out(successor):
+        source = catalogue.get(successor.turn)
+        if not (source and is_placed(source)):  # its passage may have been dropped
+            return f"[reversed later by {successor.short_id}: {shorten(successor.text, _LONGEST_SUCCESSOR)}]"
+    return f"[reversed later by {short_id(successor_id)}]"
 
 
 def names_a_subject(turn: Turn) -> bool:

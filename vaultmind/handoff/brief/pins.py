@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from vaultmind.handoff.brief.history import ShownTurn, claims_of
+from vaultmind.handoff.brief.history import shown_turn
 from vaultmind.handoff.brief.memory import add_nodes
 from vaultmind.handoff.brief.page import Page, Passage, size_of
 from vaultmind.handoff.brief.progress import is_pinned
@@ -10,7 +10,6 @@ from vaultmind.handoff.brief.request import BriefRequest
 from vaultmind.model.catalogue import Catalogue
 from vaultmind.model.node import Node
 from vaultmind.model.placement import placement_of
-from vaultmind.model.record import turn_of
 
 _NO_ROOM = " Some pinned passages did not fit."
 
@@ -25,7 +24,7 @@ def add_pins(
         if node.type != "turn":
             passages += [] if (node.id, "") in present else add_nodes(page, section, [node], request)
             continue
-        turn = ShownTurn(node, turn_of(node), claims_of(catalogue, node))
+        turn = shown_turn(catalogue, node)
         whole = [*turn.with_label("user"), turn.final_reply] if placement_of(node) == "pin" else []
         for entry in (each for each in turn.entries if each in whole or is_pinned(each)):
             label = f"Pinned, from an earlier turn ({entry.label}) [{node.short_id}]:"
