@@ -34,6 +34,7 @@ def variables(model_url):
         **dict.fromkeys(("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"), model_url),
         **dict.fromkeys(("ANTHROPIC_API_KEY", "GEMINI_API_KEY", "STANDIN_KEY"), "dummy"),
         **dict.fromkeys(quiet, "1"),
+        "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",  # which are offered only to some models otherwise
         "TERM": "xterm-256color",
         "SHELL": "/bin/bash",
     }
