@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import math
 import sqlite3
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -131,7 +132,9 @@ def _prefer_claims(
             del candidates[row]
             quoted = {n for each in source.made for n in each.numbers}
             if others := {n: each for n, each in by_node[row].items() if n not in quoted}:
-                candidates[row] = _weighed(source, others, current_session)
+                rest = _weighed(source, others, current_session)
+                # Just after the claim, or the turn's excerpt would show the quote and so hide the claim.
+                candidates[row] = rest._replace(score=min(rest.score, math.nextafter(score, 0)))
 
 
 def _lifts(candidates: dict[int, _Candidate], sources: Sources) -> dict[int, float]:
