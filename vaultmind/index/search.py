@@ -133,8 +133,9 @@ def _prefer_claims(
             quoted = {n for each in source.made for n in each.numbers}
             if others := {n: each for n, each in by_node[row].items() if n not in quoted}:
                 rest = _weighed(source, others, current_session)
-                # Just after the claim, or the turn's excerpt would show the quote and so hide the claim.
-                candidates[row] = rest._replace(score=min(rest.score, math.nextafter(score, 0)))
+                # After its claims, or the turn's excerpt would show their quotes and so hide them.
+                lowest = min(candidates[each.row].score for each in source.made if each.row in candidates)
+                candidates[row] = rest._replace(score=min(rest.score, math.nextafter(lowest, 0)))
 
 
 def _lifts(candidates: dict[int, _Candidate], sources: Sources) -> dict[int, float]:
