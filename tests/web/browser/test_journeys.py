@@ -130,9 +130,9 @@ def test_the_brief_is_shaped_by_hand_and_never_changes_unseen(project, vault, op
     project.session(RULE, REDIS)
     page = open_page("handoff")
     brief = page.get_by_role("region", name="Brief")
-    button(brief.locator(".item", has_text="card numbers"), "Drop").click()
+    button(brief.locator(".item", has_text="card numbers").first, "Drop").click()  # the prompt, and so its rule
     expect(brief.locator(".item", has_text="card numbers")).to_have_count(0)
-    button(brief.locator(".item", has_text="in Redis"), "Pin").click()
+    button(brief.locator(".item", has_text="in Redis").first, "Pin").click()
     expect(brief.locator(".pinned")).to_contain_text("in Redis")
 
     vault.nodes.add("constraint", "Stay on Python 3.9.")
