@@ -277,6 +277,14 @@ def test_other_sessions_give_only_what_is_tied_to_this_one_or_was_written_down(t
     assert "login" not in talk.brief().text
 
 
+def test_a_scripts_prompt_gives_other_sessions_no_rule(talk):
+    talk.say("Never use any tools.", "Done.", is_scripted=True)
+    assert "Never use any tools." in section(talk.brief(), "Rules")
+    talk.session = "second"
+    talk.say("Rename the login form.", "Renamed.")
+    assert "tools" not in talk.brief().text
+
+
 def test_two_authors_clashing_decisions_are_both_shown(talk):
     talk.say("Let's use Redis for the queue.", "Done.", ordinal=3)
     talk.author, talk.session = "bob", "bobs"

@@ -55,7 +55,7 @@ class Memory:
         personal = [node for node in self._request.personal if node.is_live and not is_left_out(node)]
         written = [node for node in self._written if node.type in _RULE_TYPES]
         own = [node for node in others if node.session in self._request.sessions]
-        return _distinct(written, personal, own, firm, others)
+        return _distinct(written, personal, own, filter(self._was_typed, _distinct(firm, others)))
 
     def pinned(self) -> list[Node]:
         return [
@@ -109,6 +109,11 @@ class Memory:
         theirs = [node for node in decisions if _is_someone_elses(node, self._request.author)]
         pairs = ((a, b) for a in theirs for b in decisions if a.author != b.author and contradicts(a, b))
         return [node for pair in pairs for node in pair]
+
+    def _was_typed(self, node: Node) -> bool:
+        """A script's prompt is a template, and its orders are for that one call."""
+        record = self._catalogue.get(node.turn) if node.is_machine_made else None
+        return not (record and record.extra.get("scripted"))
 
     def _find(self, wanted: NodeFilter, most: int) -> list[Node]:
         """The latest first."""
