@@ -80,10 +80,10 @@ def test_each_turn_is_committed_exactly_once(project, machine, redis, server, va
     assert Counter(node.text for node in vault.nodes.list(types=["fact"], statuses=())) == Counter(
         map(backlog.rule, range(TURNS))
     )
-    subjects = project.git("log", "--format=%s", f"{before}..{vault._browse.overview().commit}")
+    subjects = project.vault_git("log", "--format=%s", f"{before}..{vault._browse.overview().commit}")
     commits = Counter(re.findall(r"^Update claude turn (\w+)", subjects, re.MULTILINE))
     assert commits == Counter(record.short_id for record in vault.nodes.list(types=["turn"]))
     assert (vault.scribe.status().waiting, vault.scribe.status().parked) == (0, 0)
     assert TURNS < len(server.calls) < TURNS * 1.2  # the blows hit, and cost little
     assert redis.keys("turns") == redis.keys("results") == []
-    project.git("fsck", "--no-dangling")
+    project.vault_git("fsck", "--no-dangling")
