@@ -1,6 +1,7 @@
 """The generated files: the anchors in the vault's folder, and the ready-made briefs that the hooks serve."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from vaultmind.handoff.anchors import anchors
@@ -69,6 +70,7 @@ def _ready_made(vault: OpenVault, worktree: Worktree, personal: tuple[Node, ...]
     has_content = bool(personal or vault.index.nodes(NodeFilter(for_agent=True), newest=1))
     yield start_brief_file(worktree.name), start.text if has_content else ""
 
+    @cache  # the cut-off session is mostly the latest too
     def carry_on(session: str) -> str:
         """Without the state of the code, which would be out of date by the time that a hook serves it."""
         return brief_for(vault, session_chain(vault.index, session), None, budget=HOOK_BUDGET, personal=personal).text
