@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.support.hooked import hide_clients
 from vaultmind.hook import events
 from vaultmind.install import launcher
 
@@ -23,10 +24,23 @@ def test_a_fresh_set_up_is_sound_and_the_check_leaves_no_ref(hooks, project):
 
 
 def test_without_a_vault_it_says_so_and_makes_none(project):
-    done = project.cli("doctor", check=False)
-    assert done.returncode == 1
-    assert "no vault; run `git vault init`" in done.stdout
+    assert "no vault yet" in project.cli("doctor").stdout
     assert not project.vault_dir.exists()
+
+
+def test_having_uninstalled_is_no_fault(hooks, project, home):
+    hooks.allow_watcher()
+    project.cli("uninstall", "--yes")
+    (home / ".claude/settings.json").write_text('{"disableAllHooks": true}')
+    findings = project.json("doctor")
+    assert [each["check"] for each in findings if each["level"] != "ok"] == ["client-hooks", "git-hooks"]
+
+
+def test_hooks_that_went_missing_after_init_are_a_fault(home, vault, monkeypatch):
+    hide_clients(home, monkeypatch)
+    vault.setup.init(clients=["claude"])
+    (home / ".claude/settings.json").unlink()
+    assert found(vault) == ["Claude Code has no hooks; run `git vault init --client claude`."]
 
 
 def test_a_missing_identity_is_said_once(hooks, project, vault):

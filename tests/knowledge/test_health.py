@@ -168,9 +168,13 @@ def test_status_shows_the_knowledge_and_the_watcher(project, cli, vault):
     assert sum(status["confidence"].values()) == sum(status["nodes"].values())
     assert status["confidence"]["5"] == sum(node.confidence == 5 for node in vault.nodes.list()) > 0
     assert [gap["text"].split()[0] for gap in status["gaps"]] == ["Unanswered:", "Session"]
-    assert "Watcher     idle" in cli("status").out
+    shown = cli("status").out
+    assert "Background  idle" in shown
+    assert not re.search(
+        "scribe|confidence|watcher|node|auto mode", shown.replace(str(project.path), ""), re.IGNORECASE
+    )
     lock = try_lock(str(project.path / ".git/vaultmind"))
-    assert "Watcher     at work" in cli("status").out
+    assert "Background  capturing turns" in cli("status").out
     os.close(lock)
 
 

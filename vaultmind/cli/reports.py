@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vaultmind.sync.trust import Decide
 
 _FLAWS_SHOWN_PER_KIND = 15
+_NO_MODEL = "none; decisions and rules are picked out of turns by their wording"
 
 
 def say_paragraph(text: str, prefix: str = "  ") -> None:
@@ -46,11 +47,11 @@ def say_flaws(flaws: Sequence["Flaw"], headings: Mapping[str, str], style: str) 
 
 def scribe_rows(status: "ScribeStatus") -> dict[str, str]:
     """Return the Scribe's status as lines by label. A line with nothing to report is empty."""
-    rows = {"Scribe": status.name, "To do": status.lacks, "Waiting": "", "Spend": ""}
+    rows = {"Model": _NO_MODEL, "To do": status.lacks, "Waiting": "", "Spend": ""}
     if status.prompt:
-        dropped = f", {plural(status.unquoted, 'unquoted claim')} dropped" if status.unquoted else ""
+        dropped = f", {plural(status.unquoted, 'statement')} dropped for lack of a quote" if status.unquoted else ""
         model = f" ({status.model or 'its usual model'})" if status.daily_cap else ""
-        rows["Scribe"] += f"{model}, {plural(status.read, 'turn')} read{dropped}"
+        rows["Model"] = f"{status.name}{model}, {plural(status.read, 'turn')} read{dropped}"
     if status.waiting:
         when = f"due at {display_time(status.next_try)}" if status.next_try else "for `git vault scribe run`"
         rows["Waiting"] = f"{plural(status.waiting, 'turn')} {when}. {status.setback}".strip()

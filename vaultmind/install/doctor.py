@@ -74,7 +74,9 @@ def examine(repository: Repository) -> list[Finding]:
 
 def _open_vault(repository: Repository, stack: ExitStack) -> tuple[OpenVault | None, Finding]:
     if not has_vault(repository):
-        return None, Finding("vault", "fault", "This repository has no vault; run `git vault init`.")
+        return None, Finding(
+            "vault", "warning", "This repository has no vault yet; `git vault init` or a hand-off makes one."
+        )
     try:
         vault = stack.enter_context(closing(open_vault(repository)))
         vault.refresh()
@@ -144,6 +146,12 @@ def _plugin(name: str, target: Target) -> Iterator[Verdict]:
 
 def _hook_settings(target: Target) -> Iterator[Verdict]:
     hooked = _hooked_clients(target.repository)
+    if not hooked and not git_hooks.is_in_code(target.repository):  # before `init`, or after `uninstall`
+        yield (
+            "warning",
+            "No client has hooks, so turns are read only when you run a command; `git vault init` adds them.",
+        )
+        return
     expected = [client for client in CLIENTS.values() if client in hooked or client.is_installed()]
     for client in expected:
         files = client.hooks.files(target.repository.worktree.path)

@@ -146,6 +146,9 @@ def gaps_of(index: Index) -> list[Point]:
     sessions = stats.silent_sessions(index.connection, least_turns=8, limit=_GAPS_PER_KIND)
     return [
         *(Point(f"Unanswered: {shorten(node.text, 200)}", (node.id,)) for node in questions),
-        *(Point(f"{file} was edited in {turns} turns, and no node says why.", (last,)) for file, turns, last in files),
+        *(
+            Point(f"{file} was edited in {turns} turns, and no reason is saved.", (last,))
+            for file, turns, last in files
+        ),
         *(Point(f"Session {name[:8]} left no lesson in {turns} turns.", (first,)) for name, turns, first in sessions),
     ]

@@ -55,7 +55,7 @@ def test_the_built_in_result_comes_first_and_nothing_waits_for_the_model(project
     assert "off limits" in project.cli("brief").stdout
     assert counts(vault) == (0, 0)
     shown = project.cli("status").stdout
-    assert "1 turn read, 1 unquoted claim dropped" in shown
+    assert "1 turn read, 1 statement dropped for lack of a quote" in shown
     tokens = server.calls[0].chat_tokens + OUTPUT_TOKENS
     assert f"today 1 call, {tokens:,} tokens (cap 200 calls)" in shown
 

@@ -123,7 +123,7 @@ def _read_queue(vault: "Vault", *, json: bool) -> None:
     with progress_bar("Reading turns") as progress:
         report = vault.scribe.run(progress=progress)
     after = vault.scribe.status()
-    dropped = f", and dropped {plural(report.unquoted, 'unquoted claim')}" if report.unquoted else ""
+    dropped = f", and dropped {plural(report.unquoted, 'statement')} for lack of a quote" if report.unquoted else ""
     say_result(report, f"Read {plural(report.turns, 'turn')} into {plural(report.nodes, 'node')}{dropped}.", json=json)
     if waiting := scribe_rows(after)["Waiting"]:
         warn("Waiting:", waiting)

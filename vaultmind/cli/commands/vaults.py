@@ -11,6 +11,7 @@ from vaultmind.cli.output import confirm, say, say_json, say_result, say_rows, s
 from vaultmind.cli.reports import say_point, scribe_rows
 from vaultmind.cli.terminal import exec_program
 from vaultmind.errors import VaultError
+from vaultmind.nodes.kinds import NODE_TYPES
 from vaultmind.text.plain import plural, shorten
 from vaultmind.text.times import display_time
 
@@ -46,7 +47,7 @@ def status(json: Json = False) -> None:
         say_rows({"Rules": f"{plural(new_candidates, 'new candidate')}; see `git vault rules`"})
     _say_heat_map(vitals.heat_map)
     if vitals.gaps:
-        say(styled("\nGaps", "bold"))
+        say(styled("\nGaps in what is saved", "bold"))
     for gap in vitals.gaps:
         say_point(gap, "  ")
     if status.sessions:
@@ -64,20 +65,22 @@ def _status_rows(status: "Status", vitals: "Vitals") -> dict[str, str]:
     turns, watcher = status.turns, vitals.watcher
     waiting = f", {plural(watcher.waiting_events, 'event')} waiting" if watcher.waiting_events else ""
     failed = f"; {', '.join(watcher.failures)} failed, see `git vault doctor`" if watcher.failures else ""
-    confidence = [
-        f"{plural(count, 'node')} rated {level} of 5" if level.isdecimal() else f"{count:,} {level}"
+    ratings = ", ".join(
+        f"{count:,} rated {level}" if level.isdecimal() else f"{count:,} {level}"
         for level, count in vitals.confidence.items()
         if count
-    ]
+    )
+    held = (f"{count:,} {name if count == 1 else NODE_TYPES[name].folder}" for name, count in status.nodes.items())
     return {
-        "Vault": f"{status.folder} on {status.branch}, {'read-only' if status.read_only else status.mode + ' mode'}",
+        "Vault": f"{status.folder}, on the branch {status.branch}{', read-only' if status.read_only else ''}",
+        "Review": "on; what is saved waits for `git vault review`" if status.mode == "review" else "",
         "Turns": f"{turns.captured:,} captured, {turns.pending:,} pending, {turns.failed:,} failed",
-        "Nodes": ", ".join(f"{count:,} {name}" for name, count in status.nodes.items()),
+        "Saved": ", ".join(held),
         "Not active": ", ".join(f"{count:,} {name}" for name, count in status.statuses.items() if name != "active"),
         "Skipped": plural(status.damaged_lines, "damaged line") if status.damaged_lines else "",
         **scribe_rows(status.scribe),
-        "Confidence": ", ".join(confidence),
-        "Watcher": f"{'at work' if watcher.is_running else 'idle'}{waiting}{failed}",
+        "Ratings": ratings and f"how sure each saved statement is, from 1 to 5: {ratings}",
+        "Background": f"{'capturing turns' if watcher.is_running else 'idle'}{waiting}{failed}",
         "Tracing": vitals.tracing,
         "Hand-off": status.latest_handoff,
     }
@@ -93,7 +96,7 @@ def _say_heat_map(heat_map: Mapping[str, Mapping[str, int]]) -> None:
         return
     highest = max(count for counts in rows.values() for count in counts.values())
     widths = {name: max(len(name), len(str(highest)) + 2) for name in types}
-    margin = max(map(len, [*rows, "Knowledge"]))
+    margin = max(map(len, [*rows, "By project"]))
 
     def cell(count: int) -> str:
         if not count:
@@ -102,7 +105,7 @@ def _say_heat_map(heat_map: Mapping[str, Mapping[str, int]]) -> None:
         return f"{_SHADES[min(shade, len(_SHADES) - 1)]} {count}"
 
     header = " ".join(name.ljust(widths[name]) for name in types)
-    say(styled(f"\n{'Knowledge':<{margin + 2}}", "bold"), styled(header, "dim"))
+    say(styled(f"\n{'By project':<{margin + 2}}", "bold"), styled(header, "dim"))
     for project, counts in rows.items():
         cells = " ".join(cell(counts.get(name, 0)).ljust(widths[name]) for name in types)
         say(f"  {project:<{margin}}", cells.rstrip())
