@@ -12,9 +12,10 @@ from vaultmind.errors import FormatError, NotFoundError
 from vaultmind.git.repository import NoWriteAccessError
 from vaultmind.index import bookmarks
 from vaultmind.index.nodes import Index
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.vault.open_vault import OpenVault
 
-_TRANSCRIPT_NAME = re.compile(r".*\.jsonl|session-.*\.json", re.IGNORECASE)
+_TRANSCRIPT_NAME = lazy_regex(r".*\.jsonl|session-.*\.json", re.IGNORECASE)
 
 
 def transcript_files(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:

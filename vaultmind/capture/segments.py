@@ -13,6 +13,7 @@ from vaultmind.nodes.turn import Segment, SegmentLabel, Turn
 from vaultmind.nodes.work import LAST_RESULTS, Step, parse_steps, render_steps
 from vaultmind.text.cuts import cut, cut_mark, without_margins
 from vaultmind.text.failures import telling_lines
+from vaultmind.text.patterns import lazy_regex
 
 # In characters. docs/format.md lists them.
 _SEGMENT_LIMITS: dict[SegmentLabel, int] = {
@@ -35,7 +36,7 @@ _CHANGED_LINE = 160
 
 _KEPT_LONGEST = ("user", "plan", "todo")
 
-_NEEDLESS_CD = re.compile(r"""\Acd (["']?)\./?\1 *(?:&&|;|\n)\s*(?=\S)""")
+_NEEDLESS_CD = lazy_regex(r"""\Acd (["']?)\./?\1 *(?:&&|;|\n)\s*(?=\S)""")
 _FEWEST_PARTS = 3  # the likes of `/` and `/app` also begin much that is no path of the project's
 
 

@@ -23,6 +23,7 @@ from vaultmind.errors import FormatError
 from vaultmind.git.files import text_if_present, write_atomically
 from vaultmind.git.repository import Repository
 from vaultmind.nodes.turn import Turn
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.times import parse_time
 from vaultmind.vault.paths import state_paths
 
@@ -32,12 +33,12 @@ _LINES_SEARCHED = 20_000
 _MOST_COMMITS = 20
 _SAME_MOMENT = 3  # seconds
 
-_STARTING_COMMIT = re.compile(rb'"(?:commit_hash|headCommit)": ?"([0-9a-f]{12})')
-_REMOTE = re.compile(rb'"repository_url": ?"([^"]{1,500})"')
-_COMMIT_MADE = re.compile(rb'\[[\w./-]{1,200} (?:\(root-commit\) )?([0-9a-f]{7,12})\] ([^"\\]{5,40})')
-_FILE = re.compile(rb'"(?:file_path|filePath)": ?"([^"\\]{1,1000})"')
-_TIME = re.compile(rb'"timestamp": ?"([^"]{1,40})"')
-_CD = re.compile(r"""cd ["']?([^\s"';&]+)""")
+_STARTING_COMMIT = lazy_regex(rb'"(?:commit_hash|headCommit)": ?"([0-9a-f]{12})')
+_REMOTE = lazy_regex(rb'"repository_url": ?"([^"]{1,500})"')
+_COMMIT_MADE = lazy_regex(rb'\[[\w./-]{1,200} (?:\(root-commit\) )?([0-9a-f]{7,12})\] ([^"\\]{5,40})')
+_FILE = lazy_regex(rb'"(?:file_path|filePath)": ?"([^"\\]{1,1000})"')
+_TIME = lazy_regex(rb'"timestamp": ?"([^"]{1,40})"')
+_CD = lazy_regex(r"""cd ["']?([^\s"';&]+)""")
 
 
 class StraySessions:

@@ -1,7 +1,6 @@
 """Checks each incoming envelope, from the port or the mailbox: its signature, sender, age and id."""
 
 import json
-import re
 import time
 from collections.abc import Iterable
 from datetime import UTC
@@ -15,10 +14,11 @@ from uagents_core.models import Model
 
 from vaultmind import UsageError
 from vaultmind.chat.state import AgentState
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import shorten
 
 FRESH_SECONDS = 300  # either way, since clocks differ
-_ADDRESS = re.compile(r"agent1[a-z0-9]{59}")
+_ADDRESS = lazy_regex(r"agent1[a-z0-9]{59}")
 _DAY = 24 * 3600
 
 

@@ -9,29 +9,30 @@ from vaultmind import HandoffDraft, SecretFoundError, StaleEditError, Vault
 from vaultmind.chat import wording
 from vaultmind.handoff.brief import HOOK_BUDGET
 from vaultmind.nodes.kinds import CONFLICTED
+from vaultmind.text.patterns import lazy_regex
 
 CONFIRM_SECONDS = 600
 _LONGEST_QUESTION = 2000
 
-_MENTION = re.compile(r"^\s*@\S+")  # ASI:One starts a message with the agent's handle
+_MENTION = lazy_regex(r"^\s*@\S+")  # ASI:One starts a message with the agent's handle
 _HANDOFF = r"hand ?(?:off|over)"
 # Each must match the whole message, so that "why did the state machine change?" stays a question.
-_GREETING = re.compile(r"|help|hi|hello|hey|what can you do")
-_STATE = re.compile(
+_GREETING = lazy_regex(r"|help|hi|hello|hey|what can you do")
+_STATE = lazy_regex(
     r"(?:(?:whats|what is|show|show me|give me|tell me) )?(?:the )?(?:current )?(?:projects? )?(?:state|status|brief)"
     r"(?: of (?:the|this|my|our) project)?|where (?:are we|do we stand|did we leave off)|what are we working on"
 )
-_QUESTIONS = re.compile(
+_QUESTIONS = lazy_regex(
     r"(?:(?:what are|are there|list|show|show me) )?(?:the |any |our )?(?:open )?questions"
     r"|(?:what|which) questions are (?:still )?open|(?:whats|what is) (?:still )?open"
 )
-_READY = re.compile(
+_READY = lazy_regex(
     rf"(?:(?:are we|am i|is (?:it|the vault|the project)) )?ready(?: (?:to|for|for a|for the) {_HANDOFF})?"
     rf"|(?:{_HANDOFF} )?readiness|can (?:we|i) {_HANDOFF}"
 )
-_HAND_OFF = re.compile(rf"(?:(?:make|create|sign|start|prepare|trigger|do) (?:a |the )?|lets )?{_HANDOFF}(?: now)?")
-_CONFIRM = re.compile(r"confirm(?: (\w+))?")
-_BARE_REPLY = re.compile(r"yes|y|ok|okay|no|n|cancel|stop")
+_HAND_OFF = lazy_regex(rf"(?:(?:make|create|sign|start|prepare|trigger|do) (?:a |the )?|lets )?{_HANDOFF}(?: now)?")
+_CONFIRM = lazy_regex(r"confirm(?: (\w+))?")
+_BARE_REPLY = lazy_regex(r"yes|y|ok|okay|no|n|cancel|stop")
 
 
 class _Proposal(NamedTuple):

@@ -1,11 +1,11 @@
 """The agent's answers, in Markdown. None names a node that is pending or rejected, nor a path of the vault."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from vaultmind import Answer, Brief, HandoffDraft, Node
 from vaultmind.nodes.identity import short_id
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import plural, shorten
 
 HELP = """I am the memory of one software project, and I cite the id of each thing that I tell you.
@@ -18,7 +18,7 @@ HELP = """I am the memory of one software project, and I cite the id of each thi
 
 _LONGEST_LINE = 1000
 _MOST_QUESTIONS = 20
-_MARKUP = re.compile(r"<(?=[A-Za-z/!?])|(?<=\])[(:]")
+_MARKUP = lazy_regex(r"<(?=[A-Za-z/!?])|(?<=\])[(:]")
 
 
 def state(brief: Brief) -> str:

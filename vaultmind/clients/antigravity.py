@@ -4,7 +4,6 @@ This follows descriptions of the client, and has never been run against it. Its 
 and a tool's result does not name its call.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -23,14 +22,15 @@ from vaultmind.clients.settings.entries import Hooks, McpServer, SettingsFile
 from vaultmind.clients.settings.hooks import is_our_command
 from vaultmind.errors import FormatError
 from vaultmind.nodes.identity import digest
+from vaultmind.text.patterns import lazy_regex
 
 _LOGS = ".system_generated/logs"
 _OWN_TAGS = ("ADDITIONAL_METADATA", "USER_SETTINGS_CHANGE")
 _FIRST_CHECKPOINT = "{{ CHECKPOINT 0 }}"  # it follows the first reply however short, and is no compaction
 _EDIT_TOOLS = ("write_to_file", "replace_file_content", "multi_replace_file_content")
-_RESULT_HEADER = re.compile(r"(?:(?:Created|Completed) At: .*\n?)*\s*")
-_EXIT = re.compile(r"The command (?:completed successfully|(?:exited with code|failed with exit code:) (-?\d+))\.?")
-_STREAM_LABEL = re.compile(r"(?m)^\t*(?:Output|Stdout|Stderr):\n\t*")
+_RESULT_HEADER = lazy_regex(r"(?:(?:Created|Completed) At: .*\n?)*\s*")
+_EXIT = lazy_regex(r"The command (?:completed successfully|(?:exited with code|failed with exit code:) (-?\d+))\.?")
+_STREAM_LABEL = lazy_regex(r"(?m)^\t*(?:Output|Stdout|Stderr):\n\t*")
 _HOOKS_NAME = "vaultmind"
 
 

@@ -19,6 +19,7 @@ from vaultmind.clients.parsing.parser import FileParser, failure_ending
 from vaultmind.clients.parsing.position import Context, Place
 from vaultmind.clients.settings.entries import McpServer
 from vaultmind.clients.settings.hooks import JsonHooks
+from vaultmind.text.patterns import lazy_regex
 
 _OWN_TAGS = ("timestamp", "rules", "user_query")
 # Cursor writes these into `<user_query>` as if the person had typed them.
@@ -29,10 +30,10 @@ _EDIT_TOOLS = ("Write", "StrReplace", "Edit", "MultiEdit", "Delete", "EditNotebo
 _READ_TOOLS = ("Read", "ReadFile", "read_file")
 _SHELL_TOOLS = ("Shell", "run_terminal_cmd")
 _PATH_ARGUMENTS = ("path", "file_path", "target_file", "target_notebook")
-_TIMESTAMP = re.compile(r"(\w{3})\w* (\d\d?), (\d{4}),? (\d\d?):(\d\d)\s([AP])M \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)")
+_TIMESTAMP = lazy_regex(r"(\w{3})\w* (\d\d?), (\d{4}),? (\d\d?):(\d\d)\s([AP])M \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _ROLE_LINES = {"user:": "user", "assistant:": "assistant", "A:": "assistant"}
-_ASIDE = re.compile(r"\[(Thinking|Tool call|Tool result)\] ?(\S*)")
+_ASIDE = lazy_regex(r"\[(Thinking|Tool call|Tool result)\] ?(\S*)")
 
 
 class CursorParser(FileParser):

@@ -33,20 +33,21 @@ from vaultmind.clients.parsing.position import Context, Place
 from vaultmind.clients.settings.entries import McpServer
 from vaultmind.clients.settings.hooks import JsonHooks
 from vaultmind.errors import FormatError
+from vaultmind.text.patterns import lazy_regex
 
 _LARGEST_DOCUMENT = 64 * 2**20
-_DOCUMENT = re.compile(r'\{\s*"\w+"\s*:(?:[^{}]*,)?\s*"messages"\s*:\s*\[|\{\s*"messages"\s*:\s*\[')
+_DOCUMENT = lazy_regex(r'\{\s*"\w+"\s*:(?:[^{}]*,)?\s*"messages"\s*:\s*\[|\{\s*"messages"\s*:\s*\[')
 _CLIENT_ELEMENTS = ("session_context", "hook_context", "system_reminder", "system-reminder")
-_CLIENT_TEXT = re.compile(
+_CLIENT_TEXT = lazy_regex(
     r"(?:System: )?Please continue\.\Z|This is the Gemini CLI\. We are setting up|Here is the user's editor context"
     r"|Here is a summary of changes in the user's editor context|I ran the following shell command:|<hook_context>"
 )
-_CLIENT_COMMAND = re.compile(
+_CLIENT_COMMAND = lazy_regex(
     r"/(?:about|auth|chat|clear|compress|copy|exit|help|mcp|memory|model|quit|resume|settings|stats|theme|tools)"
     r"(?: [\w.-]+){0,2}\Z"
 )
 _REFERENCED_FILES = "--- Content from referenced files ---"
-_SUMMARY = re.compile(r"<(?:state_snapshot|scratchpad)>|<summary>.*</summary>\Z", re.DOTALL)
+_SUMMARY = lazy_regex(r"<(?:state_snapshot|scratchpad)>|<summary>.*</summary>\Z", re.DOTALL)
 _SUMMARY_RECEIPT = "Got it. Thanks for the additional context!"
 _PLACEHOLDER = "[The previous response was interrupted"
 _COPYING_TIME = timedelta(seconds=1)
@@ -55,9 +56,9 @@ _EDIT_TOOLS = ("write_file", "replace", "edit")
 _AGENT_TOOLS = ("invoke_agent", "delegate_to_agent", "codebase_investigator")
 _NO_STEP = ("write_todos", "ask_user", "exit_plan_mode")
 _ENDED = ("success", "error", "cancelled", None)
-_SHELL_TRAILER = re.compile(r"(?m)^(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*\n?|^Error: \(none\)\n?")
+_SHELL_TRAILER = lazy_regex(r"(?m)^(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*\n?|^Error: \(none\)\n?")
 _IN_BACKGROUND = ("Command is running in background", "Command moved to background")
-_PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.*?)(?:\n\nThe plan is stored at|\Z)", re.DOTALL)
+_PLAN_FEEDBACK = lazy_regex(r"Plan rejected\. User feedback: (.*?)(?:\n\nThe plan is stored at|\Z)", re.DOTALL)
 
 
 class _Prompt(NamedTuple):

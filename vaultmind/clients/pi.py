@@ -20,11 +20,12 @@ from vaultmind.clients.parsing.parser import FileParser, failure_ending
 from vaultmind.clients.parsing.position import Context, Place
 from vaultmind.clients.settings.entries import McpServer
 from vaultmind.clients.settings.hooks import OwnFile
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.times import format_time
 
-_SKILL = re.compile(r'<skill name="([^"\n]+)" location="[^"\n]*">\n(.*?)\n</skill>(?:\n\n(.*))?', re.DOTALL)
-_COMMAND_STATUS = re.compile(r"(?m)^(?:Command exited with code (-?\d+)|(?:Command|Operation) aborted)\Z")
-_MINUTES_TO_RESET = re.compile(r"Try again in ~(\d{1,6}) min")
+_SKILL = lazy_regex(r'<skill name="([^"\n]+)" location="[^"\n]*">\n(.*?)\n</skill>(?:\n\n(.*))?', re.DOTALL)
+_COMMAND_STATUS = lazy_regex(r"(?m)^(?:Command exited with code (-?\d+)|(?:Command|Operation) aborted)\Z")
+_MINUTES_TO_RESET = lazy_regex(r"Try again in ~(\d{1,6}) min")
 _STEERING_DELAY = timedelta(seconds=10)
 
 

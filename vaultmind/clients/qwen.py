@@ -25,6 +25,7 @@ from vaultmind.clients.settings.entries import McpServer
 from vaultmind.clients.settings.hooks import JsonHooks
 from vaultmind.errors import FormatError
 from vaultmind.nodes.work import StepStatus
+from vaultmind.text.patterns import lazy_regex
 
 _OWN_TAGS = ("qwen:user-prompt-submit-context", "system-reminder")
 _REFERENCED_FILES = "--- Content from referenced files ---"
@@ -32,8 +33,8 @@ _MAIN_PROMPT_ID = "########"  # a subagent's requests, and those for titles and 
 _EDIT_TOOLS = ("write_file", "edit", "replace", "notebook_edit")
 _AGENT_TOOLS = ("agent", "task")
 _NO_STEP = ("todo_write", "ask_user_question", "exit_plan_mode")
-_IN_BACKGROUND = re.compile(r"Background shell started\.\nid: (\S+)")
-_SHELL_REPORT = re.compile(r"(?ms)^Output: (?:\(empty\))?(.*)\nError: [^\n]*\nExit Code: (\S+)")
+_IN_BACKGROUND = lazy_regex(r"Background shell started\.\nid: (\S+)")
+_SHELL_REPORT = lazy_regex(r"(?ms)^Output: (?:\(empty\))?(.*)\nError: [^\n]*\nExit Code: (\S+)")
 
 
 class _Command(NamedTuple):

@@ -1,6 +1,5 @@
 """Reading any client's session, from the start or from a saved position, and telling whether it has changed."""
 
-import re
 import stat
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -17,11 +16,12 @@ from vaultmind.clients.parsing.source import Source
 from vaultmind.clients.registry import CLIENTS, PARSERS
 from vaultmind.errors import FormatError
 from vaultmind.nodes.turn import Turn
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.times import EPOCH, format_time, parse_time
 
 _LINES_TO_TELL_A_FORMAT = 1000
 _TAIL_BYTES = 32_768
-_TIME = re.compile(rb'"(?:timestamp|time)": ?"([0-9][^"]{9,40})"')
+_TIME = lazy_regex(rb'"(?:timestamp|time)": ?"([0-9][^"]{9,40})"')
 
 
 class Reading:

@@ -1,7 +1,6 @@
 """Moving the vault to a rewritten history, and deleting every local copy of the old one."""
 
 import json
-import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -22,6 +21,7 @@ from vaultmind.handoff.signed import COMMITS_FILE, MANIFEST_FILE, PATCH_FILE
 from vaultmind.index import bookmarks
 from vaultmind.index.turn_queue import SqliteQueue
 from vaultmind.nodes.layout import GENERATED_FILES
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.times import EPOCH
 from vaultmind.vault import reindex, tombstones
 from vaultmind.vault.open_vault import OpenVault
@@ -34,7 +34,7 @@ from vaultmind.vault.tombstones import Forgotten
 # Git writes these when a person runs it in the vault. They can hold a message or name an old commit.
 _GIT_SCRATCH_FILES = ("ORIG_HEAD", "COMMIT_EDITMSG", "MERGE_MSG", "AUTO_MERGE", "FETCH_HEAD")
 _LOGS_IN_DATA_FOLDER = ("crash.log", "schedule/*/log")
-_ENDS_IN_CLONE_NAME = re.compile(r"/[a-z0-9-]+-[0-9a-f]{6}$")
+_ENDS_IN_CLONE_NAME = lazy_regex(r"/[a-z0-9-]+-[0-9a-f]{6}$")
 
 
 def advance(vault: OpenVault, quarantine: Quarantine, tip: str) -> None:

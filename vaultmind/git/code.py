@@ -14,6 +14,7 @@ from vaultmind.git.command import Git
 from vaultmind.git.files import read_if_present
 from vaultmind.git.objects import empty_tree, read_objects
 from vaultmind.git.repository import Worktree
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import plural, printable
 
 _PLAIN_DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=all")
@@ -22,7 +23,7 @@ _MAX_COMMITS = 300
 _MAX_MESSAGE_LENGTH = 4000
 
 _IGNORED_REVISIONS = ".git-blame-ignore-revs"
-_HUNK = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)\n(?:.*\n)*?filename (.*)$", re.MULTILINE)
+_HUNK = lazy_regex(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)\n(?:.*\n)*?filename (.*)$", re.MULTILINE)
 
 
 class CodeWorktree:

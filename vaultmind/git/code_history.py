@@ -13,6 +13,7 @@ from vaultmind.git.command import Git
 from vaultmind.git.files import text_if_present
 from vaultmind.git.history import lines_of
 from vaultmind.git.repository import Repository
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import printable
 
 _TRUNKS = ("main", "master", "trunk", "develop")
@@ -22,8 +23,8 @@ _PATCH = ("diff-tree", "--stdin", "--root", "-p", "-U0", "--full-index", "--no-r
 _PATCHES_PER_CALL = 100
 
 _FIRST_REFLOG_PAGE = 32
-_REFLOG_ENTRY = re.compile(r"^(\w+) HEAD@\{(\d+)\} ([^:\n]*)", re.MULTILINE)
-_REWRITTEN_PAIR = re.compile(r"^([0-9a-f]{40,64}) ([0-9a-f]{40,64})\b", re.MULTILINE)
+_REFLOG_ENTRY = lazy_regex(r"^(\w+) HEAD@\{(\d+)\} ([^:\n]*)", re.MULTILINE)
+_REWRITTEN_PAIR = lazy_regex(r"^([0-9a-f]{40,64}) ([0-9a-f]{40,64})\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)

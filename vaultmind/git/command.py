@@ -1,7 +1,6 @@
 """Running the git program, with its quirks in one place."""
 
 import os
-import re
 import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from subprocess import PIPE
 
 from vaultmind.errors import VaultError
 from vaultmind.git.files import held_locks, remove_when_stale
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import printable
 
 # Git sets these for its hooks. Inherited, they would point our commands at the code's index or worktree.
@@ -33,7 +33,7 @@ _WRITING = (
     *("fast-import", "index-pack", "init", "pack-objects", "prune", "read-tree", "reflog", "repack"),
     *("unpack-objects", "update-index", "write-tree"),
 )
-_LOCK_EXISTS = re.compile(r"(?:[Uu]nable to create (?:file )?'?(.+\.(?:lock|new))'?|config file (.+)): File exists")
+_LOCK_EXISTS = lazy_regex(r"(?:[Uu]nable to create (?:file )?'?(.+\.(?:lock|new))'?|config file (.+)): File exists")
 _MAX_LOCKS = 4  # deleting a ref takes its own lock, packed-refs.lock and packed-refs.new
 
 

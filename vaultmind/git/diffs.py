@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Literal
 
 from vaultmind.git.command import Git, nul_terminated
+from vaultmind.text.patterns import lazy_regex
 
 State = Literal["tracked", "deleted", "intended", "untracked"]  # "intended": added with `git add -N`
 
-_SECTION = re.compile(rb"^(?=diff --git )", re.MULTILINE)
-_HEADER_END = re.compile(rb"^(?:--- |Binary files )", re.MULTILINE)
+_SECTION = lazy_regex(rb"^(?=diff --git )", re.MULTILINE)
+_HEADER_END = lazy_regex(rb"^(?:--- |Binary files )", re.MULTILINE)
 _MAX_INSERT, _MAX_COPY, _BYTES_PER_LINE = 0x7F, 0xFFFFFF, 52  # set by git's delta and binary patch formats
 
 _SCRATCH_SETTINGS = {

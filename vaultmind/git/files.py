@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,11 +9,12 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from vaultmind.hook import state
+from vaultmind.text.patterns import lazy_regex
 
 _STALE_SECONDS = 5  # a live git holds the lock on a ref or on the config for a moment only
 
 _NEARLY_FULL_BYTES = 1_000_000
-_TEMP_FILE = re.compile(r"\.[0-9a-f]{12}\.tmp")
+_TEMP_FILE = lazy_regex(r"\.[0-9a-f]{12}\.tmp")
 _held_locks: ContextVar[tuple[int, ...]] = ContextVar("held", default=())
 
 

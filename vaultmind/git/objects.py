@@ -1,13 +1,13 @@
 """Reading git objects in bulk."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from vaultmind.git.command import Git
+from vaultmind.text.patterns import lazy_regex
 
-OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+OBJECT_ID = lazy_regex(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _NO_INDEX = "/nonexistent/index"
 _BLOBS_PER_CALL = 2000
 

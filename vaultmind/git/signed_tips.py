@@ -8,10 +8,11 @@ from vaultmind.git.command import Git, GitError
 from vaultmind.git.objects import read_object
 from vaultmind.git.repository import Identity, Repository
 from vaultmind.git.signing import Signer, identify, is_gpg, own_gpg_key, signing_settings
+from vaultmind.text.patterns import lazy_regex
 
-_SIGNATURE = re.compile(rb"^gpgsig(?:-sha256)? (.*\n(?: .*\n)*)", re.MULTILINE)
-_COMMITTER = re.compile(r"^committer (.*?) ?<(.*)> \d", re.MULTILINE)
-_MESSAGE = re.compile(
+_SIGNATURE = lazy_regex(rb"^gpgsig(?:-sha256)? (.*\n(?: .*\n)*)", re.MULTILINE)
+_COMMITTER = lazy_regex(r"^committer (.*?) ?<(.*)> \d", re.MULTILINE)
+_MESSAGE = lazy_regex(
     r"Sign the vault\n\nVault-Clone: (\S+)\nVault-Sequence: (\d{1,18})\n(?:Vault-Keyring: (\w+)\n)?\n\[skip ci\]\n"
 )
 

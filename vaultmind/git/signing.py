@@ -14,11 +14,12 @@ from vaultmind.git.command import Git
 from vaultmind.git.files import locked, text_if_present, user_data_dir, write_atomically
 from vaultmind.git.repository import Identity, Repository
 from vaultmind.git.tags import SSH_SIGNATURE, TagObject, parse_tag
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import Scrubbed, printable
 
 # An address goes into a list of patterns, where these characters could make it stand for other people's.
-_PLAIN_ADDRESS = re.compile(r"[^\s\"*?!,\\]+")
-_VALID = re.compile(r"^\[GNUPG:\] VALIDSIG .* ([0-9A-F]{40,64})$", re.MULTILINE)
+_PLAIN_ADDRESS = lazy_regex(r"[^\s\"*?!,\\]+")
+_VALID = lazy_regex(r"^\[GNUPG:\] VALIDSIG .* ([0-9A-F]{40,64})$", re.MULTILINE)
 
 
 def signing_settings(repository: Repository) -> dict[str, str]:

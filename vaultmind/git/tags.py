@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from vaultmind.errors import VaultError
 from vaultmind.git.command import Git
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import printable
 
 PREFIX = "handoff/"
@@ -14,8 +15,8 @@ TAGS_ROOT = "refs/tags/"
 SHARED_ROOT = "refs/"
 SSH_SIGNATURE = b"-----BEGIN SSH SIGNATURE-----"
 
-_SIGNATURE = re.compile(rb"^-----BEGIN (?:SSH SIGNATURE|PGP SIGNATURE|SIGNED MESSAGE)-----$", re.MULTILINE)
-_HEADER = re.compile(r"object (\w+)\ntype commit\ntag (.+)\ntagger (.*?) ?<(.*)> (\d{1,11}) [+-]\d+\n")
+_SIGNATURE = lazy_regex(rb"^-----BEGIN (?:SSH SIGNATURE|PGP SIGNATURE|SIGNED MESSAGE)-----$", re.MULTILINE)
+_HEADER = lazy_regex(r"object (\w+)\ntype commit\ntag (.+)\ntagger (.*?) ?<(.*)> (\d{1,11}) [+-]\d+\n")
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ from vaultmind.git.config import Config
 from vaultmind.git.history import describe_objects, lines_of
 from vaultmind.git.repository import Repository
 from vaultmind.loopback import no_proxy_variables
+from vaultmind.text.patterns import lazy_regex
 
-_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
+_CREDENTIALS = lazy_regex(r"(?<=://)[^/@\s]+@")
 _FETCH = ("--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--recurse-submodules=no", "--refmap=")
-_PROGRESS = re.compile(r"(?:Enumerating|Counting|Compressing|Resolving) (?:objects|deltas)|Total \d+ ")
+_PROGRESS = lazy_regex(r"(?:Enumerating|Counting|Compressing|Resolving) (?:objects|deltas)|Total \d+ ")
 _REASON_LENGTH = 2000
 # A pattern for the host's reason for a refusal, and the advice for it. The first match is used.
 _HINTS = {
@@ -24,7 +25,7 @@ _HINTS = {
     r"non-fast-forward|force[- ]push|rewind": "get permission to force-push your vault branch",
 }
 # Not a remote's refspecs, mirroring or partial-clone filter: those are about the code.
-_REMOTE_SETTINGS = re.compile(
+_REMOTE_SETTINGS = lazy_regex(
     r"(credential|http|https|url|ssh|protocol)\..+|core\.(sshcommand|askpass|gitproxy)"
     r"|remote\..+\.(url|pushurl|proxy|proxyauthmethod|receivepack|uploadpack|vcs|serveroption|gcrypt-.+)"
 )

@@ -15,6 +15,7 @@ from vaultmind.git.diffs import Change, State, code_git, scratch_git
 from vaultmind.git.history import describe_objects
 from vaultmind.git.objects import empty_tree, read_objects
 from vaultmind.secrets import Scanner, as_text, fingerprint, scan_for_secrets
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import ScannedBytes, printable, shorten
 
 _MAX_CHANGE_BYTES = 1_000_000  # of one file's patch, and so of a new file
@@ -295,7 +296,7 @@ def _check_files(
 
 
 _CONTEXT_LINES = 40  # a value is often a secret only because of a name or heading above it
-_KEY_NAME = re.compile(
+_KEY_NAME = lazy_regex(
     r"""
     .*\.(?:key|pem|p8|p12|pfx|pk8|pkcs12|ppk|der|jks|keystore|keytab|kdbx|gpg|pgp|asc|age|ovpn|env|secrets?|token)
     | .*\.(?:tfvars(?:\.json)?|tfstate(?:\.backup)?|kubeconfig)

@@ -18,15 +18,16 @@ from vaultmind.handoff.package import HandoffDraft
 from vaultmind.handoff.personal import preferences_for
 from vaultmind.handoff.returning import after, session_to_resume
 from vaultmind.hook import state
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.vault.open_vault import OpenVault
 from vaultmind.vault.paths import StatePaths
 
 PROMPT, FILE = "{prompt}", "{file}"
 
-_WHOLE_PROMPT = re.compile(rf"(?:--?[\w-]+=)?{re.escape(PROMPT)}")
+_WHOLE_PROMPT = lazy_regex(rf"(?:--?[\w-]+=)?{re.escape(PROMPT)}")
 _SHELL_OPERATORS = ("|", "||", "&", "&&", ";", "<", ">", ">>")
 # Programs that may run their arguments as shell code.
-_SHELLS = re.compile(
+_SHELLS = lazy_regex(
     r"(?:ba|da|z|k|mk|c|tc|fi|a|s|mo|xon|pw)?sh|nu|su|watch|tmux|screen|script|parallel|(?:cmd|wsl|powershell)(?:\.exe)?"
 )
 

@@ -1,6 +1,5 @@
 """The generated files: the overview pages in the vault's folder, and the ready-made briefs that the hooks serve."""
 
-import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -21,6 +20,7 @@ from vaultmind.nodes.kinds import AI_DETECTED, CLAIM_TYPES, CONFLICTED, NODE_TYP
 from vaultmind.nodes.node import Node
 from vaultmind.nodes.record import turn_of
 from vaultmind.nodes.turn import Turn
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import one_line, plural, shorten
 from vaultmind.text.times import display_time, now
 from vaultmind.vault.branch import remove_stale_files
@@ -114,7 +114,7 @@ _ENDINGS = {
     "error": "An error cut a turn off",
 }
 _AFTER_COMPACTION = "The agent lost detail then, so later nodes are flagged `post-compaction`."
-_MARKUP = re.compile(r"(`[^`]+`)|([\\<\[\]`])")
+_MARKUP = lazy_regex(r"(`[^`]+`)|([\\<\[\]`])")
 
 
 def overview_pages(index: Index, sessions: tuple[str, ...], person: str) -> dict[str, str]:

@@ -17,6 +17,7 @@ from vaultmind.nodes.kinds import CLAIM_TYPES
 from vaultmind.nodes.node import Node
 from vaultmind.nodes.record import parse_segments, render_segments
 from vaultmind.nodes.turn import Segment
+from vaultmind.text.patterns import lazy_regex
 
 # A passage's id is its node's row times this, plus its number, so a node's passages are one range of ids.
 PER_NODE = 1 << 16
@@ -37,9 +38,9 @@ CREATE TRIGGER drop_vector AFTER DELETE ON embedded BEGIN DELETE FROM vectors WH
 MAX_HIT_LENGTH = 1000  # characters
 _MIN_LENGTH = 120
 _MAX_LENGTH = 520
-_NOT_SPACE = re.compile(r"\S")
+_NOT_SPACE = lazy_regex(r"\S")
 # A step in which the agent searched the vault. It has every word of the query, and would be a hit for that search.
-_OWN_SEARCH = re.compile(r"^(?:run\b.*\bgit[ -]vault (?:search|ask)\b|call(?: \[.*?\])?: \S*vaultmind).*", re.MULTILINE)
+_OWN_SEARCH = lazy_regex(r"^(?:run\b.*\bgit[ -]vault (?:search|ask)\b|call(?: \[.*?\])?: \S*vaultmind).*", re.MULTILINE)
 _PACKED = struct.Struct("<BIIIIIH???")  # the fields of `Passage`
 
 

@@ -3,7 +3,6 @@
 SQLite folds and stems the words with the tokenizer of the index.
 """
 
-import re
 import sqlite3
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -12,12 +11,13 @@ from contextlib import closing
 from vaultmind.index.passages import TOKENIZER
 from vaultmind.nodes.tombstone import Terms
 from vaultmind.text import tokens
+from vaultmind.text.patterns import lazy_regex
 
 _SCHEMA = f"""
 CREATE VIRTUAL TABLE forms USING fts5(form, tokenize = '{TOKENIZER}', content = '');
 CREATE VIRTUAL TABLE terms USING fts5vocab(forms, instance);
 """
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_ACCENTS = lazy_regex("[\u0300-\u036f]")
 
 
 def terms_of(pieces: Sequence[str]) -> list[Terms]:

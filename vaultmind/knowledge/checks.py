@@ -27,11 +27,12 @@ from vaultmind.nodes.node import Node
 from vaultmind.nodes.record import turn_of
 from vaultmind.nodes.tombstone import MARK
 from vaultmind.text.compare import quotes_overlap, same_wording
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import plural, shorten
 from vaultmind.text.words import ROUTINE, terms
 from vaultmind.vault.open_vault import OpenVault
 
-_NUMBER = re.compile(r"\d+")
+_NUMBER = lazy_regex(r"\d+")
 _MIN_TERMS = 3
 
 
@@ -115,8 +116,8 @@ def links_of(index: Index, node: Node) -> list[tuple[str, Node]]:
 
 
 _HANDOFFS_CHECKED = 5
-_CITED = re.compile(r"^[^>\n]*? \[([0-9a-f]{6})\]:", re.MULTILINE)
-_VAULT_COMMIT = re.compile(rb'"vault_commit": "([0-9a-f]{40,64})"')
+_CITED = lazy_regex(r"^[^>\n]*? \[([0-9a-f]{6})\]:", re.MULTILINE)
+_VAULT_COMMIT = lazy_regex(rb'"vault_commit": "([0-9a-f]{40,64})"')
 
 
 def index_faults(vault: OpenVault) -> Iterator[Flaw]:

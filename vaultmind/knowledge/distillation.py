@@ -13,10 +13,11 @@ from vaultmind.llm import Model, ModelError
 from vaultmind.nodes.fields import NoteFields, TurnFields
 from vaultmind.nodes.record import turn_of
 from vaultmind.nodes.turn import Turn
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.vault.open_vault import OpenVault
 
 _MIN_SIGNAL = 0.4
-_SIGNAL_WORDS = re.compile(
+_SIGNAL_WORDS = lazy_regex(
     r"\b(?:root cause|caused by|turns out|because|instead|workaround|gotcha|trade-?off|decid(?:e|ed)|decision|"
     r"never|always|must|prefer|fix(?:ed)?|bug|fail(?:s|ed)|regression|convention|pattern)\b",
     re.IGNORECASE,

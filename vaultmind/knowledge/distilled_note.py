@@ -3,7 +3,6 @@
 Each line ends in links to what it rests on, so a note can be parsed back into its draft and rendered again.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -19,6 +18,7 @@ from vaultmind.nodes.fields import NoteFields
 from vaultmind.nodes.identity import digest, node_id, short_id
 from vaultmind.nodes.kinds import STATED_TYPES, WITHHELD_STATUSES
 from vaultmind.nodes.node import Node
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import plural, shorten
 from vaultmind.vault.transaction import Transaction
 
@@ -28,9 +28,9 @@ KINDS = ("pattern", "gotcha", "decision", "tool")
 SECTIONS = {"summary": "Summary", "learned": "What Was Learned", "context": "Context", "related": "Related"}
 _MAX_FILES_LISTED = 8
 _TITLE_LENGTH = 70
-_CITED_LINE = re.compile(r"- (.*?)((?: \[\[[^\[\]|]+\|[0-9a-f]{6}\]\])+)")
-_LINK_TARGET = re.compile(r"\[\[([^\[\]|]+)\|")
-_CODE_OR_ESCAPE = re.compile(r"(`[^`]+`)|\\([\\<\[\]`])")
+_CITED_LINE = lazy_regex(r"- (.*?)((?: \[\[[^\[\]|]+\|[0-9a-f]{6}\]\])+)")
+_LINK_TARGET = lazy_regex(r"\[\[([^\[\]|]+)\|")
+_CODE_OR_ESCAPE = lazy_regex(r"(`[^`]+`)|\\([\\<\[\]`])")
 
 
 @dataclass(frozen=True)

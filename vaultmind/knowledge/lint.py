@@ -1,6 +1,5 @@
 """Finds what is unreadable, broken, unlinked, out of date or contradictory in a vault."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -18,6 +17,7 @@ from vaultmind.nodes.kinds import CLAIM_TYPES, WITHHELD_STATUSES
 from vaultmind.nodes.layout import GENERATED_FILES
 from vaultmind.nodes.node import Node
 from vaultmind.nodes.wikilinks import folded
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import shorten
 from vaultmind.vault.open_vault import OpenVault
 
@@ -25,7 +25,7 @@ _GENERATED_PAGES = {folded(name) for name in GENERATED_FILES}
 _NEED_NO_LINK = ("constraint", "preference", "goal", "task", "question")  # briefs show these without one
 _EXCERPT_LENGTH = 70
 _MIN_CONTRADICTION_SIMILARITY = 0.3
-_IDENTIFIER = re.compile(r"`([A-Za-z_][\w-]{3,})(?:\(\))?`")
+_IDENTIFIER = lazy_regex(r"`([A-Za-z_][\w-]{3,})(?:\(\))?`")
 _COMMIT_DELAY = timedelta(days=1)  # a session's own changes are often committed after it ends
 
 

@@ -11,10 +11,11 @@ from vaultmind.llm.failures import BadReplyError, CapReachedError, ModelError
 from vaultmind.llm.settings import BACKENDS, DAILY_CALLS_SETTING, DAILY_DOLLARS_SETTING, ModelSettings, Price
 from vaultmind.llm.task import Schema, Task
 from vaultmind.nodes.spend import Cap, Spend
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import Scrubbed
 
 _BYTES_PER_TOKEN = 3  # on the low side for prose and code, so that estimates run high
-_FENCED = re.compile(r"```(?:json)?\n(.*)```", re.DOTALL)
+_FENCED = lazy_regex(r"```(?:json)?\n(.*)```", re.DOTALL)
 
 
 class Ledger(Protocol):

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import NamedTuple, Protocol
 from vaultmind.errors import VaultError
 from vaultmind.llm.task import Tier
 from vaultmind.nodes.spend import Cap
+from vaultmind.text.patterns import lazy_regex
 
 
 class Price(NamedTuple):
@@ -34,7 +34,7 @@ LIST_PRICES = {
     "claude-haiku-4-5": Price(1, 5),
 }
 
-_SNAPSHOT = re.compile(r"-(?:\d{8}|latest)$")
+_SNAPSHOT = lazy_regex(r"-(?:\d{8}|latest)$")
 
 
 def price_of(claude_model: str) -> Price:

@@ -1,6 +1,5 @@
 """Identifies the agent behind each tool call, and checks the scopes and vaults of its key."""
 
-import re
 import threading
 from dataclasses import dataclass
 
@@ -11,10 +10,11 @@ from vaultmind.clients import CLIENTS
 from vaultmind.nodes.agent import SCOPES, scope_for
 from vaultmind.nodes.identity import client_name
 from vaultmind.nodes.kinds import NODE_TYPES
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import shorten
 
 # Capture knows the clients by these names, while they announce themselves as "claude-code" and the like.
-_KNOWN_CLIENT = re.compile(rf"\b({'|'.join(CLIENTS)})\b")
+_KNOWN_CLIENT = lazy_regex(rf"\b({'|'.join(CLIENTS)})\b")
 
 
 class ServerState:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,13 +14,14 @@ from vaultmind.git.files import locked, text_if_present, user_data_dir, write_at
 from vaultmind.git.repository import NoRepositoryError, Repository
 from vaultmind.nodes.agent import SCOPES
 from vaultmind.secrets import scan_for_secrets
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.times import display_time, format_time, now, parse_duration, parse_time
 from vaultmind.vault import named
 
 _PREFIX = "vmk_"  # the scanner's table of vendors knows it
 _ID_LENGTH = 8
-_WORD = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
-_LABEL = re.compile(r"\w[\w .-]{0,59}")
+_WORD = lazy_regex(r"[a-z0-9][a-z0-9._-]{0,39}")
+_LABEL = lazy_regex(r"\w[\w .-]{0,59}")
 
 
 class KeyRefusedError(VaultError):

@@ -27,6 +27,7 @@ from vaultmind.nodes.layout import (
 from vaultmind.nodes.node import Node
 from vaultmind.nodes.wikilinks import folded
 from vaultmind.secrets import Scanner
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import ScannedBytes, one_line, shorten
 from vaultmind.text.times import now
 from vaultmind.vault.folder import vault_folder
@@ -34,9 +35,9 @@ from vaultmind.vault.transaction import Transaction
 
 _LONGEST_TEXT = 1_000_000
 _MOST_IMAGES = 20
-_FORBIDDEN_CHARACTERS = re.compile(r'[/\\:*?"<>|#^\[\]]')  # for some file system, or for a wikilink
-_OUTSIDE_PATH = re.compile(r"^(?:[/\\]|~/|[A-Za-z]:[/\\])|(?:^|[/\\])\.\.(?:[/\\]|$)")
-_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.IGNORECASE)
+_FORBIDDEN_CHARACTERS = lazy_regex(r'[/\\:*?"<>|#^\[\]]')  # for some file system, or for a wikilink
+_OUTSIDE_PATH = lazy_regex(r"^(?:[/\\]|~/|[A-Za-z]:[/\\])|(?:^|[/\\])\.\.(?:[/\\]|$)")
+_WINDOWS_DEVICE = lazy_regex(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.IGNORECASE)
 _LONGEST_NAME = 200  # bytes
 _DEEPEST = 8
 

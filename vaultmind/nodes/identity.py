@@ -1,16 +1,16 @@
 """Ids and paths of nodes. They are made from content, so reading a transcript again, in any clone, gives the same."""
 
 import hashlib
-import re
 from datetime import datetime
 
 from vaultmind.nodes.kinds import NODE_TYPES
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import slug
 
 _HASH_LENGTH = 12
 _SHORT_LENGTH = 6
-_CLIENT_NAME = re.compile(r"[a-z]{1,16}\d{0,3}(?:-(?:[a-z]{1,16}\d{0,3}|\d{1,3})){0,4}")
-_HASH_SUFFIX = re.compile(rf"-([0-9a-f]{{{_HASH_LENGTH}}})$")
+_CLIENT_NAME = lazy_regex(r"[a-z]{1,16}\d{0,3}(?:-(?:[a-z]{1,16}\d{0,3}|\d{1,3})){0,4}")
+_HASH_SUFFIX = lazy_regex(rf"-([0-9a-f]{{{_HASH_LENGTH}}})$")
 
 
 def digest(*parts: str) -> str:

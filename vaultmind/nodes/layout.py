@@ -1,8 +1,7 @@
 """Which paths a vault holds."""
 
-import re
-
 from vaultmind.nodes.kinds import TYPE_OF_FOLDER
+from vaultmind.text.patterns import lazy_regex
 
 FORMAT_VERSION = 1
 FORMAT_FILE = "format"
@@ -26,7 +25,7 @@ _FORBIDDEN_INSTRUCTION_FILES = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", 
 INSTRUCTION_FILES = (*_FORBIDDEN_INSTRUCTION_FILES, "QWEN.md", "copilot-instructions.md", ".cursorrules")
 
 _FORBIDDEN_NAMES = frozenset(map(str.lower, _FORBIDDEN_INSTRUCTION_FILES))
-_RECORD_PATH = re.compile(r"(?:bindings/[0-9]{4}-[0-9]{2}|forgotten|signers)/[a-z0-9-]+\.json")
+_RECORD_PATH = lazy_regex(r"(?:bindings/[0-9]{4}-[0-9]{2}|forgotten|signers)/[a-z0-9-]+\.json")
 
 
 def is_plain_path(path: str) -> bool:

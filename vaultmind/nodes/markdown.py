@@ -10,6 +10,7 @@ from typing import Any
 from vaultmind.errors import FormatError
 from vaultmind.nodes.kinds import LINK_KINDS, NODE_TYPES, STATUSES, TYPE_OF_FOLDER
 from vaultmind.nodes.node import Node
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import printable, shorten
 from vaultmind.text.times import EPOCH, format_time, parse_time
 
@@ -22,10 +23,10 @@ KNOWN_KEYS = frozenset((*_TEXT_KEYS, *_LIST_KEYS, *_OTHER_KEYS, *LINK_KINDS, "su
 _TASK_KEYS = ("priority", "assignee", "done_when", "progress")  # those in `extra` that people type
 _NULLS = ("", "~", "null", "Null", "NULL")
 _MAX_DEPTH = 20
-_BARE_KEY = re.compile(r"[A-Za-z_][\w-]*")
-_SAFE_BARE = re.compile(r"[\w+.][\w+./:-]*(?<!:)|-\d[\d.]*|~")
-_STRAY_FIELD = re.compile(r"[-\s]*(?:id|type|title|status): ", re.IGNORECASE)
-_NEEDS_ESCAPE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_BARE_KEY = lazy_regex(r"[A-Za-z_][\w-]*")
+_SAFE_BARE = lazy_regex(r"[\w+.][\w+./:-]*(?<!:)|-\d[\d.]*|~")
+_STRAY_FIELD = lazy_regex(r"[-\s]*(?:id|type|title|status): ", re.IGNORECASE)
+_NEEDS_ESCAPE = lazy_regex("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 class Bare(str):

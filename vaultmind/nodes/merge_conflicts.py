@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple, get_args
 from vaultmind.errors import UsageError
 from vaultmind.nodes.markdown import TITLE_LENGTH
 from vaultmind.nodes.node import Node
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import shorten
 
 Choice = Literal["ours", "theirs", "both"]
 _CONTEXT_LINES = 3
-_BLOCK = re.compile(r"^<{7} ([^\n]*\n(?:(?![<>]{7})[^\n]*\n)*+)>{7}$", re.MULTILINE)
-_NEXT_SIDE = re.compile(r"^={7} ", re.MULTILINE)
-_MARKER = re.compile(r"(?<![<=>`])([<=>])\1{6}(?![<=>`])")
+_BLOCK = lazy_regex(r"^<{7} ([^\n]*\n(?:(?![<>]{7})[^\n]*\n)*+)>{7}$", re.MULTILINE)
+_NEXT_SIDE = lazy_regex(r"^={7} ", re.MULTILINE)
+_MARKER = lazy_regex(r"(?<![<=>`])([<=>])\1{6}(?![<=>`])")
 
 
 class Side(NamedTuple):

@@ -9,14 +9,15 @@ from vaultmind.nodes.identity import node_path, turn_id
 from vaultmind.nodes.kinds import CUT_OFF, POST_COMPACTION
 from vaultmind.nodes.node import Node
 from vaultmind.nodes.turn import Ending, Segment, SegmentLabel, Turn
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import shorten
 from vaultmind.text.times import format_time
 
-_OPENING = re.compile(rf"^## ({'|'.join(get_args(SegmentLabel))})\n+(`{{3,}})text\n", re.MULTILINE)
+_OPENING = lazy_regex(rf"^## ({'|'.join(get_args(SegmentLabel))})\n+(`{{3,}})text\n", re.MULTILINE)
 # Earlier releases know only these three headings, and would find one inside a segment of another kind.
 _OLD_LABELS = ("user", "agent", "pasted")
-_OLD_OPENING = re.compile(r"^(?=## (?:user|agent|pasted)\n+`{3,}text$)", re.MULTILINE)
-_BACKTICKS = re.compile(r"`{3,}")
+_OLD_OPENING = lazy_regex(r"^(?=## (?:user|agent|pasted)\n+`{3,}text$)", re.MULTILINE)
+_BACKTICKS = lazy_regex(r"`{3,}")
 _TITLE_LENGTH = 80
 
 

@@ -1,7 +1,6 @@
 """`[[Page]]` links in a body, and which file each one means, by Obsidian's rules."""
 
 import posixpath
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -9,10 +8,11 @@ from typing import Any
 
 from vaultmind.nodes.layout import ATTACHMENT_SUFFIXES
 from vaultmind.nodes.node import Node
+from vaultmind.text.patterns import lazy_regex
 
 MENTIONS = "mentions"  # the kind of edge that such a link makes
-_LINK = re.compile(r"(?<!\\)\[\[([^\[\]\n]{1,500})\]\]")
-_END_OF_TARGET = re.compile(r"\\?\||#")  # in a table, the bar is escaped
+_LINK = lazy_regex(r"(?<!\\)\[\[([^\[\]\n]{1,500})\]\]")
+_END_OF_TARGET = lazy_regex(r"\\?\||#")  # in a table, the bar is escaped
 
 
 def targets_in(node: Node) -> list[str]:

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, cast
 
+from vaultmind.text.patterns import lazy_regex
+
 StepKind = Literal["run", "read", "edit", "call"]  # `call` is any other tool
 StepStatus = Literal["ok", "failed", "refused", "unfinished"]
 TodoState = Literal["pending", "in_progress", "completed"]
 
 LAST_RESULTS = 5  # a turn that was cut off keeps the output of this many last steps
 
-_STEP = re.compile(r"(run|read|edit|call)(?: \[(failed|refused|unfinished)?(?:, )?(?:exit (-?\d{1,10}))?\])?: ?(.*)")
+_STEP = lazy_regex(r"(run|read|edit|call)(?: \[(failed|refused|unfinished)?(?:, )?(?:exit (-?\d{1,10}))?\])?: ?(.*)")
 _MORE_SUBJECT = "  > "
 _OUTPUT = "  | "
 _TODO_MARKS: dict[TodoState, str] = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}

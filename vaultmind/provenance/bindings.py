@@ -5,7 +5,6 @@ cannot conflict over it.
 """
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -20,10 +19,11 @@ from vaultmind.nodes import markdown
 from vaultmind.nodes.identity import digest, hash_of
 from vaultmind.nodes.layout import is_node_path
 from vaultmind.nodes.node import Node
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.vault.clone import branch_prefixes
 
 FOLDER = "bindings/"
-_HEX = re.compile(r"[0-9a-f]{12,64}")
+_HEX = lazy_regex(r"[0-9a-f]{12,64}")
 _KEY = "provenance"  # under which the index keeps `Progress`
 _SEARCH_LIMIT = 5000  # commits, in one search for copies
 

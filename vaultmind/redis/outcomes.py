@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from dataclasses import replace
 
 from vaultmind import llm
@@ -11,13 +10,14 @@ from vaultmind.capture.redaction import scrub_value
 from vaultmind.errors import FormatError
 from vaultmind.llm import BadReplyError, ModelError
 from vaultmind.secrets import Scanner
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import Scrubbed, shorten
 
 Outcome = ScribeResult | ModelError
 
 _MAX_BYTES = 1_000_000
 _MAX_FAILURE_LENGTH = 400
-_SCRIBE = re.compile(r"\S.{0,199}")
+_SCRIBE = lazy_regex(r"\S.{0,199}")
 
 
 class UnworkableError(ModelError):

@@ -19,6 +19,7 @@ from vaultmind.nodes.record import turn_of
 from vaultmind.nodes.task import PRIORITIES, task_of
 from vaultmind.review.cards import Card, card_of, neighbours_of
 from vaultmind.search.ranking import search
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import shorten
 from vaultmind.text.tokens import forms
 from vaultmind.vault.open_vault import OpenVault
@@ -31,7 +32,7 @@ _SESSIONS_LISTED = 50
 _PREVIEW_LENGTH = 320
 _MOST_COMPLETIONS = 3
 _MOST_TASKS_SORTED = 2000
-_HASH_START = re.compile(r"[0-9a-f]{4,12}")
+_HASH_START = lazy_regex(r"[0-9a-f]{4,12}")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from vaultmind.capture.scribe.prompts import Sentence
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.words import stem, words
 
 WEIGHTS_FILE = Path(__file__).with_name("rule_weights.json")
@@ -20,7 +21,7 @@ _MOST_WORDS = 60
 
 # Classes of words, so that a rare word shares the weight that its class has learnt.
 WORD_CLASSES = {
-    name: re.compile(pattern, re.IGNORECASE)
+    name: lazy_regex(pattern, re.IGNORECASE)
     for name, pattern in {
         "remember": r"\b(?:claude|agents|gemini)\.md\b|\bmemor(?:y|i[sz]e)\b|\bremember\b|\bforg[eo]t",
         "general": r"\b(?:always|never|ever|every|each|any|whenever|future|going forward|from now|again|as usual)\b",

@@ -13,12 +13,13 @@ from vaultmind.secrets.plugins import fingerprint, is_listed
 from vaultmind.secrets.scan import scan_for_secrets
 from vaultmind.secrets.values import is_password_like
 from vaultmind.secrets.view import REDACTION_MARK, SecretSpan, as_text, compiled
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import ScannedBytes, Scrubbed, printable
 
 _MOST_REPEATED = 50  # each costs a pass over the messages
 _COMMENT = r"(?:#|//|/\*|--|;|'|%)[ \t]*+pragma: ?"
-_PRAGMA = re.compile(_COMMENT + r"(?:allow|white)list[ -]secret")
-_NEXT_LINE_PRAGMA = re.compile(r"[ \t]*+(?:<!)?" + _COMMENT + r"allowlist[ -]nextline[ -]secret")
+_PRAGMA = lazy_regex(_COMMENT + r"(?:allow|white)list[ -]secret")
+_NEXT_LINE_PRAGMA = lazy_regex(r"[ \t]*+(?:<!)?" + _COMMENT + r"allowlist[ -]nextline[ -]secret")
 
 _DIALOGUE_REACH = 300  # characters, on each side of the break between two messages
 _NOUN = r"(pass(?:word|phrase)|secret|token|(?:api|access|secret|licen[cs]e)[ _]key)\b"

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from vaultmind.text.patterns import lazy_regex
+
 REDACTION_MARK = "[REDACTED:"
 
 # Stands for each character of a redaction mark. No rule takes it for part of a secret.
@@ -37,7 +39,7 @@ _MARKS = (
     ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
     ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
 )
-_WIDE_STRING = re.compile(rb"\x00[\t-~](?:\x00[\t-~]){7,}+")
+_WIDE_STRING = lazy_regex(rb"\x00[\t-~](?:\x00[\t-~]){7,}+")
 
 
 @dataclass(frozen=True, slots=True)

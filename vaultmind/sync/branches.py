@@ -1,6 +1,5 @@
 """Which remote a vault syncs with, in which mode, and what its branches are called there."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Literal
 from vaultmind.errors import UsageError, VaultError
 from vaultmind.git.repository import Repository
 from vaultmind.git.transport import Remote
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.vault.clone import PREFIXES
 from vaultmind.vault.settings import Settings
 from vaultmind.vault.team_state import SEALED_COPIES
@@ -18,8 +18,8 @@ Mode = Literal["plain", "sealed"]
 HEADS = "refs/heads/"
 SEALED_MESSAGE = b"Sealed vault\n\n[skip ci]\n"  # the first release recognises a sealed commit by this ending
 
-_CLONE = re.compile(r"[a-z0-9-]+-[0-9a-f]{6}")
-_SEALED = re.compile(r"sealed-[0-9a-f]{12}")
+_CLONE = lazy_regex(r"[a-z0-9-]+-[0-9a-f]{6}")
+_SEALED = lazy_regex(r"sealed-[0-9a-f]{12}")
 
 
 class NotChosenError(VaultError):

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -12,10 +11,11 @@ from pyrage import x25519
 from vaultmind.errors import UsageError, VaultError
 from vaultmind.git.files import locked, read_if_present, text_if_present, user_data_dir, write_atomically
 from vaultmind.git.repository import Repository
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import one_line, printable
 from vaultmind.vault.paths import state_paths
 
-_MEMBER_KEY = re.compile(r"(age1[a-z0-9]{58}):(SHA256:[A-Za-z0-9+/]{43}|[0-9A-F]{40,64})")
+_MEMBER_KEY = lazy_regex(r"(age1[a-z0-9]{58}):(SHA256:[A-Za-z0-9+/]{43}|[0-9A-F]{40,64})")
 
 
 class WrongKeyError(VaultError):

@@ -17,11 +17,12 @@ from vaultmind.sync import wrapper
 from vaultmind.sync.branches import HEADS, SEALED_MESSAGE, clone_of, remote_ref, vault_branches
 from vaultmind.sync.channel import Channel, FetchedBranch
 from vaultmind.sync.keyring import Keyring, TamperedError, WrongKeyError, own_identity
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.vault.roots import ROOT_AUTHOR, ROOT_TIME
 
 _KEYRING, _MANIFEST = "keyring.age", "manifest.age"
 _MAX_FILE_BYTES = 1_000_000_000
-_NAME = re.compile(r"[\w./-]{1,200}", re.ASCII)
+_NAME = lazy_regex(r"[\w./-]{1,200}", re.ASCII)
 
 
 @dataclass(frozen=True)

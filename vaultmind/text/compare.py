@@ -5,6 +5,7 @@ Wording decides, never an embedding: a sentence's negation embeds closer to it t
 
 import re
 
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.sentences import plain
 from vaultmind.text.words import word_set, words
 
@@ -12,15 +13,15 @@ _NEGATIONS = word_set("""
     not no never none neither nor nothing nobody without avoid dont
     nicht nie niemals kein keine nunca não pas jamais не нет нельзя
 """)
-_UNSPACED_NEGATION = re.compile("不|没|禁止|ない|ません|않|지 마")
+_UNSPACED_NEGATION = lazy_regex("不|没|禁止|ない|ません|않|지 마")
 
 _PADDING = word_set("a also an just please really that the")
 _LABELS = word_set("decision constraint rule note remember reminder again todo")
 _SIGNS = frozenset("<>=!+-*/%$€£#@&|~^")
 
-_IMPLIED = re.compile(r"^\s*(?:we|th(?:e|is) (?:project|team|repo))\s|\b(?:our|currently|simply)\b|(?<=\buse)s\b", re.I)
-_AS = re.compile(r"\bas(?= (?:the|an?|its)\b)", re.IGNORECASE)
-_ADDITION = re.compile(r",?\s(?:(?P<reason>because|so that)|for|in|on|with|at|via|across)\s", re.IGNORECASE)
+_IMPLIED = lazy_regex(r"^\s*(?:we|th(?:e|is) (?:project|team|repo))\s|\b(?:our|currently|simply)\b|(?<=\buse)s\b", re.I)
+_AS = lazy_regex(r"\bas(?= (?:the|an?|its)\b)", re.IGNORECASE)
+_ADDITION = lazy_regex(r",?\s(?:(?P<reason>because|so that)|for|in|on|with|at|via|across)\s", re.IGNORECASE)
 _LONGEST_EXTENDED = 2000
 # After one of these, an added clause may reverse or limit the claim.
 _QUALIFIERS = word_set("""

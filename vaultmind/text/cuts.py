@@ -4,12 +4,12 @@ A cut made before scrubbing could split a secret so that the scanner knows neith
 on both sides of its gap, and `without_margins` removes the margins once the text is scrubbed.
 """
 
-import re
+from vaultmind.text.patterns import lazy_regex
 
 MARGIN = 8_000  # characters: more than the longest private key
 
-_GAP = re.compile("\n?\ue000(\\d{1,15})\ue000\n?")
-_MARK = re.compile(r"\[… ([\d,]{1,20}) characters cut\]")
+_GAP = lazy_regex("\n?\ue000(\\d{1,15})\ue000\n?")
+_MARK = lazy_regex(r"\[… ([\d,]{1,20}) characters cut\]")
 _LONGEST_MARK = 40
 
 

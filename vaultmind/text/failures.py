@@ -3,6 +3,7 @@
 import re
 
 from vaultmind.text.cuts import cut
+from vaultmind.text.patterns import lazy_regex
 
 _LONGEST_LINE = 300
 _LINES_AFTER = 4  # that may explain a report
@@ -11,7 +12,7 @@ _SKIPPED = "…"
 
 # These lines mean failure even with an exit status of 0.
 # Task runners put a label such as `[test]` or `api:build:` in front.
-_REPORT = re.compile(
+_REPORT = lazy_regex(
     r"""^[ \t]{0,12}(?:\[[\w:./@ -]{1,40}\]\ |[\w@/-]{1,40}:[\w-]{1,20}:\ )?[ \t]{0,12}(?:
         (?:---\ )?FAIL(?:ED)?(?:[:\t ]|$) | Traceback\ \(most\ recent | (?:panic|fatal|FATAL):\ | BUILD\ FAIL
       | (?:error|Error|ERROR)(?:\[\w+\]|\ TS\d+)?:\ | [\w.]{1,60}(?:Error|Exception)(?:\ \[\w+\])?:[ ]
@@ -25,15 +26,15 @@ _REPORT = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 # Weaker signs, used only in output that is already known to be a failure.
-_HINT = re.compile(
+_HINT = lazy_regex(
     r"(?i)(?<![\w/.-])(?<!\b0 )(?:errors?|fail(?:s|ed|ures?)?|fatal|denied|refused|rejected|cannot|can't|could not|"
     r"couldn't|unable to|not found|no such|undefined|invalid|unknown|unexpected|expected|assert(?:ion)?|timed out|"
     r"not permitted|does not exist)(?![\w/-])|^E {2,}\S|^\s*[✗✘✕×●] |^\s*[^\s:]+_test\.go:\d+: "
 )
-_PASSED = re.compile(
+_PASSED = lazy_regex(
     r"\s*(?:\[[^\]]*\] *)?(?:ok\s|--- (?:PASS|SKIP)|=== [A-Z]+ |PASS\b|[✓✔√] |\?\s)|.* (?:PASSED|\.\.\. ok)\b"
 )
-_WARNING = re.compile(r"(?i)(?:^|[\s\[])warn(?:ing)?\b")
+_WARNING = lazy_regex(r"(?i)(?:^|[\s\[])warn(?:ing)?\b")
 
 
 def reports_failure(output: str) -> bool:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.sentences import sentence_spans
 
 _PART_BYTES = 320  # a longer paragraph is split into lines, and a longer line into sentences
 _LONGEST_PART = 500  # characters; a sentence past this is split between words
-_FENCE = re.compile(r"\s*(?:```|~~~)")
-_WORDS = re.compile(rf".{{1,{_LONGEST_PART}}}(?:\s+|\Z)|.{{{_LONGEST_PART}}}", re.DOTALL)
-_LEAD_IN = re.compile(r"\s*(?:#{1,6} .*|\*\*[^*]*\*\*|.*[:：]\**|[-*_]{3,}|```.*)\s*")
+_FENCE = lazy_regex(r"\s*(?:```|~~~)")
+_WORDS = lazy_regex(rf".{{1,{_LONGEST_PART}}}(?:\s+|\Z)|.{{{_LONGEST_PART}}}", re.DOTALL)
+_LEAD_IN = lazy_regex(r"\s*(?:#{1,6} .*|\*\*[^*]*\*\*|.*[:：]\**|[-*_]{3,}|```.*)\s*")
 
 
 def split_parts(text: str) -> list[str]:

@@ -1,11 +1,11 @@
 """Regular expressions that are compiled on first use. Compiling them all would take a fifth of a hand-off's time."""
 
 import re
-from typing import Any, cast
+from typing import Any, AnyStr, cast
 
 
 class _LazyPattern:
-    def __init__(self, pattern: str, flags: int) -> None:
+    def __init__(self, pattern: str | bytes, flags: int) -> None:
         self._arguments = pattern, flags
 
     def __getattr__(self, name: str) -> Any:
@@ -14,6 +14,6 @@ class _LazyPattern:
         return value
 
 
-def lazy_regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
+def lazy_regex(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     """Like `re.compile`, for a module's constants. Call the result's methods; the functions of `re` do not take it."""
-    return cast(re.Pattern[str], _LazyPattern(pattern, flags))
+    return cast(re.Pattern[AnyStr], _LazyPattern(pattern, flags))

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from vaultmind.text.patterns import lazy_regex
+
 
 class Scrubbed(str):
     """Text in which the scanner knows no secret. Only `vaultmind.secrets` makes it from outside text."""
@@ -16,10 +18,10 @@ class ScannedBytes(bytes):
     __slots__ = ()
 
 
-_TERMINAL_ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
+_TERMINAL_ESCAPE = lazy_regex(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)")
+_CONTROL = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 _ASCII_CONTROLS = bytes(code for code in range(128) if _CONTROL.match(chr(code)))
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = lazy_regex("[\ud800-\udfff]")
 _SLUG_BYTES = 48
 
 

@@ -1,15 +1,15 @@
 """Words and stems, for comparing one sentence with another."""
 
-import re
 from collections.abc import Set
 from functools import lru_cache
 
 from snowballstemmer import stemmer
 
 from vaultmind.text import tokens
+from vaultmind.text.patterns import lazy_regex
 
-_PATH_OR_UUID = re.compile(r"(?<![\w./:~-])(?:https?:/)?(?:[\w.~-]{0,60}/){3,20}|\b[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}\b")
-_HIRAGANA_ONLY = re.compile("[\u3040-\u309f]+")
+_PATH_OR_UUID = lazy_regex(r"(?<![\w./:~-])(?:https?:/)?(?:[\w.~-]{0,60}/){3,20}|\b[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}\b")
+_HIRAGANA_ONLY = lazy_regex("[\u3040-\u309f]+")
 _CONTRACTIONS = (("’", "'"), ("can't", "can not"), ("cannot", "can not"), ("won't", "will not"), ("n't", " not"))
 
 

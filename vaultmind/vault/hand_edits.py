@@ -22,13 +22,14 @@ from vaultmind.nodes.node import Node
 from vaultmind.nodes.record import with_deleted
 from vaultmind.nodes.task import PRIORITIES, has_known_priority
 from vaultmind.secrets import SecretHit
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import ScannedBytes, Scrubbed, plural
 from vaultmind.text.times import format_time, now
 from vaultmind.vault import tombstones
 from vaultmind.vault.checkout import Checkout
 from vaultmind.vault.transaction import Transaction
 
-_FRONT_MATTER = re.compile(r"\A\s*---+[ \t]*\n(.*?)^---+[ \t]*$", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = lazy_regex(r"\A\s*---+[ \t]*\n(.*?)^---+[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True)

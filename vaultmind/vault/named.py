@@ -5,7 +5,6 @@ Each lives in a repository without code, which holds its settings and remotes as
 
 import json
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -15,12 +14,13 @@ from vaultmind.git.config import Config
 from vaultmind.git.files import locked, text_if_present, user_data_dir, write_atomically
 from vaultmind.git.repository import Repository
 from vaultmind.hook.locate_repo import locate
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.vault.settings import Settings
 
 PROJECT = "project"  # what the vault of the caller's own repository is called
 PERSONAL = "personal"
 FILES_FOLDER = "vault"  # not under .git, since there is no code whose tools could trip over it
-_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
+_NAME = lazy_regex(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
 def checked_name(name: str) -> str:

@@ -53,11 +53,12 @@ from vaultmind.nodes.tombstone import (
     words_of,
 )
 from vaultmind.nodes.turn import Segment, Turn
+from vaultmind.text.patterns import lazy_regex
 
 _INDEX_KEY = "tombstones"
-_HOST_AND_PATH = re.compile(r"(?:[\w+]+://(?:[^/@]*@)?([^/:]+)(?::\d+)?|(?:[^/@]*@)?([^/:]+):)/*(.*)")
-_REFERENCE = re.compile(r"!?\[\[([^\[\]\n]+)\]\]|(?<![\w-])[\w-]+-[0-9a-f]{12}\b")  # a wikilink, or a bare id
-_WHITESPACE_ESCAPE = re.compile(r"\\[nrt]")
+_HOST_AND_PATH = lazy_regex(r"(?:[\w+]+://(?:[^/@]*@)?([^/:]+)(?::\d+)?|(?:[^/@]*@)?([^/:]+):)/*(.*)")
+_REFERENCE = lazy_regex(r"!?\[\[([^\[\]\n]+)\]\]|(?<![\w-])[\w-]+-[0-9a-f]{12}\b")  # a wikilink, or a bare id
+_WHITESPACE_ESCAPE = lazy_regex(r"\\[nrt]")
 _TEXT_SUFFIXES = (".md", ".svg")
 _TEXT_FIELDS = ("title", "text", "quote", "summary", "entities", "files", "tags", "extra")
 _TEXT_KEYS_OF_A_TURN = ("branch", "session_title")

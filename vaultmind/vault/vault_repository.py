@@ -9,11 +9,12 @@ from pathlib import Path
 from vaultmind.git.command import Git
 from vaultmind.git.files import locked, text_if_present, write_atomically
 from vaultmind.git.repository import Repository
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.vault.paths import PROJECT_SETTINGS_FILE, state_paths
 from vaultmind.vault.settings import Settings
 
 ALLOWED_SIGNERS_SETTING = "gpg.ssh.allowedSignersFile"
-_COPIED_SETTINGS = re.compile(r"(user|author|committer|gpg)\..+|(commit|tag)\.gpgsign")
+_COPIED_SETTINGS = lazy_regex(r"(user|author|committer|gpg)\..+|(commit|tag)\.gpgsign")
 _PATH_SETTINGS = ("user.signingkey", ALLOWED_SIGNERS_SETTING.lower(), "gpg.ssh.revocationfile")
 
 

@@ -1,6 +1,5 @@
 """Closing the tasks whose `done_when` a later turn or code commit meets."""
 
-import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -13,6 +12,7 @@ from vaultmind.nodes.identity import turn_hash
 from vaultmind.nodes.node import Node
 from vaultmind.nodes.task import OPEN_STATES
 from vaultmind.nodes.turn import Turn
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import plural
 from vaultmind.text.statements import statements
 from vaultmind.text.times import EPOCH, now
@@ -21,7 +21,7 @@ from vaultmind.vault.open_vault import OpenVault
 from vaultmind.vault.transaction import Transaction
 
 _MOST_TASKS = 500
-_REVERTED = re.compile(r"This reverts commit ([0-9a-f]+)")
+_REVERTED = lazy_regex(r"This reverts commit ([0-9a-f]+)")
 
 
 def close_on_turn(transaction: Transaction, turn: Turn) -> None:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_COMMIT = re.compile(r"\bgit (?:-[Cc] \S+ )*commit\b")
-_HERE_DOCUMENT = re.compile(r"[^\n]*?<<-?\s*['\"]?(\w+)['\"]?[^\n]*\n(.*?)(?:\n\s*\1\b|\Z)", re.DOTALL)
-_MESSAGE_OPTION = re.compile(r"""(?: +--?[a-z-]+)*? +-[a-z]*m +(?:"((?:[^"\\]|\\.)*)"|'([^']*)')""", re.DOTALL)
-_TRAILER = re.compile(r"(?:[\w-]+-(?:by|id)|closes|fixes|refs):? \S|\W*generated with ", re.IGNORECASE)
+from vaultmind.text.patterns import lazy_regex
+
+_COMMIT = lazy_regex(r"\bgit (?:-[Cc] \S+ )*commit\b")
+_HERE_DOCUMENT = lazy_regex(r"[^\n]*?<<-?\s*['\"]?(\w+)['\"]?[^\n]*\n(.*?)(?:\n\s*\1\b|\Z)", re.DOTALL)
+_MESSAGE_OPTION = lazy_regex(r"""(?: +--?[a-z-]+)*? +-[a-z]*m +(?:"((?:[^"\\]|\\.)*)"|'([^']*)')""", re.DOTALL)
+_TRAILER = lazy_regex(r"(?:[\w-]+-(?:by|id)|closes|fixes|refs):? \S|\W*generated with ", re.IGNORECASE)
 
 
 class CommitMessage(NamedTuple):

@@ -1,14 +1,14 @@
 """The files and the named things that a statement mentions."""
 
-import re
+from vaultmind.text.patterns import lazy_regex
 
-_FILE = re.compile(
+_FILE = lazy_regex(
     r"(?<![\w/:.~@-])(?:\./)?((?:[\w.-]+/)*[\w.-]*\w\.(?:c|cc|cfg|cpp|cs|css|csv|ex|go|h|html|ini|java|js|json|jsonl|jsx|"
     r"kt|lock|md|php|proto|py|rb|rs|scss|sh|sql|svelte|swift|tf|toml|ts|tsx|txt|vue|xml|yaml|yml)|Makefile|Dockerfile)"
     r"(?![\w/-]|\.\w)"
 )
-_PRODUCT = re.compile(r"[A-Z]\w+\.js")  # Node.js is not a file
-_ENTITY = re.compile(
+_PRODUCT = lazy_regex(r"[A-Z]\w+\.js")  # Node.js is not a file
+_ENTITY = lazy_regex(
     r"`([^`]{2,40})`"
     r"|(?<![\w/.-])([A-Z]{2,}-\d+|#\d+|[A-Za-z][a-z0-9]*(?:[A-Z_][A-Za-z0-9]*)+(?![\w/]|\.\w))"
     r"|(?<=[\w,] )([A-Z][a-z]{2,}(?:\.js)?(?: [A-Z][a-z]{2,})?(?: \d+(?:\.\d+)*)?)"

@@ -7,13 +7,14 @@ from itertools import groupby, takewhile
 from vaultmind.nodes.kinds import ACCEPTED_PROPOSAL
 from vaultmind.nodes.proposal import Proposal
 from vaultmind.nodes.turn import Turn
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import shorten
 from vaultmind.text.sentences import full_stop, plain
 from vaultmind.text.statements import Statement, statements
 
 _LONGEST_PART = 350  # characters
-_PLAN_LABEL = re.compile(r"^(?:implementation )?plan\W+", re.IGNORECASE)
-_STATES_THE_CHOICE = re.compile(r"\b(?:approach|solution|design|decisions?|recommendation)\b|^fix$", re.IGNORECASE)
+_PLAN_LABEL = lazy_regex(r"^(?:implementation )?plan\W+", re.IGNORECASE)
+_STATES_THE_CHOICE = lazy_regex(r"\b(?:approach|solution|design|decisions?|recommendation)\b|^fix$", re.IGNORECASE)
 
 
 def approved_plans(turn: Turn) -> Iterator[Proposal]:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from vaultmind.nodes.turn import Turn
 from vaultmind.nodes.work import parse_steps
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.statements import Statement, statements
 
 _LONGEST_TYPED = 1500  # characters
-_DOCUMENT_MARK = re.compile(r"^#{1,4} |\*\*\w[^*\n]*\*\*| — |\.\w{1,4}:\d+|^\s*<\w[\w-]*>", re.MULTILINE)
+_DOCUMENT_MARK = lazy_regex(r"^#{1,4} |\*\*\w[^*\n]*\*\*| — |\.\w{1,4}:\d+|^\s*<\w[\w-]*>", re.MULTILINE)
 _FEWEST_MARKS = 2
 
 

@@ -8,30 +8,31 @@ from vaultmind.clients.parsing.fields import Record, as_list, as_record, as_reco
 from vaultmind.clients.parsing.file_source import FileSource
 from vaultmind.clients.parsing.injected import Block, element, unwrap, without_elements
 from vaultmind.clients.parsing.position import Context
+from vaultmind.text.patterns import lazy_regex
 
 _OWN_TAGS = ("system-reminder", "tick")
-_LOCAL_OUTPUT = re.compile(r"local-command-\w+|bash-(?:input|std\w+)|ide_\w+|[\w-]+-hook")
-_CLIENT_TEXT = re.compile(
+_LOCAL_OUTPUT = lazy_regex(r"local-command-\w+|bash-(?:input|std\w+)|ide_\w+|[\w-]+-hook")
+_CLIENT_TEXT = lazy_regex(
     r"Operation stopped by hook:|Caveat: The messages below were generated|\w+ hook feedback:"
     r"|\w+ operation blocked by hook:|Unknown (?:slash command|skill): \S+\Z|\[Image: (?:source|original)[^\n]*\]\Z"
     r"|<(?:local-command-\w+|bash-std\w+)>|Tool loaded\.\Z"
 )
-_NOTIFICATION = re.compile(r'<tick>|\{"task_id":')
-_COMMAND = re.compile(r"\s*<command-(?:name|message)>")
-_DENIAL = re.compile(r"Permission (?:for this \w+|to use )[^\n]{0,500}?denied")
+_NOTIFICATION = lazy_regex(r'<tick>|\{"task_id":')
+_COMMAND = lazy_regex(r"\s*<command-(?:name|message)>")
+_DENIAL = lazy_regex(r"Permission (?:for this \w+|to use )[^\n]{0,500}?denied")
 _SUMMARY = "This session is being continued from a previous conversation"
 _PLAN = "Implement the following plan:"
 _AFTER_PLAN = "If you need specific details from before exiting plan mode"
 _PLAN_FEEDBACK = "User feedback on this plan:"
 _REJECTION = "The user doesn't want to "
-_REJECTION_WORDS = re.compile(r"the user said:|provided the following reason for the rejection:")
+_REJECTION_WORDS = lazy_regex(r"the user said:|provided the following reason for the rejection:")
 _AFTER_REJECTION = "\n\nNote: The user's next message"
 # When the person leaves a form of questions, the client writes this in the place of their words.
-_LEFT_FORM = re.compile(r"The user [^\n]*\n.*?^\s*Questions asked[^\n]*:$", re.DOTALL | re.MULTILINE)
-_FORM_ANSWER = re.compile(r'^\s*- "([^\n]+)"\n\s+Answer: ([^\n]+)', re.MULTILINE)
-_QUESTION = re.compile(r'[:,] "([^"\n]+)"="')
+_LEFT_FORM = lazy_regex(r"The user [^\n]*\n.*?^\s*Questions asked[^\n]*:$", re.DOTALL | re.MULTILINE)
+_FORM_ANSWER = lazy_regex(r'^\s*- "([^\n]+)"\n\s+Answer: ([^\n]+)', re.MULTILINE)
+_QUESTION = lazy_regex(r'[:,] "([^"\n]+)"="')
 _LONGEST_QUEUE = 64
-_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|\Z)")
+_SLASH_COMMAND = lazy_regex(r"/[\w:-]+(?:\s|\Z)")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """The parser of Claude Code's transcripts."""
 
-import re
 from datetime import datetime
 from typing import NamedTuple
 
@@ -22,12 +21,13 @@ from vaultmind.clients.parsing.parser import FileParser, failure_ending
 from vaultmind.clients.parsing.position import Context, Place
 from vaultmind.clients.qwen import QwenParser
 from vaultmind.nodes.identity import digest
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.times import format_time
 
 _SESSIONLESS_TYPES = ("summary", "file-history-snapshot", "queue-operation")
 _CONVERSATION = ("user", "assistant", "system")
 _SERVER_IS_BUSY = "not your usage limit"  # in the text of a 429 that has the same error type as a limit
-_USEFUL_LINE = re.compile(rb'"(?:user"|assistant"|system"|queue|summary"|ai-title"|custom-title"|task_reminder")')
+_USEFUL_LINE = lazy_regex(rb'"(?:user"|assistant"|system"|queue|summary"|ai-title"|custom-title"|task_reminder")')
 
 
 class _Command(NamedTuple):

@@ -13,6 +13,7 @@ from vaultmind.clients.parsing.file_source import FileSource
 from vaultmind.clients.parsing.injected import Block, element, without_elements
 from vaultmind.clients.parsing.position import Place
 from vaultmind.nodes.work import StepStatus
+from vaultmind.text.patterns import lazy_regex
 
 _EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SHELL_TOOLS = ("Bash", "PowerShell")
@@ -22,15 +23,15 @@ _TASK_TOOLS = ("TaskCreate", "TaskUpdate", "TaskList")
 # What these do is kept in another form, or is of no interest.
 _NO_STEP = (*_POLLING_TOOLS, *_TASK_TOOLS, "TaskGet", "TodoWrite", "AskUserQuestion", "ExitPlanMode", "ToolSearch")
 
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d+)\n?")
-_NEVER_RAN = re.compile(r"Sibling tool call errored|Cancelled: parallel tool call|\[Request interrupted by user")
-_IN_BACKGROUND = re.compile(
+_EXIT_CODE = lazy_regex(r"(?:Error: )?Exit code (-?\d+)\n?")
+_NEVER_RAN = lazy_regex(r"Sibling tool call errored|Cancelled: parallel tool call|\[Request interrupted by user")
+_IN_BACKGROUND = lazy_regex(
     r"Command [^\n]{0,80}background(?:ed)?[^\n]{0,30}? \(?(?:with )?ID: (\w+)"
     r"|Async agent launched.{0,300}?agentId: (\w+)",
     re.DOTALL,
 )
-_AGENT_TRAILER = re.compile(r"\n*agentId: \w+ \([^\n]*\s*\Z")
-_LINE_NUMBER = re.compile(r"(?m)^ *\d+[→\t]")
+_AGENT_TRAILER = lazy_regex(r"\n*agentId: \w+ \([^\n]*\s*\Z")
+_LINE_NUMBER = lazy_regex(r"(?m)^ *\d+[→\t]")
 _ENDED: dict[str, StepStatus] = {"completed": "ok", "failed": "failed"}
 
 

@@ -29,18 +29,19 @@ from vaultmind.clients.parsing.injected import element, unwrap, without_elements
 from vaultmind.clients.parsing.parser import FileParser, failure_ending
 from vaultmind.clients.parsing.position import Context, Place
 from vaultmind.nodes.identity import digest
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.times import format_time
 
 _REPLY_ELEMENTS = ("oai-mem-citation", "proposed_plan")
 _WITHOUT_EVENTS = "without-events"
 _RECORD_TYPES = ("session_meta", "event_msg", "response_item", "turn_context", "compacted")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
-_NOISE = re.compile(
+_NOISE = lazy_regex(
     rb'\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":"\w+","payload":\{"type":'
     rb'"(?:reasoning|token_count|agent_reasoning|web_search_\w+|additional_tools)"'
 )
 _OWN_TAGS = ("skill", "image", "heartbeat")
-_CANNED_PROMPT = re.compile(
+_CANNED_PROMPT = lazy_regex(
     r"Review the (?:current code changes \(staged|code changes against the base branch '"
     r"|code changes introduced by commit )|Generate a file named AGENTS\.md that serves as a contributor guide"
 )
@@ -50,11 +51,11 @@ _EDITOR_CONTEXT = (
     "# In app browser",
     "# Selected text",
 )
-_REQUEST = re.compile(r"(?m)^#+ My request(?: for Codex)?:")
+_REQUEST = lazy_regex(r"(?m)^#+ My request(?: for Codex)?:")
 _PLAN = "PLEASE IMPLEMENT THIS PLAN:"
 _PLAN_IN_A_NEW_SESSION = "A previous agent produced the plan below to accomplish the user's task."
 _ACCEPTS_THE_PLAN = "Implement the plan."  # what the terminal sends for "Yes, implement this plan"
-_TRY_AGAIN = re.compile(r"[Tt]ry again at (?:(\w{3} \d\d?)\w\w, (\d{4}) )?(\d\d?:\d\d [AP]M)")
+_TRY_AGAIN = lazy_regex(r"[Tt]ry again at (?:(\w{3} \d\d?)\w\w, (\d{4}) )?(\d\d?:\d\d [AP]M)")
 
 
 class _Prompt(NamedTuple):

@@ -7,11 +7,12 @@ import re
 from collections.abc import Iterator
 
 from vaultmind.clients.parsing.fields import Record
+from vaultmind.text.patterns import lazy_regex
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
-_CALL_OR_STRING = re.compile(rf"\btools\.(\w+)\s*\(|{_STRING}|//[^\n]*", re.DOTALL)
-_FIELD = re.compile(rf"""(?:\b(\w++)|["'](\w+)["'])\s*:\s*({_STRING}|\d+)|{_STRING}|[(){{}}]""", re.DOTALL)
-_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))", re.DOTALL)
+_CALL_OR_STRING = lazy_regex(rf"\btools\.(\w+)\s*\(|{_STRING}|//[^\n]*", re.DOTALL)
+_FIELD = lazy_regex(rf"""(?:\b(\w++)|["'](\w+)["'])\s*:\s*({_STRING}|\d+)|{_STRING}|[(){{}}]""", re.DOTALL)
+_ESCAPE = lazy_regex(r"\\(?:u([0-9a-fA-F]{4})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 

@@ -24,15 +24,16 @@ from vaultmind.clients.parsing.fields import (
 )
 from vaultmind.clients.parsing.file_source import decode_object
 from vaultmind.nodes.work import StepStatus
+from vaultmind.text.patterns import lazy_regex
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec", "local_shell")
 _NO_STEP = ("wait_agent", "close_agent", "list_agents", "get_goal")
-_HEADER_LINE = re.compile(
+_HEADER_LINE = lazy_regex(
     r"(?m)^(?:Process exited with code|Exit code:) (-?\d+)$|^Process running with session ID (\d+)$"
 )
-_SCRIPT_HEADER = re.compile(r"Script (completed|failed|terminated|running with cell ID (\w+))\n(?:.*\n)?Output:\n?")
-_REFUSAL = re.compile(r"[^\n]{0,300}?(?:rejected by user|Rejected\(|rejected due to)|patch rejected")
-_TOOL_ERROR = re.compile(r"\w+(?: \w+)? failed\b|failed to |execution error|unsupported call")
+_SCRIPT_HEADER = lazy_regex(r"Script (completed|failed|terminated|running with cell ID (\w+))\n(?:.*\n)?Output:\n?")
+_REFUSAL = lazy_regex(r"[^\n]{0,300}?(?:rejected by user|Rejected\(|rejected due to)|patch rejected")
+_TOOL_ERROR = lazy_regex(r"\w+(?: \w+)? failed\b|failed to |execution error|unsupported call")
 _ENDED: dict[str, StepStatus] = {"failed": "failed", "declined": "refused"}
 
 

@@ -15,14 +15,15 @@ from vaultmind.clients.parsing.limits import stated_reset
 from vaultmind.clients.parsing.parser import FileParser, failure_ending
 from vaultmind.clients.parsing.position import Context
 from vaultmind.errors import FormatError
+from vaultmind.text.patterns import lazy_regex
 
 _FORMAT_VERSION = 1
-_NOISE = re.compile(rb'\{"type":"(?:hook\.|model\.|system\.message|session\.(?:usage|shutdown)|tool\.execution_start)')
+_NOISE = lazy_regex(rb'\{"type":"(?:hook\.|model\.|system\.message|session\.(?:usage|shutdown)|tool\.execution_start)')
 _NO_STEP = ("report_intent", "task_complete", "ask_user", "exit_plan_mode", "sql", "read_bash")
-_SHELL_TRAILER = re.compile(r"\n?<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>\s*\Z")
-_STILL_RUNNING = re.compile(r"<command [^<>]*?shellId: ([\w-]+)[^<>]*>\s*\Z")
-_ANSWER = re.compile(r"User (?:responded|selected):(.*)", re.DOTALL)
-_REFUSAL_REASON = re.compile(r"The user rejected this tool call\. User feedback: (.*)", re.DOTALL)
+_SHELL_TRAILER = lazy_regex(r"\n?<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>\s*\Z")
+_STILL_RUNNING = lazy_regex(r"<command [^<>]*?shellId: ([\w-]+)[^<>]*>\s*\Z")
+_ANSWER = lazy_regex(r"User (?:responded|selected):(.*)", re.DOTALL)
+_REFUSAL_REASON = lazy_regex(r"The user rejected this tool call\. User feedback: (.*)", re.DOTALL)
 
 
 class _Request(NamedTuple):

@@ -11,9 +11,10 @@ from vaultmind.clients.parsing.file_source import decode_object
 from vaultmind.clients.parsing.injected import element, unwrap
 from vaultmind.clients.parsing.parser import Parser, failure_ending
 from vaultmind.nodes.turn import Ending
+from vaultmind.text.patterns import lazy_regex
 
-_DEFAULT_TITLE = re.compile(r"(?:New|Child) session - \d{4}-")
-_QUOTED_BY_RUN = re.compile(r'"((?:\\"|[^"])*+)"')  # `opencode run` quotes an argument that has a space
+_DEFAULT_TITLE = lazy_regex(r"(?:New|Child) session - \d{4}-")
+_QUOTED_BY_RUN = lazy_regex(r'"((?:\\"|[^"])*+)"')  # `opencode run` quotes an argument that has a space
 _LIMIT_ERRORS = ("provider.rate-limit", "provider.quota")
 _OUTCOMES: dict[str, Ending] = {"succeeded": "complete", "interrupted": "interrupted"}
 _LONG_WAIT = timedelta(minutes=1)  # OpenCode's own delays are shorter, so this one is the server's

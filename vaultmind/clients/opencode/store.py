@@ -18,10 +18,11 @@ from vaultmind.clients.parsing.file_source import decode_object
 from vaultmind.clients.parsing.source import RecordList
 from vaultmind.errors import FormatError
 from vaultmind.hook import state
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.times import EPOCH
 
 _BYTES_PER_ROW = 700  # to estimate a session's size without reading it
-_VERSIONED_TABLE = re.compile(r"session_v\d+")
+_VERSIONED_TABLE = lazy_regex(r"session_v\d+")
 _MESSAGE_TYPES = (
     *("user", "assistant", "idle", "compaction", "synthetic", "system", "skill", "shell"),
     *("agent-switched", "model-switched", "location-switched"),

@@ -15,13 +15,14 @@ from vaultmind.clients.parsing.calls import (
 from vaultmind.clients.parsing.draft import Draft
 from vaultmind.clients.parsing.fields import Record, as_list, as_name, as_record, as_records, as_text, joined_text
 from vaultmind.clients.parsing.injected import element
+from vaultmind.text.patterns import lazy_regex
 
 _AGENT_TOOLS = ("task", "subagent")
 _NO_STEP = ("todowrite", "todoread", "question")
-_EXIT_NOTE = re.compile(r"\s*Exited with code -?\d+\s*\Z|\A\(no output\)\s*\Z")
-_REPORT = re.compile(r'\s*<(task|subagent) ([^>]*\bstate="completed"[^>]*)>(.*)</\1>\s*', re.DOTALL)
-_DESCRIPTION = re.compile(r'description="([^"]*)"')
-_STOCK_REFUSAL = re.compile(r"Permission denied|The user (?:rejected|declined|dismissed)")
+_EXIT_NOTE = lazy_regex(r"\s*Exited with code -?\d+\s*\Z|\A\(no output\)\s*\Z")
+_REPORT = lazy_regex(r'\s*<(task|subagent) ([^>]*\bstate="completed"[^>]*)>(.*)</\1>\s*', re.DOTALL)
+_DESCRIPTION = lazy_regex(r'description="([^"]*)"')
+_STOCK_REFUSAL = lazy_regex(r"Permission denied|The user (?:rejected|declined|dismissed)")
 _MOST_SNAPSHOT_EDITS = 50  # a checkout or a formatter can change thousands
 
 

@@ -12,6 +12,7 @@ from vaultmind.clients.parsing.injected import without_injected
 from vaultmind.clients.parsing.shell import files_read, has_failed
 from vaultmind.nodes.work import Step, StepKind, StepStatus, TodoItem, TodoState
 from vaultmind.text.cuts import rough_cut
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import one_line, printable
 
 _OUTPUT_SEARCHED = 16_000  # characters at each end of a result
@@ -22,9 +23,9 @@ _PLACE_ARGUMENTS = ("path", "file_path", "filePath", "dir_path", "target_directo
 _OLD_TEXT_ARGUMENTS = ("old_string", "oldString", "oldText")
 _NEW_TEXT_ARGUMENTS = ("new_string", "newString", "newText", "content", "contents", "new_source")
 _TODO_STATES: dict[str, TodoState] = {"in_progress": "in_progress", "completed": "completed", "done": "completed"}
-_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
+_PATCHED_FILE = lazy_regex(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
 # The scanner would not know every value in these.
-_CREDENTIALS_FILE = re.compile(
+_CREDENTIALS_FILE = lazy_regex(
     r"(?:^|[\s/'\"])(?:\.env(?:\.(?!example|sample|template)[\w.-]+)?|\.netrc|\.npmrc|\.pypirc|\.pgpass|credentials"
     r"(?:\.json)?|id_(?:rsa|ecdsa|ed25519)|[\w.-]{1,80}\.(?:pem|key))(?:$|[\s'\";|])"
 )

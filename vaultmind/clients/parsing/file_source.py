@@ -4,7 +4,6 @@ import codecs
 import hashlib
 import json
 import os
-import re
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -20,6 +19,7 @@ from vaultmind.clients.parsing.position import Context, Place, Position
 from vaultmind.clients.parsing.source import Source
 from vaultmind.errors import FormatError
 from vaultmind.text.cuts import gap
+from vaultmind.text.patterns import lazy_regex
 
 LONGEST_LINE = 16 * 2**20
 COMPRESSED = ".zst"
@@ -32,14 +32,14 @@ _LARGEST_UNPACKED = 2**31
 _CHUNK = 2**20
 
 _DECODER = json.JSONDecoder(strict=False)
-_PADDING = re.compile(r"[\s\0\ufeff]*")
-_OBJECT_START = re.compile(r'\{"')
+_PADDING = lazy_regex(r"[\s\0\ufeff]*")
+_OBJECT_START = lazy_regex(r'\{"')
 _RECOVERY_ATTEMPTS = 32
 
 _STRING_END_BYTES = 2**18  # bytes at each end of a string: more than is stored of any
-_STRING_BODY = re.compile(rb'(?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\[^u])*+')
+_STRING_BODY = lazy_regex(rb'(?:[^"\\]++|\\u[0-9a-fA-F]{4}|\\[^u])*+')
 _LONGEST_ESCAPE = 6
-_OUTSIDE_AN_ESCAPE = re.compile(rb"[^\\]{5}(?=[^\x80-\xbf])|[^\\](?=\\)")
+_OUTSIDE_AN_ESCAPE = lazy_regex(rb"[^\\]{5}(?=[^\x80-\xbf])|[^\\](?=\\)")
 
 
 class FileSource(Source):

@@ -13,19 +13,20 @@ from itertools import islice
 from typing import NamedTuple
 
 from vaultmind.hook.markers import BRIEF_CLOSE, BRIEF_OPEN, CONTINUES, RECALL_CLOSE, RECALL_OPEN
+from vaultmind.text.patterns import lazy_regex
 
 _OUR_TAGS = [
     (spell(opening), spell(closing))
     for opening, closing in ((BRIEF_OPEN, BRIEF_CLOSE), (RECALL_OPEN, RECALL_CLOSE))
     for spell in (str, html.escape)  # Gemini escapes angle brackets
 ]
-_HAND_OFF = re.compile(rf"(?m)^(?:Request: )?{BRIEF_OPEN}\r?\n{CONTINUES}([^\n]{{1,300}}?)\.\r?$")
-_OPENING = re.compile(r"<([A-Za-z][\w-]{0,60})((?:\s[^<>]{0,1000})?)(?<!/)>")
-_LINE_START = re.compile(r"(?m)^[ \t]{0,40}(?:(`{3,}|~{3,})|(?=<))")
-_LINE_END = re.compile(r"[ \t\r]*(?:\n|\Z)")
-_SPACE = re.compile(r"\s*")
-_SENDER = re.compile(r"""\s(?:from|sender|source|(?:teammate|agent)[_-]id)=["']([^"']*)""")
-_HOLDS_THE_PROMPT = re.compile(r"(?i)user[_-](?:\w+[_-])?(?:query|request|prompt|message|input)")
+_HAND_OFF = lazy_regex(rf"(?m)^(?:Request: )?{BRIEF_OPEN}\r?\n{CONTINUES}([^\n]{{1,300}}?)\.\r?$")
+_OPENING = lazy_regex(r"<([A-Za-z][\w-]{0,60})((?:\s[^<>]{0,1000})?)(?<!/)>")
+_LINE_START = lazy_regex(r"(?m)^[ \t]{0,40}(?:(`{3,}|~{3,})|(?=<))")
+_LINE_END = lazy_regex(r"[ \t\r]*(?:\n|\Z)")
+_SPACE = lazy_regex(r"\s*")
+_SENDER = lazy_regex(r"""\s(?:from|sender|source|(?:teammate|agent)[_-]id)=["']([^"']*)""")
+_HOLDS_THE_PROMPT = lazy_regex(r"(?i)user[_-](?:\w+[_-])?(?:query|request|prompt|message|input)")
 _MOST_TRIED = 200  # opening tags; each may cost a search to the end of the message
 _MOST_NESTED = 1000  # tags of a block's own name within it
 

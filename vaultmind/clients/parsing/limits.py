@@ -4,12 +4,13 @@ import re
 from datetime import datetime, timedelta
 
 from vaultmind.clients.parsing.fields import as_time
+from vaultmind.text.patterns import lazy_regex
 
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 _AMOUNT = r"(\d{1,6}(?:\.\d+)?) ?(d(?:ays?)?|h(?:ours?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z])"
-_WAIT = re.compile(rf"(?i)\b(?:resets?|try again|retry) (?:in|after) ((?:{_AMOUNT},? ?(?:and )?){{1,4}})")
+_WAIT = lazy_regex(rf"(?i)\b(?:resets?|try again|retry) (?:in|after) ((?:{_AMOUNT},? ?(?:and )?){{1,4}})")
 # Only with its zone, since a provider's own is not known.
-_MOMENT = re.compile(r"(?i)\bresets? at (\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?(?: ?UTC|Z|[+-]\d\d:\d\d))")
+_MOMENT = lazy_regex(r"(?i)\bresets? at (\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?(?: ?UTC|Z|[+-]\d\d:\d\d))")
 
 
 def stated_reset(message: str, written: datetime | None) -> datetime | None:

@@ -1,6 +1,5 @@
 """What every format's parser shares: opening and closing turns so that reading can resume at any of them."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from copy import copy
@@ -14,10 +13,11 @@ from vaultmind.clients.parsing.position import Context, Place
 from vaultmind.clients.parsing.source import Source
 from vaultmind.hook.markers import RECORD_OPENING
 from vaultmind.nodes.turn import Ending, Turn
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import one_line
 from vaultmind.text.times import EPOCH, format_time, parse_time
 
-_LIMIT = re.compile(r"(?i)\b429\b|quota|(?:rate|usage|hour|weekly|session|spend)[ _-]?limit|your limit|credit balance")
+_LIMIT = lazy_regex(r"(?i)\b429\b|quota|(?:rate|usage|hour|weekly|session|spend)[ _-]?limit|your limit|credit balance")
 
 
 def failure_ending(description: str) -> Ending:

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vaultmind.errors import FormatError
+from vaultmind.text.patterns import lazy_regex
 
 KeyPath = Sequence[str | int]
 
-_GAP = re.compile(r"(?:[ \t\r\n\ufeff]+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
-_SCALAR = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[\w.+-]+')
+_GAP = lazy_regex(r"(?:[ \t\r\n\ufeff]+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
+_SCALAR = lazy_regex(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[\w.+-]+')
 _DEEPEST = 64
 _CLOSING = {"{": "}", "[": "]"}
 

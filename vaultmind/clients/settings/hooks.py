@@ -8,9 +8,10 @@ from typing import Any
 from vaultmind.clients.settings.document import Document, KeyPath
 from vaultmind.clients.settings.entries import Hooks, SettingsFile
 from vaultmind.errors import FormatError
+from vaultmind.text.patterns import lazy_regex
 
 _OUR_SCRIPT = "/cc-hooks/hook.py "
-_COMMAND_STRING = re.compile(rf'"(?:[^"\\\n]|\\.)*{re.escape(_OUR_SCRIPT)}(?:[^"\\\n]|\\.)*"')
+_COMMAND_STRING = lazy_regex(rf'"(?:[^"\\\n]|\\.)*{re.escape(_OUR_SCRIPT)}(?:[^"\\\n]|\\.)*"')
 
 
 def is_our_command(command: object) -> bool:

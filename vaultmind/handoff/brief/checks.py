@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from vaultmind.handoff.brief.history import Entry
 from vaultmind.handoff.brief.page import CUT_MARK
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import one_line
 from vaultmind.text.words import word_set
 
@@ -23,23 +24,23 @@ _TASK_RUNNERS = word_set("""
 _WRAPPERS = word_set("""
     bash bundle bunx do env npx pipenv poetry python python3 sh then time timeout uv uvx
 """)
-_TASK = re.compile(r"(?:--)?(?:tests?|lint|check|type-?check|build|vet|clippy|verify|e2e)(?:[:-][\w:-]+)?")
-_SCRIPT = re.compile(r"(?:.*[-_])?(?:tests?|lint|check)(?:[-_].*)?\.sh")
+_TASK = lazy_regex(r"(?:--)?(?:tests?|lint|check|type-?check|build|vet|clippy|verify|e2e)(?:[:-][\w:-]+)?")
+_SCRIPT = lazy_regex(r"(?:.*[-_])?(?:tests?|lint|check)(?:[-_].*)?\.sh")
 _INSTALLING = ("add", "get", "install", "remove", "uninstall")
 _SUBCOMMANDS = ("check", "format", "lint")  # of a checker such as ruff
 _FILTERS = ("-k", "-m", "-t", "-run", "--grep", "--testNamePattern")
-_HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+).*?(?:^\s*\1$|\Z)", re.DOTALL | re.MULTILINE)
-_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
-_SEPARATOR = re.compile(r"&&|\|\||[;|\n()]")
-_PROGRAM_NAME = re.compile(r"[\w-]+")
-_ASSIGNMENT = re.compile(r"\w+=")
-_NO_TARGET = re.compile(r"-.*|\d*|\d?[<>].*")
+_HERE_DOCUMENT = lazy_regex(r"<<-?\s*['\"]?(\w+).*?(?:^\s*\1$|\Z)", re.DOTALL | re.MULTILINE)
+_QUOTED = lazy_regex(r"\"[^\"]*\"|'[^']*'")
+_SEPARATOR = lazy_regex(r"&&|\|\||[;|\n()]")
+_PROGRAM_NAME = lazy_regex(r"[\w-]+")
+_ASSIGNMENT = lazy_regex(r"\w+=")
+_NO_TARGET = lazy_regex(r"-.*|\d*|\d?[<>].*")
 _SETS_UP = ("cd ", "export ", "source ", ". ")
-_REDIRECTION = re.compile(r"\s[\d&]?[<>]")
-_NAMED_FILE = re.compile(r"\w\.[A-Za-z]\w{0,3}(?:$|:)")
+_REDIRECTION = lazy_regex(r"\s[\d&]?[<>]")
+_NAMED_FILE = lazy_regex(r"\w\.[A-Za-z]\w{0,3}(?:$|:)")
 # A path outside the project, or a word that needs the script around it.
-_NOT_PORTABLE = re.compile(r"[\s=\"'](?:/|~|\.\./)|cd \.\.|[$`]|^[/~]|^(?:do|then) ")
-_REWRITES_FILES = re.compile(r"(?:--|:)(?:fix|write)\b|\sformat\b(?!.*--check)")
+_NOT_PORTABLE = lazy_regex(r"[\s=\"'](?:/|~|\.\./)|cd \.\.|[$`]|^[/~]|^(?:do|then) ")
+_REWRITES_FILES = lazy_regex(r"(?:--|:)(?:fix|write)\b|\sformat\b(?!.*--check)")
 _LONGEST_COMMAND = 400
 _LONGEST_PROJECT_CHECK = 120
 

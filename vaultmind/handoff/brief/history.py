@@ -17,6 +17,7 @@ from vaultmind.nodes.record import turn_of
 from vaultmind.nodes.tombstone import MARK as FORGOTTEN
 from vaultmind.nodes.turn import Segment, SegmentLabel, Turn
 from vaultmind.nodes.work import Step, parse_steps
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import shorten
 from vaultmind.text.words import ROUTINE, terms
 
@@ -26,7 +27,7 @@ _SHORT_REQUEST_BYTES = 160
 _TERMS_OF_A_TASK = 6
 _LONGEST_SUCCESSOR = 160
 _MOST_CURRENT_TURNS = 4
-_ONLY_MARKS = re.compile(rf"(?:(?:{re.escape(LEFT_OUT)}|{re.escape(FORGOTTEN)})[\s.!?]*)+")
+_ONLY_MARKS = lazy_regex(rf"(?:(?:{re.escape(LEFT_OUT)}|{re.escape(FORGOTTEN)})[\s.!?]*)+")
 
 # One write builds up to three briefs from the same turns, and the watcher does so after every turn.
 _parse_steps = lru_cache(maxsize=2000)(parse_steps)

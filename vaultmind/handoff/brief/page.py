@@ -14,10 +14,11 @@ from vaultmind.hook.markers import BRIEF_CLOSE, BRIEF_OPEN
 from vaultmind.nodes.fields import placement_of
 from vaultmind.nodes.node import Node
 from vaultmind.text.parts import split_parts
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import printable
 
 CUT_MARK = "[…]"
-_OUR_TAG = re.compile(r"<(?=\W{0,3}vaultmind)", re.IGNORECASE)
+_OUR_TAG = lazy_regex(r"<(?=\W{0,3}vaultmind)", re.IGNORECASE)
 _PARTS_FROM_THE_END = 3  # of a text kept at both ends, every third part is taken from its end
 
 Keep = Literal["start", "end", "both ends"]

@@ -4,14 +4,15 @@ import codecs
 import re
 
 from vaultmind.errors import FormatError
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import one_line, printable
 
 START, END = "<!-- vaultmind:lessons:start -->", "<!-- vaultmind:lessons:end -->"
-_LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
-_FENCE = re.compile(rb" {0,3}(`{3,}(?!.*`)|~{3,})")
-_MARKER = re.compile(rb"\s*(?:<!--\s*)?vaultmind:lessons")
-_IMPORT = re.compile(r"(?<![^\W_])@")
-_TAG = re.compile(r"<(?=[!?/]|\W{0,3}vaultmind|system)", re.IGNORECASE)
+_LINE = lazy_regex(rb"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
+_FENCE = lazy_regex(rb" {0,3}(`{3,}(?!.*`)|~{3,})")
+_MARKER = lazy_regex(rb"\s*(?:<!--\s*)?vaultmind:lessons")
+_IMPORT = lazy_regex(r"(?<![^\W_])@")
+_TAG = lazy_regex(r"<(?=[!?/]|\W{0,3}vaultmind|system)", re.IGNORECASE)
 
 
 def escape_line(text: str) -> str:

@@ -15,12 +15,13 @@ from vaultmind.handoff.personal import rules_owner
 from vaultmind.knowledge.lessons import block, selection
 from vaultmind.nodes.identity import short_id
 from vaultmind.nodes.node import Node
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.vault.open_vault import OpenVault
 
 DEFAULT_BUDGET = 4_000
 DEFAULT_CLIENT = "claude"  # whose file `sync-claude` always writes
 _LEAST_BUDGET = 400
-_LESSON = re.compile(r"^- .* \[([0-9a-f]{6})\]$", re.MULTILINE)
+_LESSON = lazy_regex(r"^- .* \[([0-9a-f]{6})\]$", re.MULTILINE)
 _CLIENTS = {name: client for name, client in CLIENTS.items() if client.instruction_file}
 
 

@@ -21,11 +21,12 @@ from vaultmind.llm.failures import (
 )
 from vaultmind.llm.settings import ModelSettings
 from vaultmind.llm.task import Task
+from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import Scrubbed
 
-_TOO_LONG = re.compile(r"context (?:length|size|window)|too long", re.IGNORECASE)
+_TOO_LONG = lazy_regex(r"context (?:length|size|window)|too long", re.IGNORECASE)
 # Only the message tells these from a bad request or a rate limit: Anthropic sends them as 400, and OpenAI as 429.
-_NO_CREDIT = re.compile(r"credit balance is too low|reached your specified|exceeded your current quota", re.IGNORECASE)
+_NO_CREDIT = lazy_regex(r"credit balance is too low|reached your specified|exceeded your current quota", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,13 +9,14 @@ from tempfile import TemporaryDirectory
 from vaultmind.llm.backends import Call, Reply, count_tokens, cut_off_error, error_for_status, refusal_error
 from vaultmind.llm.backends.program import describe_failure, run
 from vaultmind.llm.failures import BadKeyError, ModelError, OutageError, RateLimitError
+from vaultmind.text.patterns import lazy_regex
 
 # Codex has no switch for "no tools", and an unknown feature is an error, so those that it lists are turned off.
 _UNWANTED_FEATURES = frozenset(
     """apps browser_use computer_use goals image_generation memories multi_agent plugins shell_snapshot shell_tool
     sleep_tool unbounded_connection_retries unified_exec view_image""".split()  # noqa: SIM905
 )
-_STATUS = re.compile(r"\bstatus:? (\d{3})\b")
+_STATUS = lazy_regex(r"\bstatus:? (\d{3})\b")
 _LOG_IN = "run `codex login`"
 _USAGE_LIMIT_WAIT = 3600.0  # Codex gives the time of the reset only in prose
 
