@@ -58,6 +58,7 @@ def test_an_id_that_a_spreadsheet_gave_a_decimal_point_names_the_same_turn(tmp_p
     [
         ({"role": "user.", "text": "Then tax."}, "the role is misspelled"),
         ({"role": "user", "message": "Then tax."}, "the prompt has no text"),
+        ({"role": "user", "text": " "}, "the prompt has no text"),
         ({"role": "agent", "text": "Done.", "time": "01/02/2026"}, "the time cannot be read"),
         ({"role": "agent", "text": "Done.", "ending": "limited"}, "the ending is not known"),
         ({"role": "run", "text": "pytest", "status": "fail"}, "the status is not known"),

@@ -52,6 +52,30 @@ def test_a_bad_edit_is_named_and_left_untouched_while_work_goes_on(project, vaul
     assert token not in problem + project.git("cat-file", "--batch-all-objects", "--batch")
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "fix"),
+    [
+        ("Untitled.md", "", "write its text"),
+        ("Blank.md", "\r\n", "write its text"),
+        ("TABS.MD", "No tabs.", "lower case"),
+    ],
+)
+def test_a_new_file_that_is_empty_or_misnamed_makes_no_rule(project, vault, node, name, text, fix):
+    (project.vault_dir / "constraints").mkdir()
+    (project.vault_dir / "constraints" / name).write_text(text)
+    [problem] = vault.capture.status().problems
+    assert name in problem
+    assert fix in problem
+    assert vault.nodes.list() == [node]
+
+
+def test_a_new_rule_gets_its_author_and_date(project, vault, node):
+    (project.vault_dir / "constraints").mkdir()
+    (project.vault_dir / "constraints/tabs.md").write_text("Never use tabs.\n")
+    rule = vault.nodes.get("constraints/tabs.md")
+    assert (rule.author, rule.created >= node.created) == ("Dev", True)
+
+
 def test_a_symlink_is_never_followed(project, vault, node, home):
     (home / "private.md").write_text("Zeppelin diary.\n")
     (project.vault_dir / "facts/link.md").symlink_to(home / "private.md")

@@ -169,6 +169,14 @@ def test_forget_reaches_a_hand_off_that_was_copied_to_the_projects_tags(project,
     assert "Quillfeather" not in project.stored_text()
 
 
+@pytest.mark.parametrize("is_global", [True, False])
+def test_a_mistake_in_git_config_is_named_by_its_file_and_line(project, home, is_global):
+    file = home / ".gitconfig" if is_global else project.path / ".git/config"
+    file.write_text("[vault]\nmode review\n")
+    refused = project.run("git-vault", "status", check=False)
+    assert (refused.returncode, "bad config line 2 in file" in refused.stderr) == (1, True)
+
+
 def test_an_old_git_is_refused_before_anything_is_made(project, home, monkeypatch):
     (home / "bin").mkdir()
     old = f'#!/bin/sh\ncase "$*" in *version) echo git version 2.33.8;; *) exec {shutil.which("git")} "$@";; esac\n'

@@ -109,7 +109,8 @@ def _mistake_in(fields: Record, role: str, time: datetime | None) -> str:
         # The format allows other roles, such as `system`, and skips them.
         meant = get_close_matches(normalize("NFKC", role), _ROLES, n=1, cutoff=_NEAR_MISS)
         return f"the role is misspelled; write `{meant[0]}`" if meant else ""
-    if role == "user" and fields.get("text", fields.get("content")) is None:
+    text = fields.get("text", fields.get("content"))
+    if role == "user" and (text is None or (isinstance(text, str) and not text.strip())):
         return "the prompt has no text; put it under `text`"
     if fields.get("time", fields.get("timestamp")) and not time:
         return "the time cannot be read; write it like 2026-12-25T09:30:00Z"

@@ -81,7 +81,10 @@ class Repository:
         done = Git(start).attempt(
             "rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel"
         )
-        version = _supported_version(finish_version(b"").stdout.decode(errors="replace"))
+        version_text = finish_version(b"").stdout.decode(errors="replace")
+        if done.returncode and re.search(rb"bad (\w+ )?config", done.stderr):
+            raise GitError("config", done.stderr)
+        version = _supported_version(version_text)
         paths = os.fsdecode(done.stdout).splitlines()
         if done.returncode and b"dubious ownership" in done.stderr:
             raise GitError("rev-parse", done.stderr)

@@ -24,7 +24,7 @@ from vaultmind.nodes.task import PRIORITIES, has_known_priority
 from vaultmind.secrets import SecretHit
 from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import ScannedBytes, Scrubbed, plural
-from vaultmind.text.times import format_time, now
+from vaultmind.text.times import EPOCH, format_time, now
 from vaultmind.vault import tombstones
 from vaultmind.vault.checkout import Checkout
 from vaultmind.vault.transaction import Transaction
@@ -111,6 +111,8 @@ def _changed_only_in_index(checkout: Checkout, paths: list[str]) -> list[str]:
 def _why_refused(checkout: Checkout, path: str) -> str:
     if path in ROOT_FILES or is_record_path(path):
         return f"{path} is not edited by hand; undo the change, which `git -C {checkout.folder} status` shows."
+    if path.lower().endswith(".md") and not path.endswith(".md"):
+        return f"{path} is not stored; rename it so that it ends in .md, in lower case."
     return f"{path} is not stored; move it into notes/, which holds your own Markdown (.md) and images."
 
 
@@ -132,8 +134,9 @@ def _accept(
     if is_attachment_path(path):
         return ScannedBytes(content), None
     # A full disk or a power cut leaves such a file, and so does an editor in the middle of saving.
-    if committed and not content.strip(b"\0") and not path.startswith("notes/"):
-        raise FormatError(f"{path} is empty; delete it, or run `git -C {checkout.folder} restore {path}`.")
+    if not content.strip(b"\0 \t\r\n") and not path.startswith("notes/"):
+        other_fix = f"run `git -C {checkout.folder} restore {path}`" if committed else "write its text"
+        raise FormatError(f"{path} is empty; delete it, or {other_fix}.")
     text = markdown.decode(content, path)
     node = markdown.parse(text, path)
     old = transaction.index.at(path)
@@ -150,7 +153,8 @@ def _accept(
             stamp["flags"] = [Bare(flag) for flag in node.flagged(REWORDED).flags]
         text = _with_fields(text, stamp | {"updated": Bare(format_time(now())), "edited_by": transaction.author})
     if committed is None and node.type in RULE_TYPES and not node.author:  # or it would stand for every teammate too
-        text = _with_fields(text, {"author": transaction.author})
+        date = {"created": Bare(format_time(now()))} if node.created == EPOCH else {}
+        text = _with_fields(text, {"author": transaction.author, **date})
     if committed is not None and checkout.changed_during_edit(path):
         edit_base = checkout.edit_base(path)
         base = None if edit_base is None else markdown.decode(edit_base, path)
