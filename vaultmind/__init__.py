@@ -19,10 +19,11 @@ _PUBLIC_NAMES = {
     "git.repository": ("NoRepositoryError", "Worktree"),
     "handoff.brief.page": ("Brief", "BriefItem"),
     "handoff.code": ("Patch", "UnpushedCommits"),
+    "handoff.drift": ("Drift",),
     "handoff.launching": ("Launch",),
     "handoff.package": ("HandoffDraft", "SecretFoundError"),
     "handoff.sessions": ("SessionSummary",),
-    "handoff.signed": ("Drift", "Handoff", "HandoffEntry"),
+    "handoff.signed": ("Handoff", "HandoffEntry"),
     "install.doctor": ("Finding",),
     "install.job": ("SetupReport",),
     "install.schedule": ("ScheduleStatus",),
@@ -87,11 +88,11 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors; a test compa
     from vaultmind.handoff.brief.page import BriefItem as BriefItem
     from vaultmind.handoff.code import Patch as Patch
     from vaultmind.handoff.code import UnpushedCommits as UnpushedCommits
+    from vaultmind.handoff.drift import Drift as Drift
     from vaultmind.handoff.launching import Launch as Launch
     from vaultmind.handoff.package import HandoffDraft as HandoffDraft
     from vaultmind.handoff.package import SecretFoundError as SecretFoundError
     from vaultmind.handoff.sessions import SessionSummary as SessionSummary
-    from vaultmind.handoff.signed import Drift as Drift
     from vaultmind.handoff.signed import Handoff as Handoff
     from vaultmind.handoff.signed import HandoffEntry as HandoffEntry
     from vaultmind.install.doctor import Finding as Finding

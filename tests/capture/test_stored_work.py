@@ -9,8 +9,9 @@ import pytest
 
 from tests.clients.shapes import Claude, Gemini, encode, save, text
 from tests.support.tokens import github_token
-from vaultmind.capture import orchestrator, scribe
+from vaultmind.capture import orchestrator
 from vaultmind.capture.model_scribe.request import turn_parts
+from vaultmind.capture.scribe import builtin
 from vaultmind.capture.segments import Folders
 from vaultmind.nodes.record import parse_segments, render_segments, turn_of
 from vaultmind.nodes.turn import Segment
@@ -75,7 +76,7 @@ def test_a_cut_off_turns_last_results_go_when_it_completes(capture):
 
 def test_a_turn_that_only_worked_on_is_updated_without_a_scribe(capture, monkeypatch):
     capture(Claude.user(RULE), Claude.call("a", "Bash", command="make"))
-    monkeypatch.setattr(scribe, "extract", None)
+    monkeypatch.setattr(builtin, "extract", None)
     assert capture(Claude.result("a", "Exit code 2\nno rule", True)).steps == [
         Step("run", "make", "failed", 2, "no rule")
     ]
@@ -163,7 +164,7 @@ def test_an_older_readers_turn_gains_the_work_and_keeps_its_nodes(capture, vault
         assert capture(*records).steps == []
     before = {node.text: node for node in vault.nodes.list(types=["constraint"])}
     assert before.keys() == {wrapper, RULE}
-    monkeypatch.setattr(scribe, "extract", None)
+    monkeypatch.setattr(builtin, "extract", None)
     assert vault.capture.catch_up().updated_turns == 1
     assert turn_of(*vault.nodes.list(types=["turn"])).steps == [Step("run", "make", "ok", 0)]
     assert vault.nodes.list(types=["constraint"]) == [before[RULE]]

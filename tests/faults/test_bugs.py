@@ -4,9 +4,10 @@ import pytest
 
 from tests.support.tokens import github_token
 from vaultmind import clients
-from vaultmind.capture import links, orchestrator, scribe
+from vaultmind.capture import links, orchestrator
+from vaultmind.capture.scribe import builtin
 
-STAGES = {"scribe": (scribe, "extract"), "connector": (links, "connect"), "scrub": (orchestrator, "scrub_turn")}
+STAGES = {"scribe": (builtin, "extract"), "connector": (links, "connect"), "scrub": (orchestrator, "scrub_turn")}
 
 
 def break_on(monkeypatch, module, name, word):

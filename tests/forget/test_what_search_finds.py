@@ -92,7 +92,7 @@ def test_in_any_script_the_full_text_index_matches_no_text_that_forget_misses():
         block = rng.choice(blocks)
         name, before, after = ("".join(chr(rng.randrange(*block)) for _ in range(size)) for size in (4, 2, 2))
         text = rng.choice(["", before, f"{before} ", "get", "a_"]) + name + rng.choice(["", after, "s", "Client", "_b"])
-        index.execute("INSERT INTO passages (rowid, words) VALUES (?, ?)", (row, words.indexed(text)))
+        index.execute("INSERT INTO passages (rowid, words) VALUES (?, ?)", (row, passages.indexed(text)))
         query = " AND ".join(words.quoted(form) for word in tokens.written_words(name) for form in tokens.forms(word))
         phrases = tuple(search_phrases("salt", name, terms_of))
         if query and index.execute("SELECT 1 FROM passages(?) WHERE rowid = ?", (query, row)).fetchone():

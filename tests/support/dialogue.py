@@ -1,8 +1,8 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from vaultmind.capture.connector import connect
-from vaultmind.capture.scribe import extract
+from vaultmind.capture.connector.connect import connect
+from vaultmind.capture.scribe.builtin import extract
 from vaultmind.handoff.brief import BriefRequest, handoff_brief
 from vaultmind.index import database
 from vaultmind.index.nodes import Index

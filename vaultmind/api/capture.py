@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from vaultmind.api.access import Area, operation
 from vaultmind.capture import named_files, transcripts
 from vaultmind.capture.transcripts import CaptureReport, Progress
 from vaultmind.git.repository import NoWriteAccessError
-from vaultmind.knowledge.status import Status, status_of
-from vaultmind.memory.memories import confirm_late_quotes
+from vaultmind.vault.open_vault import OpenVault
+
+# Imported late, so that the process which reads a large import starts sooner.
+if TYPE_CHECKING:
+    from vaultmind.knowledge.status import Status
 
 
 class Capture(Area):
@@ -23,7 +27,7 @@ class Capture(Area):
         if report.transcripts and not vault.has_write_access:  # this process sees the turns, but none is stored
             return CaptureReport(problems=[str(NoWriteAccessError(vault.repository))])
         if report.transcripts:
-            confirm_late_quotes(vault)
+            _confirm_late_quotes(vault)
         self._access.refresh_views(vault)
         return report
 
@@ -33,14 +37,23 @@ class Capture(Area):
     ) -> CaptureReport:
         """Read these files, or the ones in these folders, from any project. Their turns count as this worktree's."""
         files = named_files.transcript_files(paths)
-        vault = self._access.current()
+        vault = self._access.opened()
+        vault.refresh()
         report = named_files.import_files(vault, files, progress)
-        confirm_late_quotes(vault)
+        _confirm_late_quotes(vault)
         self._access.refresh_views(vault)
         return report
 
     @operation
-    def status(self) -> Status:
+    def status(self) -> "Status":
         """Catch up, and return what the vault holds and what needs attention."""
+        from vaultmind.knowledge.status import status_of
+
         self.catch_up()
         return status_of(self._access.existing())
+
+
+def _confirm_late_quotes(vault: OpenVault) -> None:
+    from vaultmind.memory.memories import confirm_late_quotes
+
+    confirm_late_quotes(vault)

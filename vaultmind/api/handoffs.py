@@ -95,8 +95,9 @@ class Handoffs(Area):
         `under_tags` also copies the tag to the project, where `git push --tags` publishes it. Raises, and leaves no
         tag, if the vault holds a secret or signing fails.
         """
-        vault = self._access.required()
-        handoff = package.sign(vault, draft, under_tags=under_tags)
+        vault = self._access.opened() if self._access.has_vault else self._access.required()
+        handoff = package.sign(vault, draft, under_tags=under_tags)  # which commits hand edits itself
+        self._access.refresh_views(vault)
         withdraw_cut_off_brief(vault, draft.session)
         self._read_in_background(draft.unread_sessions)
         return handoff

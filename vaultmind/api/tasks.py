@@ -9,7 +9,8 @@ from vaultmind.memory import tasks as writing
 from vaultmind.memory import write_policy
 from vaultmind.nodes.agent import Agent
 from vaultmind.nodes.catalogue import NodeFilter
-from vaultmind.nodes.task import OPEN_STATES, Task, parse_state, rank, task_of
+from vaultmind.nodes.kinds import OPEN_STATES
+from vaultmind.nodes.task import Task, parse_state, rank, task_of
 from vaultmind.search import visibility
 from vaultmind.vault.open_vault import OpenVault
 

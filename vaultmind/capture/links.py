@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from vaultmind.capture.connector import connect
+from vaultmind.capture.connector.connect import connect
 from vaultmind.capture.connector.task_closing import close_on_turn
 from vaultmind.capture.note_creator import Created, create_notes
 from vaultmind.git.code import CodeWorktree

@@ -1,7 +1,8 @@
 """The Note Creator: checks each quote, drops repeats and writes one commit for the turn."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from vaultmind.capture.connector.reversals import rewound_by_turn
 from vaultmind.capture.redaction import flag_redactions, scrub_node
@@ -21,8 +22,7 @@ from vaultmind.vault.transaction import Transaction
 _REPEAT_CANDIDATES = 5
 
 
-@dataclass(frozen=True)
-class Created:
+class Created(NamedTuple):
     nodes: list[Node]  # the turn's machine-made nodes, as they now stand
     unquoted: int  # proposals dropped because their quote is not in the turn
 

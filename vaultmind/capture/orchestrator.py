@@ -5,11 +5,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from vaultmind.capture import scribe
 from vaultmind.capture.links import apply_extraction, link_nodes
 from vaultmind.capture.model_scribe import intake
 from vaultmind.capture.note_creator import create_notes
 from vaultmind.capture.redaction import ScrubbedTurn, flag_redactions, scrub_turn
+from vaultmind.capture.scribe import builtin
 from vaultmind.clients import CLIENTS
 from vaultmind.git.code import CodeWorktree
 from vaultmind.git.repository import Worktree
@@ -92,7 +92,7 @@ class Orchestrator:
                 )
                 return outcome
             with steps.step("Scribe") as attributes:
-                extraction = scribe.extract(turn_of(record), previous)
+                extraction = builtin.extract(turn_of(record), previous)
                 attributes |= {"vaultmind.scribe": extraction.scribe, "vaultmind.proposals": len(extraction.proposals)}
             apply_extraction(transaction, record, extraction)
             intake.offer(transaction, record, has_grown=bool(known))

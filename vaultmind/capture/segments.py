@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 from unicodedata import normalize
 
 from vaultmind.nodes.turn import Segment, SegmentLabel, Turn
@@ -40,8 +40,7 @@ _NEEDLESS_CD = lazy_regex(r"""\Acd (["']?)\./?\1 *(?:&&|;|\n)\s*(?=\S)""")
 _FEWEST_PARTS = 3  # the likes of `/` and `/app` also begin much that is no path of the project's
 
 
-@dataclass(frozen=True, slots=True)
-class Folders:
+class Folders(NamedTuple):
     cwd: str
     tops: tuple[Path, ...]  # what paths are made relative to
 

@@ -3,8 +3,8 @@
 import json
 import logging
 import os
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
@@ -128,7 +128,7 @@ def _connect_again(vault: OpenVault, sessions: list[str]) -> None:
 def _capture(vault: OpenVault, sources: Sequence[Source], progress: Progress | None) -> CaptureReport:
     if not sources:
         return CaptureReport()
-    with closing(_steps(vault, sources)) as steps:
+    with _reading_ahead(vault, sources) as ahead, closing(_steps(vault, sources, ahead)) as steps:
         return _store(vault, sources, steps, progress)
 
 
@@ -172,24 +172,32 @@ def _after_bugs(vault: OpenVault, path: Path, mark: Bookmark, bugs: list[str]) -
     return replace(mark, position="", failed_turns=len(bugs), problem=str(vault.scanner.redact(problem)))
 
 
-def _steps(vault: OpenVault, sources: Sequence[Source]) -> Generator[Step, None, None]:
-    """Read in a second process if there is much to read, and here whatever that process did not finish."""
-    left = dict.fromkeys(sources)
-    marks = {source: bookmarks.get(vault.index, source.path) for source in left}
+def _reading_ahead(vault: OpenVault, sources: Sequence[Source]) -> AbstractContextManager[Iterable[Step]]:
+    """Start a second process, if there is much to read."""
+    marks = _bookmarks_of(vault, sources)
     unread_bytes = sum(_unread_bytes(source, mark) for source, mark in marks.items())
     # The second process has no log.
-    if unread_bytes >= _READ_AHEAD_BYTES and (os.cpu_count() or 1) > 1 and not _log.isEnabledFor(logging.DEBUG):
-        from vaultmind.capture.read_ahead import steps_read_ahead
+    if unread_bytes < _READ_AHEAD_BYTES or (os.cpu_count() or 1) == 1 or _log.isEnabledFor(logging.DEBUG):
+        return nullcontext(())
+    from vaultmind.capture.read_ahead import reading_ahead
 
-        with closing(steps_read_ahead(marks, vault.scanner)) as ahead:
-            for step in ahead:
-                yield step
-                if not step.turn:
-                    del left[step.source]
-        marks = {source: bookmarks.get(vault.index, source.path) for source in left}
-    steps = in_spoken_order(marks, vault.scanner)
+    return reading_ahead(marks, vault.scanner)
+
+
+def _steps(vault: OpenVault, sources: Sequence[Source], ahead: Iterable[Step]) -> Generator[Step, None, None]:
+    """Yield the steps that were read `ahead`, and then read here whatever those did not finish."""
+    left = dict.fromkeys(sources)
+    for step in ahead:
+        yield step
+        if not step.turn:
+            del left[step.source]
+    steps = in_spoken_order(_bookmarks_of(vault, left), vault.scanner)
     while batch := list(islice(steps, _TURNS_PER_BATCH)):  # at once, which is before the lock is taken
         yield from batch
+
+
+def _bookmarks_of(vault: OpenVault, sources: Iterable[Source]) -> dict[Source, Bookmark | None]:
+    return {source: bookmarks.get(vault.index, source.path) for source in sources}
 
 
 def _unread_bytes(source: Source, mark: Bookmark | None) -> int:

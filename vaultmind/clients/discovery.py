@@ -3,9 +3,9 @@
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 from unicodedata import normalize
 
 from vaultmind.clients.client import NOT_A_SESSION, Client
@@ -16,8 +16,7 @@ from vaultmind.errors import FormatError
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True)
-class Found:
+class Found(NamedTuple):
     path: Path
     worktree: Path
 

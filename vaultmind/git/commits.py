@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vaultmind.git.command import Git, GitError
 from vaultmind.git.history import Revision
@@ -24,8 +24,7 @@ Files = Mapping[str, bytes | str | None]
 _SCRATCH_REF = b"refs/vaultmind/unwritten"
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(NamedTuple):
     subject: str  # names nodes by hash only, so that forgetting one leaves none of its words
     changes: Changes
 
@@ -34,8 +33,7 @@ class Commit:
         return f"{self.subject}\n\n[skip ci]\n"
 
 
-@dataclass(frozen=True)
-class Chain:
+class Chain(NamedTuple):
     """Commits to write one after another. The first starts from `base`'s tree and has `parents`."""
 
     commits: Sequence[Commit]

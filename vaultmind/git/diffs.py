@@ -8,9 +8,8 @@ import tempfile
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vaultmind.git.command import Git, nul_terminated
 from vaultmind.text.patterns import lazy_regex
@@ -31,8 +30,7 @@ _SCRATCH_SETTINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """One file in two trees. A side that lacks it has an empty blob id."""
 
     path: str

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -10,8 +9,7 @@ from vaultmind.git.command import Git
 from vaultmind.git.objects import Difference, parse_difference, read_objects
 
 
-@dataclass(frozen=True)
-class Revision:
+class Revision(NamedTuple):
     id: str
     parents: tuple[str, ...]
     people: bytes  # the author and committer lines, as stored

@@ -6,8 +6,8 @@ import re
 import shutil
 import subprocess
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from vaultmind.errors import VaultError
 from vaultmind.git.command import Git
@@ -17,6 +17,7 @@ from vaultmind.git.tags import SSH_SIGNATURE, TagObject, parse_tag
 from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import Scrubbed, printable
 
+_SHA1_LENGTH = 40
 # An address goes into a list of patterns, where these characters could make it stand for other people's.
 _PLAIN_ADDRESS = lazy_regex(r"[^\s\"*?!,\\]+")
 _VALID = lazy_regex(r"^\[GNUPG:\] VALIDSIG .* ([0-9A-F]{40,64})$", re.MULTILINE)
@@ -42,7 +43,7 @@ def write_signed_tag(repository: Repository, name: str, commit: str, message: Sc
     with tempfile.TemporaryDirectory() as scratch:
         scratch_git = Git(Path(scratch), signing_settings(repository) | {"core.hooksPath": os.devnull})
         scratch_git = scratch_git.with_variables(GIT_DIR=scratch)
-        object_format = git.text("rev-parse", "--show-object-format")
+        object_format = "sha1" if len(commit) == _SHA1_LENGTH else "sha256"
         scratch_git.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
         write_atomically(Path(scratch, "objects/info/alternates"), f"{repository.vault_git_dir / 'objects'}\n")
         done = scratch_git.attempt(
@@ -90,8 +91,7 @@ def _own_key() -> Path:
     return key
 
 
-@dataclass(frozen=True)
-class Signer:
+class Signer(NamedTuple):
     name: str
     email: str
     key: str  # the fingerprint

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from vaultmind.git.command import Git
 from vaultmind.git.repository import unfinished_operation
@@ -14,16 +14,14 @@ _LOG = ("log", "--no-show-signature", "--no-color", "--format=%h %s")
 _CHANGES = {"A": "new", "D": "deleted", "U": "conflict", "?": "untracked"}
 
 
-@dataclass(frozen=True, slots=True)
-class FileChange:
+class FileChange(NamedTuple):
     path: str  # an untracked folder ends in a slash
     kind: str  # modified, new, deleted, conflict or untracked
     is_staged: bool
     lines: tuple[int, int] | None  # added and removed; None for a binary or untracked file
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class CodeState:
+class CodeState(NamedTuple):
     """A worktree's state. Each commit is given as a short id and a subject, newest first."""
 
     branch: str  # empty when HEAD is detached
@@ -69,7 +67,7 @@ def read_state(worktree: Path, since: datetime | None, clean: Callable[[str], st
         recent_commits=lines("recent"),
         unpushed_commits=lines("unpushed") if outputs["remote"] else None,
         stashes=lines("stashes"),
-        changes=[replace(each, path=clean(each.path)) for each in _changes(outputs["status"], outputs["lines"])],
+        changes=[each._replace(path=clean(each.path)) for each in _changes(outputs["status"], outputs["lines"])],
     )
 
 

@@ -1,8 +1,8 @@
 """Hand-off tags: their refs and their objects."""
 
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from vaultmind.errors import VaultError
 from vaultmind.git.command import Git
@@ -19,8 +19,7 @@ _SIGNATURE = lazy_regex(rb"^-----BEGIN (?:SSH SIGNATURE|PGP SIGNATURE|SIGNED MES
 _HEADER = lazy_regex(r"object (\w+)\ntype commit\ntag (.+)\ntagger (.*?) ?<(.*)> (\d{1,11}) [+-]\d+\n")
 
 
-@dataclass(frozen=True)
-class TagObject:
+class TagObject(NamedTuple):
     id: str
     commit: str
     name: str  # the name that was signed, whatever the ref is called

@@ -21,8 +21,8 @@ from vaultmind.handoff.sessions import SessionSummary, choose_session, mark_hand
 from vaultmind.handoff.signed import BUNDLE_FILE, COMMITS_FILE, MANIFEST_FILE, PATCH_FILE, Handoff, open_verified
 from vaultmind.handoff.views import BRIEF_FILE, overview_pages
 from vaultmind.hook import state
-from vaultmind.memory.notes import images_of
 from vaultmind.nodes.catalogue import NodeFilter
+from vaultmind.nodes.fields import images_of
 from vaultmind.nodes.identity import digest
 from vaultmind.nodes.kinds import CONFLICTED, WITHHELD_STATUSES
 from vaultmind.nodes.layout import FORMAT_VERSION
@@ -131,7 +131,8 @@ def sign(vault: OpenVault, draft: HandoffDraft, *, under_tags: bool) -> Handoff:
         vault.recover()
         if secrets := draft.secrets or find_secrets(vault):
             raise SecretFoundError(secrets)
-        if not git.succeeds("merge-base", "--is-ancestor", draft.vault_commit, vault.tip):
+        has_moved = draft.vault_commit != vault.tip
+        if has_moved and not git.succeeds("merge-base", "--is-ancestor", draft.vault_commit, vault.tip):
             raise StaleEditError("The vault's history changed after this hand-off was prepared; prepare it again.")
         withheld = vault.index.nodes(NodeFilter(statuses=WITHHELD_STATUSES))
         since = [f"{draft.vault_commit}:{node.path}" for node in withheld if node.path not in draft._withheld_paths]
@@ -201,9 +202,10 @@ def _manifest(draft: HandoffDraft, name: str) -> str:
 
 def _contents(vault: OpenVault, draft: HandoffDraft, name: str) -> dict[str, Scrubbed | ScannedBytes | None]:
     """Return the hand-off's changes to the vault's tree: its own files added, and the withheld nodes removed."""
-    texts = {**draft._pages, BRIEF_FILE: draft.brief.text, MANIFEST_FILE: _manifest(draft, name)}
+    texts, brief = {**draft._pages, MANIFEST_FILE: _manifest(draft, name)}, draft.brief.text
     contents: dict[str, Scrubbed | ScannedBytes | None] = dict.fromkeys(draft._withheld_paths)
     contents |= {path: vault.scanner.redact(text) for path, text in texts.items()}
+    contents[BRIEF_FILE] = brief if isinstance(brief, Scrubbed) else vault.scanner.redact(brief)
     if draft.commits._bundle:
         contents |= {BUNDLE_FILE: draft.commits._bundle, COMMITS_FILE: vault.scanner.redact(draft.commits._text)}
     return contents | ({PATCH_FILE: draft.patch.content} if draft.patch.content else {})

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from vaultmind.errors import NotFoundError
 from vaultmind.handoff.brief.history import names_a_subject
@@ -47,8 +48,7 @@ class SessionSummary:
     is_handed_off: bool  # from this clone, since it was last active
 
 
-@dataclass(frozen=True)
-class SessionChoice:
+class SessionChoice(NamedTuple):
     chosen: SessionSummary | None
     alternatives: tuple[SessionSummary, ...] = ()  # others that the user may well mean, the latest first
 

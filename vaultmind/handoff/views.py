@@ -202,7 +202,7 @@ def _session_state(index: Index, sessions: tuple[str, ...], person: str) -> list
 
     files = dict.fromkeys(file for turn in reversed(turns) for file in turn.files)
     rules = _without_conflicts(standing_rules(index, person))[:_LIST_LIMIT]
-    unfinished = ("open", "todo", "in-progress", "blocked")
+    unfinished = ("open", "todo", "in-progress", "blocked")  # without the backlog
     return [
         *(_last_turn(records[-1], turns) if turns else ["No session has been captured yet.", ""]),
         *_section("Warnings", _warnings(turns)[-_LIST_LIMIT:]),

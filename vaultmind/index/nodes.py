@@ -67,6 +67,8 @@ class Index:
         self.connection.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
 
     def put(self, node: Node) -> None:
+        from vaultmind.index.splitting import add_passages  # not at the top: it would slow a search
+
         self.remove(node.path)
         columns = rows.columns_of(node)
         statement = f"INSERT INTO nodes ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
@@ -75,7 +77,7 @@ class Index:
         self.connection.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", links)
         self.connection.executemany("INSERT OR IGNORE INTO files VALUES (?, ?)", [(row, file) for file in node.files])
         self.connection.executemany("INSERT OR IGNORE INTO flags VALUES (?, ?)", [(row, flag) for flag in node.flags])
-        passages.add(self.connection, row, node)
+        add_passages(self.connection, row, node)
         pages.add(self.connection, row, node)
 
     def remove(self, path: str) -> None:

@@ -12,16 +12,6 @@ _PASSAGES_PER_COMPLETION = 1000
 _LONGEST_ENDING = 8  # that stemming takes off
 
 
-def indexed(text: str) -> str:
-    """Return what the full-text tables hold for a text."""
-    return " ".join(
-        [
-            word if word.isascii() and word.isalpha() and word[1:].islower() else " ".join(forms(word, whole=True))
-            for word in written_words(text)
-        ]
-    )
-
-
 def query_words(text: str, *, limit: int) -> list[str]:
     """Return the distinct words to look up, or the `limit` longest. Stop words count only if there is nothing else."""
     every = list(dict.fromkeys(form for word in dict.fromkeys(written_words(text)) for form in forms(word)))

@@ -7,8 +7,8 @@ against the vault, and must be called with the vault's lock held.
 import re
 from collections.abc import Iterator, Sequence
 
-from vaultmind.capture import scribe
 from vaultmind.capture.model_scribe.request import previous_record, previous_reply
+from vaultmind.capture.scribe import builtin
 from vaultmind.errors import FormatError, VaultError
 from vaultmind.git import tags
 from vaultmind.git.files import text_if_present
@@ -74,7 +74,7 @@ def missed_doubts(index: Index, records: Sequence[Node]) -> Iterator[Flaw]:
     for record in records:
         before = previous_record(index, record)
         nodes = index.nodes(NodeFilter(turn=record.id, statuses=()))
-        for found in scribe.extract(turn_of(record), turn_of(before) if before else None).proposals:
+        for found in builtin.extract(turn_of(record), turn_of(before) if before else None).proposals:
             alike = index.similar(found.text, NodeFilter(statuses=()), limit=5)
             if not covers(nodes, found.quote) and not any(same_wording(node.text, found.text) for node in alike):
                 yield flaw("missed", record, f'No node holds the {found.type} "{shorten(found.text, 120)}".')

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from vaultmind.capture.connector import contradicts
+from vaultmind.capture.connector.contradictions import contradicts
 from vaultmind.errors import UsageError
 from vaultmind.index.nodes import Index
 from vaultmind.llm import (

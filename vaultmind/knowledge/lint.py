@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from vaultmind.capture.connector import contradicts
+from vaultmind.capture.connector.contradictions import contradicts
 from vaultmind.git.code import CodeWorktree
 from vaultmind.index import pages
 from vaultmind.index.nodes import Index

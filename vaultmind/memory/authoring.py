@@ -9,13 +9,13 @@ from vaultmind.capture.links import link_nodes
 from vaultmind.capture.redaction import scrub_node
 from vaultmind.errors import UsageError
 from vaultmind.nodes import markdown
-from vaultmind.nodes.identity import digest, node_id, node_path
+from vaultmind.nodes.identity import digest, node_id, node_path, written_hash
 from vaultmind.nodes.kinds import CLAIM_TYPES, CONFLICTED, NODE_TYPES, QUESTION_STATES, REWORDED, STATUSES, TASK_STATES
 from vaultmind.nodes.merge import with_conflict_flag
 from vaultmind.nodes.merge_conflicts import has_stray_marker, title_for
 from vaultmind.nodes.node import Node
 from vaultmind.text.plain import shorten
-from vaultmind.text.times import format_time, now
+from vaultmind.text.times import now
 from vaultmind.vault.transaction import Transaction
 
 MAX_TEXT_LENGTH = 100_000
@@ -61,16 +61,11 @@ def draft(transaction: Transaction, node_type: str, text: str, **fields: Unpack[
     values: dict[str, Any] = {"title": "", "created": now(), "author": transaction.author, "speaker": "user", **fields}
     node = scrub_node(transaction.scanner, Node(id="", path="", type=node_type, text=text.strip(), **values))
     title = shorten(node.title or node.text, markdown.TITLE_LENGTH)
-    identifier = node_id(node_type, title, _written_hash(node))
+    identifier = node_id(node_type, title, written_hash(node.author, node.created, node.text))
     state = node.state or NODE_TYPES[node_type].first_state
     return _validated(
         replace(node, id=identifier, path=node_path(node_type, identifier, node.created), title=title, state=state)
     )
-
-
-def is_as_first_written(node: Node) -> bool:
-    """Whether a drafted node still has the text that its author gave it, which its id is a hash of."""
-    return node.hash == _written_hash(node)
 
 
 def add(transaction: Transaction, node: Node, *, spare_edited: bool = False) -> Node:
@@ -145,10 +140,6 @@ def apply_supersessions(transaction: Transaction, node: Node) -> None:
 def revision_of(node: Node) -> str:
     """Return a hash that changes whenever the node does."""
     return digest(markdown.render(node))
-
-
-def _written_hash(node: Node) -> str:
-    return digest("written", node.author, format_time(node.created), node.text)
 
 
 def _validated(node: Node) -> Node:

@@ -15,12 +15,11 @@ from vaultmind.git.repository import Repository
 from vaultmind.memory import authoring, write_policy
 from vaultmind.memory.authoring import NodeChanges
 from vaultmind.nodes.agent import Agent
-from vaultmind.nodes.fields import AgentFields, NoteFields
+from vaultmind.nodes.fields import AgentFields, NoteFields, images_of
 from vaultmind.nodes.identity import digest
 from vaultmind.nodes.layout import (
     ATTACHMENT_SUFFIXES,
     MAX_ATTACHMENT_BYTES,
-    is_attachment_path,
     is_plain_path,
     may_name_new_note,
 )
@@ -117,11 +116,6 @@ def _extra(node: Node, agent: Agent | None, images: list[str]) -> dict[str, Any]
     if agent:
         node = replace(AgentFields.of(node), body_digest=digest(node.text.strip())).applied_to(node)
     return dict(node.extra)
-
-
-def images_of(node: Node) -> list[str]:
-    """Return the paths of the images that came with the note."""
-    return [path for path in NoteFields.of(node).images if is_attachment_path(path)]
 
 
 def _store_images(transaction: Transaction, folder: str, images: Mapping[str, bytes]) -> list[str]:

@@ -11,9 +11,9 @@ from itertools import dropwhile
 from typing import Generic, NamedTuple, TypeVar
 
 from vaultmind.capture.scribe.rule_forms import is_lasting
-from vaultmind.memory.authoring import is_as_first_written
 from vaultmind.nodes.catalogue import Catalogue, NodeFilter
 from vaultmind.nodes.fields import RuleFields, TurnFields, is_placed, passage_key, placement_of
+from vaultmind.nodes.identity import written_hash
 from vaultmind.nodes.kinds import CONFLICTED, REWORDED, RULE_TYPES
 from vaultmind.nodes.node import Node
 from vaultmind.nodes.record import parse_segments
@@ -67,7 +67,8 @@ def is_confirmed(node: Node, person: str) -> bool:
         return True
     was_written = not node.scribe and node.speaker != "agent" and not is_quoted_by_agent(node)
     # A teammate's pin or approval sets `edited_by` too, and must not take the rule from its author.
-    return was_written and is_own(node.author, person) and (not node.edited_by or is_as_first_written(node))
+    has_first_text = not node.edited_by or node.hash == written_hash(node.author, node.created, node.text)
+    return was_written and is_own(node.author, person) and has_first_text
 
 
 def is_worded_as_lasting(node: Node) -> bool:

@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any, ClassVar, Literal, Self
 
 from vaultmind.nodes.identity import digest
+from vaultmind.nodes.layout import is_attachment_path
 from vaultmind.nodes.markdown import Bare
 from vaultmind.nodes.node import Node
 from vaultmind.text.times import format_time, parse_time
@@ -135,6 +136,11 @@ class NoteFields(Fields):
     aliases: tuple[str, ...] = ()
     basis: str = ""  # in a distilled note: a hash of what it was made from
     checksum: str = ""  # in a distilled note: a hash of the note as it was written, to notice a hand edit
+
+
+def images_of(node: Node) -> list[str]:
+    """Return the paths of the images that came with the note."""
+    return [path for path in NoteFields.of(node).images if is_attachment_path(path)]
 
 
 @dataclass(frozen=True, kw_only=True)

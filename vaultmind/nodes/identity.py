@@ -6,6 +6,7 @@ from datetime import datetime
 from vaultmind.nodes.kinds import NODE_TYPES
 from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import slug
+from vaultmind.text.times import format_time
 
 _HASH_LENGTH = 12
 _SHORT_LENGTH = 6
@@ -25,6 +26,11 @@ def turn_hash(client: str, key: str) -> str:
 def claim_hash(of_turn: str, quote: str) -> str:
     """Return the hash of the node that has this quote from the turn whose hash is `of_turn`."""
     return digest("node", of_turn, quote)
+
+
+def written_hash(author: str, created: datetime, text: str) -> str:
+    """Return the hash of a node that was written directly, from its first text."""
+    return digest("written", author, format_time(created), text)
 
 
 def turn_id(client: str, key: str, started: datetime) -> str:

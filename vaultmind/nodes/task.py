@@ -5,13 +5,12 @@ from datetime import datetime
 
 from vaultmind.errors import UsageError
 from vaultmind.nodes.fields import TaskFields
-from vaultmind.nodes.kinds import TASK_STATES
+from vaultmind.nodes.kinds import OPEN_STATES, TASK_STATES
 from vaultmind.nodes.markdown import TITLE_LENGTH
 from vaultmind.nodes.node import Node
 from vaultmind.text.plain import one_line, shorten
 
 PRIORITIES = {"urgent": 5, "high": 4, "normal": 3, "low": 2}  # each with its importance, by which the brief weighs it
-OPEN_STATES = ("in-progress", "todo", "blocked", "backlog")  # in the order listed
 _OTHER_SPELLINGS = {"medium": "normal", "critical": "urgent", "to-do": "todo"}
 
 

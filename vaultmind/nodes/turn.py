@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vaultmind.nodes.work import Step, parse_steps
 
@@ -23,8 +23,7 @@ _DIALOGUE: dict[SegmentLabel, SegmentLabel] = {"user": "user", "agent": "agent",
 Ending = Literal["complete", "open", "interrupted", "limit", "error"]
 
 
-@dataclass(frozen=True, slots=True)
-class Segment:
+class Segment(NamedTuple):
     """A run of text from one source."""
 
     label: SegmentLabel

@@ -15,7 +15,7 @@ from vaultmind.nodes.turn import Segment
 from vaultmind.nodes.wikilinks import MENTIONS
 from vaultmind.nodes.work import Step, TodoItem, parse_steps, parse_todo
 from vaultmind.text.plain import shorten
-from vaultmind.vault.hand_edits import HeldEdit
+from vaultmind.vault.checkout import HeldEdit
 from vaultmind.vault.open_vault import OpenVault
 
 _CARD_TEXT_LENGTH = 600

@@ -350,7 +350,7 @@ def _visible_turns(index: Index, wanted: NodeFilter) -> Iterator[tuple[str, Turn
                 for quote in withdrawn[record.id]:
                     text = text.replace(quote, "")
                 text = text.replace(FORGOTTEN, "\n")
-            segments.append(replace(segment, text=text))
+            segments.append(segment._replace(text=text))
         yield record.id, replace(turn, segments=tuple(segments))
 
 

@@ -5,7 +5,8 @@ import sqlite3
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from vaultmind.index import rows, words
+from vaultmind.index import rows
+from vaultmind.index.passages import indexed
 from vaultmind.nodes.catalogue import NodeFilter
 from vaultmind.nodes.node import Node
 from vaultmind.search.excerpts import Documents
@@ -101,7 +102,7 @@ class _Ranking:
         for row in self._best_first():
             (score, match), document = self._candidates[row], self._documents[row]
             node, listed = document.node, {hit.node.id for hit in hits}
-            match_words = set(words.indexed(document.passage_text(match)).lower().split())
+            match_words = set(indexed(document.passage_text(match)).lower().split())
             shown = {number for claim in document.claims if claim.node.id in listed for number in claim.numbers}
             is_copy = any(
                 _is_copy(node, match_words, hit.node, other) for hit, other in zip(hits, words_of_hits, strict=True)

@@ -41,6 +41,7 @@ _BEFORE_A_HOST = (
 _COMMAND_REACH = 240
 
 _HOMES = r"(?:/mnt/[a-z]|/[a-zA-Z]:?|/var)?/(?:home|Users)/|[A-Za-z]:[\\/]{1,4}[Uu]sers[\\/]{1,4}"
+_LONGEST_HOMES = 20
 _PATH_START = r"(?:(?<![A-Za-z0-9_.~@}\])-])|(?<=\\[nrt])|(?<=\s-[CILv]))"
 _PATH_END = r"(?![A-Za-z0-9_\u00c0-\u052f]|[.-][A-Za-z0-9_\u00c0-\u052f])"
 
@@ -55,22 +56,35 @@ def without_personal_details(text: str, homes: tuple[str, ...]) -> str:
     """Replace people's e-mail addresses with a mark, and each of `homes` with `~`."""
     if "@" in text:
         text = _without_addresses(text)
-    for name, pattern in _home_patterns(homes):
+    for name, parents in _named_homes(homes):
         if name in text:
-            text = compiled(pattern).sub("~", text)
+            text = _without_home(text, name, parents)
     return text
 
 
 @lru_cache(maxsize=64)
-def _home_patterns(homes: tuple[str, ...]) -> list[tuple[str, str]]:
-    """Return, for each home that names a person, the name and a pattern for the folder as any system spells it."""
-    patterns = []
+def _named_homes(homes: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Return the name and the parent folder of each home that names a person."""
+    named = []
     for home in homes:
         *parents, name = re.split(r"[/\\]", home.rstrip("/\\"))
         if len(parents) > 1 and name.lower() not in _NOT_PERSONAL:
-            folder = f"{_HOMES}|{re.escape('/'.join(parents))}/"
-            patterns.append((name, f"{_PATH_START}(?:{folder}){re.escape(name)}{_PATH_END}"))
-    return patterns
+            named.append((name, "/".join(parents)))
+    return named
+
+
+def _without_home(text: str, name: str, parent: str) -> str:
+    """Replace the home folder as any system spells it. The name is found first, since a literal is quick to find."""
+    spelt = re.escape(name)
+    before_name = compiled(rf"{_PATH_START}(?:{_HOMES}|{re.escape(parent)}/)\Z")
+    pieces = []
+    position = 0
+    for found in compiled(rf"{spelt}(?<=[/\\]{spelt}){_PATH_END}").finditer(text):
+        earliest = max(position, found.start() - len(parent) - _LONGEST_HOMES)
+        if folder := before_name.search(text, earliest, found.start()):
+            pieces += [text[position : folder.start()], "~"]
+            position = found.end()
+    return "".join(pieces) + text[position:]
 
 
 def _without_addresses(text: str) -> str:

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from vaultmind.secrets.personal import home_in, without_personal_details
@@ -16,6 +16,7 @@ from vaultmind.secrets.view import REDACTION_MARK, SecretSpan, as_text, compiled
 from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import ScannedBytes, Scrubbed, printable
 
+_SHORT = 200
 _MOST_REPEATED = 50  # each costs a pass over the messages
 _COMMENT = r"(?:#|//|/\*|--|;|'|%)[ \t]*+pragma: ?"
 _PRAGMA = lazy_regex(_COMMENT + r"(?:allow|white)list[ -]secret")
@@ -23,6 +24,7 @@ _NEXT_LINE_PRAGMA = lazy_regex(r"[ \t]*+(?:<!)?" + _COMMENT + r"allowlist[ -]nex
 
 _DIALOGUE_REACH = 300  # characters, on each side of the break between two messages
 _NOUN = r"(pass(?:word|phrase)|secret|token|(?:api|access|secret|licen[cs]e)[ _]key)\b"
+_NOUN_STEMS = ("pass", "secret", "token", "key")  # quicker to look for than the pattern
 _ASKED_FOR = (
     r"(?i)\b(?:what(?:'s| is)|paste|send(?: me)?|share|provide|give me|enter|tell me|need|do you have)"
     rf"\s++(?:the|your|a|an)\s++(?:[\w`*-]++\s++){{0,2}}?[`*]*+(?:[a-z]++_)*?{_NOUN}"
@@ -120,10 +122,16 @@ class Scanner:
         return None if self._findings(as_text(content)) else ScannedBytes(content)
 
     def _findings(self, text: str) -> list[SecretSpan]:
-        findings = scan_for_secrets(text)
+        findings = list(_scan_short(text)) if len(text) <= _SHORT else scan_for_secrets(text)
         if not self.allowed:
             return findings
         return [finding for finding in findings if fingerprint(text[finding.start : finding.end]) not in self.allowed]
+
+
+@lru_cache(maxsize=2048)
+def _scan_short(text: str) -> tuple[SecretSpan, ...]:
+    """Scan a text of the kind that comes again in turn after turn, such as a path, a command or a session's id."""
+    return tuple(scan_for_secrets(text))
 
 
 def _with_marks(text: str, findings: list[SecretSpan]) -> str:
@@ -163,7 +171,9 @@ def _allowlisted_lines(text: str) -> set[int]:
 def _secrets_in_answer(before: str, message: str) -> Iterator[tuple[str, str]]:
     """Yield each secret, with its rule, that starts `message` and that the end of `before` asks for or announces."""
     lead = before[-_DIALOGUE_REACH:].rstrip()
-    if not message or not compiled(f"(?i){_NOUN}").search(lead):
+    if not message or not any(map(lead.lower().__contains__, _NOUN_STEMS)):
+        return
+    if not compiled(f"(?i){_NOUN}").search(lead):
         return
     yield from _secrets_after(f"{lead}\n", message[:_DIALOGUE_REACH])
     for noun in compiled(_ASKED_FOR).findall(lead)[-1:]:

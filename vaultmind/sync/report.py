@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from vaultmind.capture.connector import contradicts
+from vaultmind.capture.connector.contradictions import contradicts
 from vaultmind.git.history import describe_objects, files_at, revisions
 from vaultmind.git.objects import Difference
 from vaultmind.git.repository import Repository

@@ -10,7 +10,8 @@ from vaultmind.git.repository import Repository
 from vaultmind.git.restore import Restored
 from vaultmind.git.transport import Remote, RemoteError
 from vaultmind.handoff import signed
-from vaultmind.handoff.signed import Drift, Handoff
+from vaultmind.handoff.drift import Drift, drift_of, nodes_lacking, restore_work
+from vaultmind.handoff.signed import Handoff
 from vaultmind.sync import branches, handoffs
 from vaultmind.sync.run import pull
 from vaultmind.sync.trust import Decide, Teammate
@@ -64,10 +65,10 @@ def resume(
     if handoff.tag not in tags.handoff_refs(repository.vault_git):  # purged by a tombstone that came with its nodes
         raise NotFoundError(f"{handoff.tag} holds something that was forgotten since; ask for a new hand-off.")
     worktree, vault_git = repository.worktree.path, repository.vault_git
-    restored = signed.restore_work(worktree, vault_git, handoff) if apply else Restored()
+    restored = restore_work(worktree, vault_git, handoff) if apply else Restored()
     return Resumed(
         handoff=handoff,
-        drift=signed.drift_of(worktree, vault_git, handoff),
+        drift=drift_of(worktree, vault_git, handoff),
         applied=restored.files,
         switched_to=restored.switched_to,
         trusted=trusted,
@@ -85,6 +86,6 @@ def _merge_nodes(repository: Repository, merging: Merging, handoff: Handoff, sou
     except VaultError as error:
         return f"Its nodes were not merged. {error}"
     is_purged = handoff.tag not in tags.handoff_refs(vault.git)
-    if not is_purged and (lacking := signed.nodes_lacking(vault, handoff)):
+    if not is_purged and (lacking := nodes_lacking(vault, handoff)):
         return f"This vault lacks {lacking:,} of its nodes; if not deleted since, they come once both clones sync."
     return ""

@@ -47,7 +47,7 @@ def rough_cut(text: str, keep: int) -> str:
 
 def around_gap(text: str) -> tuple[str, str, str]:
     """Split the text into what precedes the first gap's margin, the gap with its margins, and the rest."""
-    if not (found := _GAP.search(text)):
+    if "\ue000" not in text or not (found := _GAP.search(text)):
         return text, "", ""
     start, end = max(0, found.start() - MARGIN), found.end() + MARGIN
     return text[:start], text[start:end], text[end:]

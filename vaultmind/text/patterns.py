@@ -6,7 +6,7 @@ from typing import Any, AnyStr, cast
 
 class _LazyPattern:
     def __init__(self, pattern: str | bytes, flags: int) -> None:
-        self._arguments = pattern, flags
+        self._arguments: tuple[Any, int] = pattern, flags
 
     def __getattr__(self, name: str) -> Any:
         value = getattr(re.compile(*self._arguments), name)

@@ -20,7 +20,7 @@ class ScannedBytes(bytes):
 
 _TERMINAL_ESCAPE = lazy_regex(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)")
 _CONTROL = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
-_ASCII_CONTROLS = bytes(code for code in range(128) if _CONTROL.match(chr(code)))
+_ASCII_CONTROLS = bytes((*range(0x09), *range(0x0B, 0x20), 0x7F))
 _SURROGATE = lazy_regex("[\ud800-\udfff]")
 _SLUG_BYTES = 48
 
@@ -33,6 +33,8 @@ def printable(text: str) -> str:
         text = _TERMINAL_ESCAPE.sub("", text)
     if text.isascii():
         return text.encode().translate(None, _ASCII_CONTROLS).decode()  # several times as fast as the pattern
+    if text.replace("\n", "").isprintable():  # so is this
+        return text
     return _SURROGATE.sub("\ufffd", _CONTROL.sub("", text))
 
 

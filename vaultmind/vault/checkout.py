@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultmind.errors import FormatError
 from vaultmind.git.command import Git, GitError, nul_terminated
@@ -17,6 +17,9 @@ from vaultmind.nodes.identity import digest
 from vaultmind.nodes.layout import FORMAT_FILE, MAX_ATTACHMENT_BYTES, ROOT_FILES, is_plain_path
 from vaultmind.vault import folder
 from vaultmind.vault.paths import state_paths
+
+if TYPE_CHECKING:
+    from vaultmind.secrets import SecretHit
 
 # The user's settings must not skip, convert, watch or hide the vault's files.
 _SETTINGS = {
@@ -41,6 +44,14 @@ class WorktreeStatus(NamedTuple):
     branch: str
     changed: list[str]  # paths that differ from the tip, staged or not
     is_unmerged: bool = False
+
+
+class HeldEdit(NamedTuple):
+    """A changed file that stays uncommitted, and untouched, until the person fixes it."""
+
+    path: str
+    reason: str
+    secrets: "tuple[SecretHit, ...]" = ()
 
 
 class Checkout:

@@ -3,7 +3,6 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from vaultmind.errors import FormatError
@@ -26,19 +25,10 @@ from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import ScannedBytes, Scrubbed, plural
 from vaultmind.text.times import EPOCH, format_time, now
 from vaultmind.vault import tombstones
-from vaultmind.vault.checkout import Checkout
+from vaultmind.vault.checkout import Checkout, HeldEdit
 from vaultmind.vault.transaction import Transaction
 
 _FRONT_MATTER = lazy_regex(r"\A\s*---+[ \t]*\n(.*?)^---+[ \t]*$", re.DOTALL | re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class HeldEdit:
-    """A changed file that stays uncommitted, and untouched, until the person fixes it."""
-
-    path: str
-    reason: str
-    secrets: tuple[SecretHit, ...] = ()
 
 
 def commit_edits(transaction: Transaction, checkout: Checkout, changed: list[str]) -> tuple[list[Node], list[HeldEdit]]:

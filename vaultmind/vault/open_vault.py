@@ -13,6 +13,7 @@ from vaultmind.git.repository import Identity, Repository, Worktree
 from vaultmind.index import database
 from vaultmind.index.nodes import TIP, Index
 from vaultmind.vault.branch import VaultBranch
+from vaultmind.vault.checkout import HeldEdit
 from vaultmind.vault.paths import state_paths
 from vaultmind.vault.settings import Settings
 from vaultmind.vault.upgrade import upgrade_if_needed
@@ -22,7 +23,6 @@ from vaultmind.vault.upgrade import upgrade_if_needed
 if TYPE_CHECKING:
     from vaultmind.nodes.node import Node
     from vaultmind.secrets import Scanner
-    from vaultmind.vault.hand_edits import HeldEdit
     from vaultmind.vault.transaction import Transaction
 
 
@@ -157,27 +157,29 @@ class OpenVault:
 
     def recover(self) -> None:
         """Bring the folder and the index up to the branch, then commit hand edits. The caller holds the lock."""
-        from vaultmind.vault import hand_edits, reindex
+        from vaultmind.vault import reindex
 
         if self._index_was_replaced():
             self.index.close()
             self._open_or_make_index()
         status = self.branch.worktree_status()
         self.checkout.drop_unused_edit_bases(status.changed)
-        tip = self.branch.tip()
+        tip = self.tip if (status.branch, status.tip) == (self.branch.name, self.tip) else self.branch.tip()
         if self.tip not in ("", tip) and not self.git.resolve(f"{self.tip}^{{commit}}"):
             self.renew_index()  # it shows a history that is gone, and its bookmarks would keep those turns unread
         with self.index.transaction():
             arrived = reindex.catch_up(self.index, self.git, self.scanner, tip)
         unlinked = [node for node in arrived if not node.scribe and not node.links and node.author in ("", self.author)]
-        self.held_edits = [hand_edits.HeldEdit(".", self.branch.obstacle)] if self.branch.obstacle else []
+        self.held_edits = [HeldEdit(".", self.branch.obstacle)] if self.branch.obstacle else []
         if (status.changed or unlinked) and not self.branch.obstacle and self.branch.is_writable():
+            from vaultmind.vault.hand_edits import commit_edits
+
             with self.transaction() as transaction:
-                added, self.held_edits = hand_edits.commit_edits(transaction, self.checkout, status.changed)
+                added, self.held_edits = commit_edits(transaction, self.checkout, status.changed)
                 new = [node for node in unlinked + added if transaction.index.at(node.path) == node]
                 if bug := transaction.attempt(lambda: self._link_nodes(transaction, new)):
                     reason = f"New nodes were stored without links because of a bug ({bug}); please report it."
-                    self.held_edits.append(hand_edits.HeldEdit(".", reason))
+                    self.held_edits.append(HeldEdit(".", reason))
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:

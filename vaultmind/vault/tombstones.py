@@ -20,7 +20,6 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from vaultmind.clients.parsing.position import Position
 from vaultmind.errors import FormatError
 from vaultmind.git.command import Git
 from vaultmind.git.files import text_if_present, user_data_dir, write_atomically
@@ -328,6 +327,8 @@ def blanked_bookmark(forgotten: Forgotten, mark: Bookmark) -> Bookmark:
     """Clean a transcript's bookmark, which holds the name of the code's branch and the last error."""
     if not forgotten:
         return mark
+    from vaultmind.clients import Position  # not at the top: it would slow every write
+
     position = Position.loads(mark.position)
     if (cleaned := position.with_branch_edited(forgotten.clean_text)) != position:
         mark = replace(mark, position=cleaned.dumps())

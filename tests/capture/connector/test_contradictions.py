@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.dialogue import START
-from vaultmind.capture.connector import contradicts
+from vaultmind.capture.connector.contradictions import contradicts
 from vaultmind.nodes.node import Node
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.dialogue import turn, work
-from vaultmind.capture.scribe import extract
+from vaultmind.capture.scribe.builtin import extract
 from vaultmind.capture.scribe.commit_messages import commit_messages
 from vaultmind.nodes.turn import Segment
 from vaultmind.nodes.work import Step

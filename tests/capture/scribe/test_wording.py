@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.dialogue import turn
-from vaultmind.capture.scribe import extract
+from vaultmind.capture.scribe.builtin import extract
 from vaultmind.capture.scribe.rule_forms import is_lasting
 
 

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from vaultmind.capture.connector.task_evidence import reports_done
 from vaultmind.nodes.catalogue import Catalogue, NodeFilter
 from vaultmind.nodes.identity import hash_of, turn_hash
+from vaultmind.nodes.kinds import UNFINISHED_STATES
 from vaultmind.nodes.node import Node
-from vaultmind.nodes.task import OPEN_STATES
 from vaultmind.nodes.turn import Turn
 from vaultmind.text.statements import Statement, statements
 from vaultmind.text.words import ROUTINE, share, terms
 
-OPEN = (*OPEN_STATES, "open")
 _MOST_OPEN = 40
 _WORDS_OF_ASKING = ROUTINE | terms("create decide finish forget left pending question remain remind tbd todo write")
 _WORDS_OF_FINISHING = terms("written wrote created resolved landed shipped place")
@@ -20,7 +19,7 @@ _ANSWERING_TYPES = ("decision", "constraint", "fact", "correction", "preference"
 
 
 def closed_by_turn(turn: Turn, catalogue: Catalogue) -> Iterator[Node]:
-    waiting = NodeFilter(types=("task", "question"), states=OPEN, until=turn.started)
+    waiting = NodeFilter(types=("task", "question"), states=UNFINISHED_STATES, until=turn.started)
     newest = catalogue.nodes(waiting, newest=_MOST_OPEN)
     if not newest:
         return

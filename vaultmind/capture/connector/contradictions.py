@@ -1,8 +1,8 @@
 """Whether one claim goes against another, judged by what each affirms, denies and names as dropped."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from vaultmind.capture.scribe.mentions import entities_in
 from vaultmind.nodes.kinds import ACCEPTED_PROPOSAL, FROM_COMMIT
@@ -46,8 +46,7 @@ _TEMPORARY = lazy_regex(r"\b(?:for now|this once|this time|temporarily|for this 
 _LABELS = terms("chose correction decided decision goal keep put recommend said scratch stay store switch todo")
 
 
-@dataclass(frozen=True, slots=True)
-class Position:
+class Position(NamedTuple):
     """What a claim is for and against, as sets of its terms."""
 
     subject: frozenset[str]  # all that it affirms, drops or denies

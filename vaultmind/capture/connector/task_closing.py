@@ -9,8 +9,8 @@ from vaultmind.git.repository import Repository
 from vaultmind.nodes.catalogue import Catalogue, NodeFilter
 from vaultmind.nodes.fields import TaskFields
 from vaultmind.nodes.identity import turn_hash
+from vaultmind.nodes.kinds import OPEN_STATES
 from vaultmind.nodes.node import Node
-from vaultmind.nodes.task import OPEN_STATES
 from vaultmind.nodes.turn import Turn
 from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import plural

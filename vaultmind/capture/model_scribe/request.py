@@ -8,10 +8,9 @@ from vaultmind.llm import Prompt, tagged_text
 from vaultmind.nodes.catalogue import Catalogue, NodeFilter
 from vaultmind.nodes.fields import TurnFields
 from vaultmind.nodes.identity import digest, turn_hash
-from vaultmind.nodes.kinds import STATED_TYPES
+from vaultmind.nodes.kinds import STATED_TYPES, UNFINISHED_STATES
 from vaultmind.nodes.node import Node
 from vaultmind.nodes.record import render_segments, turn_of
-from vaultmind.nodes.task import OPEN_STATES
 from vaultmind.nodes.turn import Segment, Turn
 from vaultmind.nodes.work import Step, render_steps, runs_git_commit
 from vaultmind.text.cuts import cut
@@ -186,7 +185,7 @@ def _candidates(catalogue: Catalogue, record: Node, turn: Turn) -> Iterator[Node
         yield from catalogue.nodes(NodeFilter(types=STATED_TYPES, turn=previous.id), newest=_KNOWN_PER_QUERY // 2)
     claims = NodeFilter(types=STATED_TYPES, until=until)
     yield from catalogue.similar(turn.said_by("user"), claims, limit=_KNOWN_PER_QUERY)
-    unfinished = NodeFilter(types=("task", "question"), states=(*OPEN_STATES, "open"), until=until)
+    unfinished = NodeFilter(types=("task", "question"), states=UNFINISHED_STATES, until=until)
     yield from catalogue.nodes(unfinished, newest=_KNOWN_PER_QUERY)
     yield from catalogue.similar(turn.final_reply, claims, limit=_KNOWN_PER_QUERY)
     yield from catalogue.nodes(NodeFilter(types=("decision", "constraint"), sessions=session, until=until), newest=5)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from vaultmind.capture import scribe
-from vaultmind.capture.connector import connect
+from vaultmind.capture.connector.connect import connect
 from vaultmind.capture.episodes import end_session
 from vaultmind.capture.links import apply_extraction, replaceable
 from vaultmind.capture.model_scribe.call import ScribeResult
 from vaultmind.capture.model_scribe.claims import check_answer, find_quote
 from vaultmind.capture.model_scribe.request import revision_of, spoken_before
+from vaultmind.capture.scribe import builtin
 from vaultmind.nodes.catalogue import NodeFilter
 from vaultmind.nodes.fields import AgentFields
 from vaultmind.nodes.identity import digest
@@ -80,7 +80,7 @@ def _replace_nodes(
         # The model is told to skip a limit on one task, which its own session still needs.
         # And a claim that was dropped for its quote may have been the person's rule.
         is_rule = node.speaker == "user" and node.type in STANDING_TYPES
-        is_protected = is_rule and (node.scribe == scribe.NAME or has_dropped_claims)
+        is_protected = is_rule and (node.scribe == builtin.NAME or has_dropped_claims)
         if is_protected and not any(quotes_overlap(each.quote, node.quote) for each in proposals):
             keep.append(node)
 

@@ -1,5 +1,1 @@
-"""The built-in Scribe: proposes nodes from one turn, with no model."""
-
-from vaultmind.capture.scribe.builtin import NAME, extract
-
-__all__ = ["NAME", "extract"]
+"""The built-in Scribe: proposes nodes from one turn, with no model. Start at `builtin.py`."""

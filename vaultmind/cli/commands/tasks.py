@@ -7,8 +7,8 @@ import typer
 from vaultmind.cli.options import Json, NodeId, NodeIds, new_app, open_vault, text_or_stdin
 from vaultmind.cli.output import say, say_json, styled, warn
 from vaultmind.memory.messages import EVERYONE
-from vaultmind.nodes.kinds import TASK_STATES
-from vaultmind.nodes.task import OPEN_STATES, PRIORITIES
+from vaultmind.nodes.kinds import OPEN_STATES, TASK_STATES
+from vaultmind.nodes.task import PRIORITIES
 from vaultmind.text.plain import one_line
 from vaultmind.text.times import display_time
 

@@ -1,8 +1,7 @@
 """Classifying Claude Code's `user` records and queue entries. Most were written by the client, not the person."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vaultmind.clients.parsing.fields import Record, as_list, as_record, as_records, as_text, joined_text
 from vaultmind.clients.parsing.file_source import FileSource
@@ -35,8 +34,7 @@ _LONGEST_QUEUE = 64
 _SLASH_COMMAND = lazy_regex(r"/[\w:-]+(?:\s|\Z)")
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(NamedTuple):
     kind: Literal["prompt", "command", "notification", "interrupt", "summary", "meta", "client"]
     words: str = ""  # the person's
     plan: str = ""  # the agent's, handed back to it

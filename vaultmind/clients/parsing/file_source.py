@@ -7,12 +7,14 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
+
+import jiter
 
 from vaultmind.clients.parsing.fields import Record, as_record
 from vaultmind.clients.parsing.position import Context, Place, Position
@@ -192,6 +194,9 @@ def decode_text(content: bytes) -> str:
 
 def decode_line(line: bytes) -> tuple[list[Record], bool]:
     """Return the objects on a line, and whether it held nothing else."""
+    with suppress(ValueError):  # three times as fast as the standard parser, but it takes only flawless JSON
+        if isinstance(record := jiter.from_json(line, cache_mode="keys"), dict):
+            return [record], True
     text = decode_text(line)
     found: list[Record] = []
     at = 0

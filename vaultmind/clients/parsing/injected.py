@@ -5,7 +5,6 @@ if it looks like a program's and stands at the start or the end of the message. 
 because people paste markup and put logs between tags.
 """
 
-import html
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -18,7 +17,7 @@ from vaultmind.text.patterns import lazy_regex
 _OUR_TAGS = [
     (spell(opening), spell(closing))
     for opening, closing in ((BRIEF_OPEN, BRIEF_CLOSE), (RECALL_OPEN, RECALL_CLOSE))
-    for spell in (str, html.escape)  # Gemini escapes angle brackets
+    for spell in (str, lambda tag: tag.replace("<", "&lt;").replace(">", "&gt;"))  # Gemini escapes angle brackets
 ]
 _HAND_OFF = lazy_regex(rf"(?m)^(?:Request: )?{BRIEF_OPEN}\r?\n{CONTINUES}([^\n]{{1,300}}?)\.\r?$")
 _OPENING = lazy_regex(r"<([A-Za-z][\w-]{0,60})((?:\s[^<>]{0,1000})?)(?<!/)>")

@@ -87,13 +87,14 @@ def kind_of(line: str) -> Kind:
         return Kind.OUTPUT
     listed = _LIST_MARK.match(text)
     words = text[listed.end() if listed else 0 :].split()
-    plain = sum(1 for word in words if _WORD.fullmatch(word))
+    is_word = [word.isalpha() or _WORD.fullmatch(word) is not None for word in words]
+    plain = sum(is_word)
     mostly_words = plain >= 0.6 * len(words) or _UNSPACED_SCRIPT.search(text)
     indented = text.startswith(("  ", "\t")) and not listed
     is_personal = bool(_PERSONAL.search(text)) or line.rstrip().endswith("?")
     if is_personal and not indented and (mostly_words or plain >= 4) and not text.endswith(("{", ");")):
         return Kind.PERSONAL
-    opens_with_words = sum(1 for word in words[:8] if _WORD.fullmatch(word)) >= 7 and not indented
+    opens_with_words = sum(is_word[:8]) >= 7 and not indented
     if not listed and (_CODE.match(text) or (_CODE_ANYWHERE.search(text) and not opens_with_words)):
         return Kind.CODE
     if mostly_words and not indented and (listed or plain >= 4 or _UNSPACED_SCRIPT.search(text)):

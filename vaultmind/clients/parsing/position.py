@@ -82,7 +82,7 @@ class Position:
 
 def _by_name(value: Position | Context) -> dict[str, object]:
     """Like `asdict`, without its slow deep copy."""
-    return {each.name: getattr(value, each.name) for each in fields(value)}
+    return {name: getattr(value, name) for name in value.__slots__}
 
 
 def _has_types_of(value: Position | Context, model: Position | Context) -> bool:

@@ -5,8 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 
-from vaultmind.capture.connector import contradicts
-from vaultmind.capture.connector.closing import OPEN
+from vaultmind.capture.connector.contradictions import contradicts
 from vaultmind.handoff.brief.code import session_files
 from vaultmind.handoff.brief.history import History, is_left_out, is_pinned, shown_turn
 from vaultmind.handoff.brief.page import BriefRequest, Page, Passage
@@ -14,7 +13,7 @@ from vaultmind.memory import rules
 from vaultmind.memory.rules import was_reworded
 from vaultmind.nodes.catalogue import Catalogue, NodeFilter
 from vaultmind.nodes.fields import TaskFields, placed_passages, placement_of
-from vaultmind.nodes.kinds import ACCEPTED_PROPOSAL, AI_DETECTED, REWORDED, RULE_TYPES, STATED_TYPES
+from vaultmind.nodes.kinds import ACCEPTED_PROPOSAL, AI_DETECTED, REWORDED, RULE_TYPES, STATED_TYPES, UNFINISHED_STATES
 from vaultmind.nodes.node import Node
 from vaultmind.text.plain import shorten
 from vaultmind.text.words import ROUTINE, terms
@@ -92,7 +91,7 @@ class Memory:
 
     def open_tasks(self) -> list[Node]:
         """Return the open tasks and questions, less those read from an agent's words, which are soon out of date."""
-        found = self._find(NodeFilter(types=("task", "question"), states=OPEN), 4 * _MOST_TASKS)
+        found = self._find(NodeFilter(types=("task", "question"), states=UNFINISHED_STATES), 4 * _MOST_TASKS)
         return [node for node in found if node.speaker == "user" or not node.is_machine_made][:_MOST_TASKS]
 
     def related(self, history: History) -> list[Node]:

@@ -8,8 +8,8 @@ from mcp.types import CallToolResult
 from vaultmind.mcp.caller import Call, caller_of
 from vaultmind.mcp.results import fit_to_budget, non_empty, result, task_card, write_result
 from vaultmind.mcp.tools.arguments import Id, VaultName, about, one_of
-from vaultmind.nodes.kinds import TASK_STATES
-from vaultmind.nodes.task import OPEN_STATES, PRIORITIES
+from vaultmind.nodes.kinds import OPEN_STATES, TASK_STATES
+from vaultmind.nodes.task import PRIORITIES
 
 State = Annotated[str, one_of(TASK_STATES)]
 Priority = Annotated[str, one_of(PRIORITIES)]
