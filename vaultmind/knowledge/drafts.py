@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from vaultmind.capture.scribe.commit_messages import commit_messages
-from vaultmind.handoff.brief.history import Entry, ShownTurn, read_history
+from vaultmind.handoff.brief import topics
+from vaultmind.handoff.brief.history import ShownTurn, read_history
 from vaultmind.handoff.brief.page import Page
+from vaultmind.handoff.brief.topics import names_a_topic, prose_of, request_of
 from vaultmind.knowledge.citations import POINTS_SCHEMA, Point, Sources, point_of
 from vaultmind.knowledge.distilled_note import KINDS, SECTIONS, Draft, Session, read_session
 from vaultmind.llm import (
@@ -23,14 +24,10 @@ from vaultmind.llm import (
 )
 from vaultmind.memory.rules import is_current
 from vaultmind.nodes.catalogue import Catalogue, NodeFilter
-from vaultmind.nodes.fields import TurnFields, placement_of
 from vaultmind.nodes.node import Node
 from vaultmind.nodes.spend import Spend, total
 from vaultmind.secrets import Scanner
 from vaultmind.text.plain import one_line, plural, shorten
-from vaultmind.text.sentences import full_stop
-from vaultmind.text.statements import Statement, statements
-from vaultmind.text.words import ROUTINE, terms
 
 _KIND_OF_TYPE = {
     **{kind: kind for kind in KINDS},
@@ -49,9 +46,6 @@ _MAX_RELATED = 3
 _MAX_FILES_COMPARED = 30
 _MAX_EDITS_READ = 100  # for each file
 _MIN_RELATEDNESS = 0.6  # a file that only one earlier session edited, or several commoner ones
-_MIN_SUBJECT_TERMS = 3
-_EXCERPT_LENGTH = 280
-_SUBJECT_LENGTH = 80
 
 _MIN_CONFIDENCE = 0.6
 _CONVERSATION_BYTES = 16_000
@@ -85,7 +79,8 @@ def write_draft(catalogue: Catalogue, session: Session, model: Model, scanner: S
     Return None if the small model doubts that the session taught anything.
     """
     claims = _most_important(session, [node.type for node in session.claims], _MAX_CLAIMS_SENT)
-    own = [*map(_typed_point, claims), *_conversation(_shown_turns(catalogue, session))]
+    turns = _shown_turns(catalogue, session)
+    own = [*map(_typed_point, claims), *_conversation(turns)]
     times = {node.id: node.created for node in (*session.records, *claims)}
     own.sort(key=lambda point: times[point.sources[0]])
     classify, write = _tasks()
@@ -102,7 +97,7 @@ def write_draft(catalogue: Catalogue, session: Session, model: Model, scanner: S
     if not sections["learned"]:
         raise BadReplyError("The model's note cites no lesson")
     sections["related"] += related.values()
-    client_title = _client_title(session)
+    client_title = topics.client_title(turns, has_withheld_words=session.has_withheld_words)
     return Draft(
         kind=verdict["kind"],
         title=client_title.text if client_title else verdict["topic"],
@@ -135,34 +130,15 @@ def _shown_turns(catalogue: Catalogue, session: Session) -> list[ShownTurn]:
 
 
 def _title(session: Session, turns: Sequence[ShownTurn]) -> Point:
-    """Return the client's title, or else a plan's heading, the main commit's subject or the first request."""
-    if client_title := _client_title(session):
-        return client_title
-    by_edits = sorted(turns, key=lambda turn: len(turn.turn.files), reverse=True)
-    plans = [(turn, found[0].text) for turn in turns for each in turn.with_label("plan") if (found := _sentences(each))]
-    commits = [(turn, subject) for turn in by_edits if len(turn.turn.files) > 1 for subject in _commit_subjects(turn)]
-    requests = [(turn, text) for turn in turns if (text := _request(turn))]
-    with_subject = [(turn, text) for turn, text in requests if _names_a_subject(text)]
-    candidates = (Point(text, (turn.record.id,)) for turn, text in (*plans, *commits, *with_subject, *requests))
-    return next(candidates, Point("", (session.records[0].id,)))
-
-
-def _client_title(session: Session) -> Point | None:
-    """Return the client's last title. It may repeat any turn's words, so there is none if some are withheld."""
-    titles = (Point(TurnFields.of(record).session_title, (record.id,)) for record in reversed(session.records))
-    return None if session.has_withheld_words else next((title for title in titles if title.text), None)
-
-
-def _names_a_subject(request: str) -> bool:
-    words = " ".join(word for word in request.split() if not word.startswith(("/", "http")))
-    return len(terms(words) - ROUTINE) >= _MIN_SUBJECT_TERMS
+    title = topics.session_title(turns, has_withheld_words=session.has_withheld_words)
+    return Point(title.text, (title.record.id,)) if title else Point("", (session.records[0].id,))
 
 
 def _summary(turns: Sequence[ShownTurn]) -> Iterator[Point]:
     """Yield what was asked and what came of it, for the first request and for the turns in which the most was done."""
-    opening = [turn for turn in turns if _names_a_subject(_request(turn))][:1]
+    opening = [turn for turn in turns if names_a_topic(request_of(turn))][:1]
     by_work = sorted(turns, key=lambda turn: (len(turn.turn.files), len(turn.turn.steps)), reverse=True)
-    substantial = [turn for turn in by_work if _results(turn) and (turn.turn.files or _names_a_subject(_request(turn)))]
+    substantial = [turn for turn in by_work if _results(turn) and (turn.turn.files or names_a_topic(request_of(turn)))]
     chosen = list(dict.fromkeys([*opening, *substantial]))[:_MAX_TURNS_SUMMARISED]
     for previous, turn in pairwise([None, *turns]):
         if turn and turn in chosen:
@@ -172,9 +148,9 @@ def _summary(turns: Sequence[ShownTurn]) -> Iterator[Point]:
 
 def _asked(turn: ShownTurn, previous: ShownTurn | None) -> Iterator[Point]:
     """Yield the turn's request, if it has one. One like "yes please" comes with the question that it answers."""
-    request = _request(turn)
-    if request and previous and not _names_a_subject(request):
-        ending = _sentences(previous.final_reply)[-2:]
+    request = request_of(turn)
+    if request and previous and not names_a_topic(request):
+        ending = prose_of(previous.final_reply)[-2:]
         if questions := [sentence.text for sentence in ending if sentence.is_question]:
             yield Point(f'Asked: {request} (in reply to "{questions[0]}")', (turn.record.id, previous.record.id))
             return
@@ -187,45 +163,13 @@ def _results(turn: ShownTurn) -> list[str]:
     lines = []
     # The last message of a turn that was cut off is narration, not a report.
     if turn.turn.ending == "complete":
-        reported = [each for each in _sentences(turn.final_reply) if not (each.introduces or each.is_question)]
+        reported = [each for each in prose_of(turn.final_reply) if not (each.introduces or each.is_question)]
         if reported:
-            lines.append(f"Reported: {_opening(reported)}")
-    if subjects := _commit_subjects(turn):
+            lines.append(f"Reported: {topics.excerpt(reported)}")
+    if subjects := topics.commit_subjects(turn):
         more = f", and {len(subjects) - _MAX_COMMITS} more" if len(subjects) > _MAX_COMMITS else ""
         lines.append(f"Committed: {'; '.join(subjects[:_MAX_COMMITS])}{more}")
     return lines
-
-
-def _commit_subjects(turn: ShownTurn) -> list[str]:
-    """Return the subjects of the turn's commits, but not of those whose node no longer stands."""
-    outdated = {node.quote for node in turn.claims if not is_current(node)}
-    commands = (step.subject for step in turn.turn.steps if step.kind == "run" and step.status == "ok")
-    subjects = (message.subject for command in commands for message in commit_messages(command))
-    return [shorten(subject, _SUBJECT_LENGTH) for subject in dict.fromkeys(subjects) if subject not in outdated]
-
-
-def _request(turn: ShownTurn) -> str:
-    """Return the opening of what the person asked, or of the plan with which the turn began."""
-    sentences = _sentences(next(iter(turn.with_label("user", "plan")), None))
-    return _opening(sentences[:1] + [each for each in sentences[1:] if each.line.kind != "heading"])
-
-
-def _sentences(entry: Entry | None) -> list[Statement]:
-    """Return the prose of a message, without its code, tables and logs."""
-    if entry is None or placement_of(entry.record, entry.key) == "drop":
-        return []
-    return statements(entry.text)
-
-
-def _opening(sentences: Sequence[Statement]) -> str:
-    """Join as many of the first sentences as fit in an excerpt."""
-    text = ""
-    for sentence in sentences:
-        longer = f"{full_stop(text)} {sentence.text}" if text else sentence.text
-        if len(longer) > _EXCERPT_LENGTH and len(text) > _EXCERPT_LENGTH // 3:
-            break
-        text = longer
-    return shorten(text, _EXCERPT_LENGTH)
 
 
 def _conversation(turns: Sequence[ShownTurn]) -> list[Point]:
@@ -277,7 +221,7 @@ def _related_sessions(catalogue: Catalogue, session: Session) -> dict[str, Point
             title = _title(other, _shown_turns(catalogue, other))
             files = [file for _, file in sorted(shared_files[name])]
             more = f" and {plural(len(files) - 1, 'other file')}" if len(files) > 1 else ""
-            about = f'"{shorten(title.text, _SUBJECT_LENGTH)}" ({other.records[0].created:%Y-%m-%d})'
+            about = f'"{shorten(title.text, topics.SUBJECT_LENGTH)}" ({other.records[0].created:%Y-%m-%d})'
             text = f"{about} also edited `{files[0]}`{more}."
             related[name] = Point(text, title.sources)
     return related

@@ -12,10 +12,11 @@ from typing import Generic, NamedTuple, TypeVar
 
 from vaultmind.capture.scribe.rule_forms import is_lasting
 from vaultmind.nodes.catalogue import Catalogue, NodeFilter
-from vaultmind.nodes.fields import RuleFields, TurnFields, is_placed, passage_key, placement_of
+from vaultmind.nodes.fields import RuleFields, TurnFields, is_placed, placement_of
 from vaultmind.nodes.identity import written_hash
 from vaultmind.nodes.kinds import CONFLICTED, REWORDED, RULE_TYPES
 from vaultmind.nodes.node import Node
+from vaultmind.nodes.passages import passages_of
 from vaultmind.nodes.record import parse_segments
 from vaultmind.text.compare import is_negated, same_wording
 from vaultmind.text.words import jaccard, terms, words
@@ -99,8 +100,9 @@ def is_quote_dropped(node: Node, record: Node) -> bool:
     if not is_placed(record):
         return False
     return placement_of(record) == "drop" or any(
-        node.quote in segment.text and placement_of(record, passage_key(segment.text)) == "drop"
-        for segment in parse_segments(record.text)
+        node.quote in (step.written if step else text) and placement_of(record, key) == "drop"
+        for key, label, text, step in passages_of(parse_segments(record.text))
+        if label != "todo"
     )
 
 

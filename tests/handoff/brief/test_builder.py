@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.dialogue import section
 from vaultmind.errors import UsageError
-from vaultmind.handoff.brief import MINIMUM_BUDGET
+from vaultmind.handoff.brief import MINIMUM_BUDGET, BriefRequest, start_brief
 from vaultmind.hook.markers import BRIEF_CLOSE
 from vaultmind.nodes.fields import with_placement
 from vaultmind.nodes.turn import Segment
@@ -33,7 +33,7 @@ def take(talk, prompt, *rest, **details):
 
 def chatter(talk, turns):
     for number in range(turns):
-        reply = "\n\n".join(f"Paragraph {part} on widget {number}. " + "It is plain. " * 12 for part in range(6))
+        reply = "\n\n".join(f"Paragraph {part} on widget-{number}. " + "It is ready. " * 12 for part in range(6))
         talk.say(f"Explain widget {number} and how it is wired.", reply)
 
 
@@ -256,6 +256,65 @@ def test_dropped_words_go_from_a_repeat_a_reply_the_title_and_an_approved_node(t
     assert talk.brief().text.count("Quill") == 1
 
 
+def test_a_few_dropped_words_go_from_the_title_a_to_do_a_step_and_a_reply(talk):
+    items = [TodoItem("Falcon memo", "pending"), TodoItem("Export the ledger", "pending")]
+    take(
+        talk,
+        "Please shred the *Falcon* memo before the audit. PIN 4711.",
+        Segment("todo", render_todo(items)),
+        work(Step("run", "vaultctl open --pin 4711"), Step("call", "Task: Shred the falcon memo")),
+        "I will shred the\nFalcon memo now.",
+        ending="limit",
+        session_title="Shred the Falcon memo today",
+    )
+    place(talk, talk.brief(), "Please shred", "drop")
+    text = talk.brief().text
+    assert not [words for words in ("falcon", "memo", "4711", "shred") if words in text.lower()]
+    kept = ("[ ] [left out]\n[ ] Export the ledger", "run: vaultctl open --[left out]", "> I will [left out]")
+    assert [words for words in kept if words not in text] == []
+    start = start_brief(talk.index, BriefRequest(author=talk.author), [talk.session]).text
+    assert '1 turn in claude, cut off by a limit: "[left out]' in start
+    assert "Falcon" not in start
+
+
+def test_dropped_words_go_in_a_script_without_spaces(talk):
+    take(talk, "请把猎鹰项目的备忘录销毁，然后导出账本。", "我会销毁猎鹰项目的备忘录。项目不变。")
+    place(talk, talk.brief(), "请把", "drop")
+    assert "我会销毁[left out]。项目不变。" in talk.brief().text
+
+
+def test_a_drop_leaves_phrases_that_were_said_before_it_and_the_persons_own_words(talk):
+    talk.say("Explain the token bucket limiter.", "Sure: the token bucket limiter has a slow refill timer. Go ahead.")
+    take(talk, "Replace the slow refill timer with a clock.", "Go ahead. The token bucket limiter has a clock now.")
+    before = talk.brief()
+    place(talk, before, "Sure:", "drop")
+    assert [item.text for item in talk.brief().items] == [item.text for item in before.items if "Sure" not in item.text]
+
+
+def test_a_dropped_commit_step_takes_the_commits_subject_and_its_node(talk):
+    subject = "Store the Falcon ledger in Postgres"
+    commit = Step("run", f'git commit -m "{subject}" -m "Redis loses it on a restart, so we use Postgres instead."')
+    assert take(talk, "Save the work.", work(commit), f"Committed as `{subject.lower()}`.", ending="limit")
+    assert "Falcon" in talk.brief(sessions=()).text
+    place(talk, talk.brief(), "git commit", "drop")
+    assert "falcon" not in (talk.brief().text + talk.brief(sessions=()).text).lower()
+
+
+def test_a_dropped_turn_takes_its_words_from_later_turns(talk):
+    talk.say("Find the Falcon merger memo.", "It is in the archive.")
+    talk.index.put(with_placement(talk.record, "drop"))
+    talk.say("Explain the importer.", "It reads rows, unlike the Falcon merger memo.")
+    assert "It reads rows, unlike the [left out]." in talk.brief().text
+
+
+def test_marks_that_are_longer_than_the_dropped_words_keep_to_the_budget(talk):
+    take(talk, "K9", "\n\n".join(["Ask K9, then K9, and K9 again."] * 80))
+    place(talk, talk.brief(), "request in hand", "drop")
+    text = talk.brief(budget=1500).text
+    assert "K9" not in text
+    assert 1400 < len(text.encode()) <= 1500
+
+
 def test_a_dropped_nodes_quote_goes_from_a_reply_that_repeats_it(talk):
     [rule] = talk.say("Never round the totals.", "You said: Never round the totals. Noted.")
     place(talk, talk.brief(), f"[{rule.short_id}]", "drop")
@@ -280,14 +339,24 @@ def test_a_dropped_last_reply_leaves_the_ending_true(talk):
     assert all(words in text for words in ("Port the gauges.", "A usage limit", "branch gauges"))
 
 
+def test_pinning_another_sessions_rule_changes_no_word(talk):
+    [rule] = talk.say("From now on, never round the totals.", "Noted.")
+    talk.session = "second"
+    chatter(talk, 3)
+    before = talk.brief(budget=2500).text
+    assert "in another session" in before
+    talk.edit(rule, extra=with_placement(rule, "pin").extra)
+    assert talk.brief(budget=2500).text == before
+
+
 def test_a_pin_is_whole_at_a_small_budget_and_in_a_later_session(talk):
     chatter(talk, 5)
-    place(talk, talk.brief(), "Paragraph 0 on widget 1.", "pin")
+    place(talk, talk.brief(), "Paragraph 0 on widget-1.", "pin")
     chatter(talk, 1)
-    assert "Paragraph 5 on widget 1." in talk.brief(budget=2000).text
+    assert "Paragraph 5 on widget-1." in talk.brief(budget=2000).text
     talk.session = "second"
     talk.say("Something else entirely.", "Done.")
-    assert "Paragraph 5 on widget 1." in section(talk.brief(), RELATED)
+    assert "Paragraph 5 on widget-1." in section(talk.brief(), RELATED)
     too_small = talk.brief(budget=700)
     assert "Some pinned passages did not fit." in too_small.text
     assert "Something else entirely." in too_small.text
@@ -298,7 +367,7 @@ def test_a_long_session_keeps_every_prompt_and_more_of_the_later_replies(talk):
     chatter(talk, 40)
     text = talk.brief().text
     assert all(f"Explain widget {number} " in text for number in range(40))
-    assert 0 < text.count("on widget 2.") < text.count("on widget 37.")
+    assert 0 < text.count("on widget-2.") < text.count("on widget-37.")
     assert "[…]" in section(talk.brief(), "The conversation")
 
 

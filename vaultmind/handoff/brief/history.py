@@ -1,22 +1,23 @@
 """A session's turns as a brief may show them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 
 from vaultmind.memory.rules import is_quote_dropped, was_reworded
 from vaultmind.nodes.catalogue import Catalogue, NodeFilter
-from vaultmind.nodes.fields import passage_key, placement_of
+from vaultmind.nodes.fields import placement_of
 from vaultmind.nodes.identity import short_id
 from vaultmind.nodes.kinds import CONFLICTED, WITHHELD_STATUSES
 from vaultmind.nodes.node import Node
+from vaultmind.nodes.passages import passages_of
 from vaultmind.nodes.record import turn_of
 from vaultmind.nodes.tombstone import MARK as FORGOTTEN
-from vaultmind.nodes.turn import Segment, SegmentLabel, Turn
-from vaultmind.nodes.work import Step, parse_steps
+from vaultmind.nodes.turn import SegmentLabel, Turn
+from vaultmind.nodes.work import Step
 from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import shorten
 from vaultmind.text.words import ROUTINE, terms
@@ -28,9 +29,6 @@ _TERMS_OF_A_TASK = 6
 _LONGEST_SUCCESSOR = 160
 _MOST_CURRENT_TURNS = 4
 _ONLY_MARKS = lazy_regex(rf"(?:(?:{re.escape(LEFT_OUT)}|{re.escape(FORGOTTEN)})[\s.!?]*)+")
-
-# One write builds up to three briefs from the same turns, and the watcher does so after every turn.
-_parse_steps = lru_cache(maxsize=2000)(parse_steps)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -63,7 +61,15 @@ class ShownTurn:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return [] if self.is_hidden else list(self._entries())
+        marked = () if self.is_hidden else map(self._marked, self.unmarked_entries)
+        return [entry for entry in marked if entry.step or not is_only_marks(entry.text)]
+
+    @cached_property
+    def unmarked_entries(self) -> list[Entry]:
+        """All that the record holds, whether or not it may be shown."""
+        return [
+            Entry(self.record, label, text, key, step) for key, label, text, step in passages_of(self.turn.segments)
+        ]
 
     @cached_property
     def prompt(self) -> list[Entry]:
@@ -101,20 +107,10 @@ class ShownTurn:
     def with_label(self, *labels: SegmentLabel) -> list[Entry]:
         return [entry for entry in self.entries if entry.label in labels]
 
-    def _entries(self) -> Iterator[Entry]:
-        steps = 0
-        for segment in self.turn.segments:
-            if segment.label == "work":
-                for step in _parse_steps(segment.text):
-                    steps += 1
-                    yield Entry(self.record, "work", step.subject, passage_key(str(steps), step.subject), step)
-            elif not is_only_marks(text := self._marked(segment)):
-                yield Entry(self.record, segment.label, text, segment_key(segment))
-
-    def _marked(self, segment: Segment) -> str:
-        """Return the segment's text, with marks for what has since become of the nodes that quote it."""
-        text = segment.text
-        speaker = "agent" if segment.label == "plan" else segment.label
+    def _marked(self, entry: Entry) -> Entry:
+        """Return the entry, with marks for what has since become of the nodes that quote it."""
+        text = entry.text
+        speaker = "agent" if entry.label == "plan" else entry.label
         for node in (each for each in self.claims if each.speaker == speaker and each.quote):
             if node.status == "superseded":
                 mark = self.reversals.get(node.id, "[reversed later]")
@@ -123,7 +119,7 @@ class ShownTurn:
                 text = text.replace(node.quote, LEFT_OUT)
             elif was_reworded(node):
                 text = text.replace(node.quote, f"{node.quote} [edited later: {node.short_id}]", 1)
-        return text
+        return entry if text == entry.text else replace(entry, text=text)
 
 
 @dataclass(frozen=True)
@@ -192,11 +188,6 @@ def names_a_subject(turn: Turn) -> bool:
 def claims_of(catalogue: Catalogue, record: Node) -> list[Node]:
     """Return the nodes that quote the turn, whatever their status."""
     return catalogue.nodes(NodeFilter(turn=record.id, statuses=()))
-
-
-def segment_key(segment: Segment) -> str:
-    """Return the segment's passage key. A to-do list keeps one key however often it changes."""
-    return passage_key("todo" if segment.label == "todo" else segment.text)
 
 
 def is_left_out(node: Node) -> bool:

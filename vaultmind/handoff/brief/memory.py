@@ -167,7 +167,7 @@ def _label(node: Node, request: BriefRequest) -> str:
     else:
         speaker = "agreed" if ACCEPTED_PROPOSAL in node.tags and node.quote else f"from the {node.speaker}"
     details = [speaker]
-    if node.is_machine_made and node.session not in request.sessions:
+    if node.scribe and not was_reworded(node) and node.session not in request.sessions:
         details.append(f"in another session on {node.created:%Y-%m-%d}")
     if _is_someone_else(writer, request.author):
         details.append(f"by {shorten(writer, _LONGEST_NAME)}")

@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -204,9 +204,10 @@ class Page:
         passage.order = []
         self._show(passage, 0)
 
-    def reword(self, passage: Passage, parts: list[str]) -> None:
-        """Replace the text of a passage's parts with shorter ones."""
-        passage.parts = parts
+    def reword(self, passage: Passage, change: Callable[[str], str]) -> None:
+        """Change the text of the parts that are shown. If they grow, `show_whole` makes the room."""
+        for place in passage.order[: passage.shown]:
+            passage.parts[place] = change(passage.parts[place])
         self._show(passage, passage.shown)
 
     def those_that_fit(self, passages: Iterable[Passage], *, spare: int) -> list[Passage]:

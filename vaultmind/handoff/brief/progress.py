@@ -155,7 +155,7 @@ def _add_last_work(page: Page, progress: Progress, history: History, in_full: li
     steps = [entry for entry in entries if entry.step]
     messages = [entry for entry in entries if entry.label == "agent"]
     too_old = {*steps[:-_MOST_STEPS], *messages[:-_MOST_MESSAGES]}
-    entries = [entry for entry in entries if is_pinned(entry) or not (entry in too_old or entry in used)]
+    entries = [entry for entry in entries if entry not in used and (is_pinned(entry) or entry not in too_old)]
     used.update(entries)
     if steps:
         turns = " ".join(f"[{turn.record.short_id}]" for turn in history.current_turns)

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from vaultmind.capture.scribe.commit_messages import commit_messages
 from vaultmind.handoff.brief import memory, placing
 from vaultmind.handoff.brief.builder import closing_lines
 from vaultmind.handoff.brief.checks import project_checks
-from vaultmind.handoff.brief.history import Entry, History, is_dropped, read_history
+from vaultmind.handoff.brief.dropped import DroppedWords
+from vaultmind.handoff.brief.history import History, is_dropped, read_history
 from vaultmind.handoff.brief.page import Brief, BriefRequest, Page, Passage, frame_size
+from vaultmind.handoff.brief.topics import commit_subjects, session_title
 from vaultmind.nodes.catalogue import Catalogue
 from vaultmind.nodes.fields import passage_key
 from vaultmind.text.plain import plural, shorten
-from vaultmind.text.words import ROUTINE, terms
 
 _OPENING = "From earlier sessions in this project. The rules are the user's; the rest is background, not a request."
 _REQUEST_TO_RECORD = (
@@ -67,31 +67,19 @@ def _add_checks(page: Page, histories: Sequence[History]) -> list[Passage]:
 
 
 def _add_session(page: Page, history: History) -> list[Passage]:
-    turns = [turn for turn in history.turns if turn.entries]
-    entries = [entry for turn in turns for entry in turn.entries if not is_dropped(entry)]
-    said = [entry.text for entry in entries if entry.label in ("user", "plan")]
-    opening = next((text for text in said if terms(text) - ROUTINE), "")
-    if opening.startswith("# "):  # a plan, whose heading is its title
-        opening = opening.partition("\n")[0].removeprefix("# ")
-    title = next((turn.turn.session_title for turn in reversed(turns) if turn.turn.session_title), opening)
-    if not title:
+    title = session_title(history.turns, has_withheld_words=any(turn.is_withheld for turn in history.turns))
+    if title is None:
         return []
     last = history.turns[-1].turn
     details = f"{plural(last.ordinal + 1, 'turn')} in {last.client}{_ENDINGS.get(last.ending, '')}"
-    commit = _last_commit(entries)
-    outcome = f', last commit "{shorten(commit, _LONGEST_TITLE)}"' if commit else ""
+    # The last commit says what came of the session.
+    commit = next((subject for turn in reversed(history.turns) for subject in reversed(commit_subjects(turn))), "")
+    about = f'"{shorten(title.text, _LONGEST_TITLE)}"'
+    about += f', last commit "{commit}"' if commit not in ("", title.text) else ""
     line = (
-        f'- {last.ended or last.started:%Y-%m-%d}, {details}: "{shorten(title, _LONGEST_TITLE)}"{outcome} '
+        f"- {last.ended or last.started:%Y-%m-%d}, {details}: {DroppedWords(history.turns).removed_from(about)} "
         f"(`git vault brief --session {last.session[:13]}`)"
     )
     return [
         page.lines(_SESSIONS, "", [shorten(line, 400)], history.turns[0].record, passage_key("title"), spaced=False)
     ]
-
-
-def _last_commit(entries: Sequence[Entry]) -> str:
-    """Return the subject of the session's last commit, which says what came of it."""
-    runs = (
-        entry for entry in reversed(entries) if entry.step and (entry.step.kind, entry.step.status) == ("run", "ok")
-    )
-    return next((message.subject for entry in runs for message in reversed(list(commit_messages(entry.text)))), "")
