@@ -22,6 +22,7 @@ from vaultmind.search.ranking import search
 from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.plain import shorten
 from vaultmind.text.tokens import forms
+from vaultmind.vault import tombstones
 from vaultmind.vault.open_vault import OpenVault
 
 _FLAG_OF_MARKER = {flag: flag for flag in (POST_COMPACTION, CONFLICTED, CUT_OFF, AI_DETECTED, REWORDED)} | {
@@ -49,6 +50,7 @@ class Overview:
     problems: list[str] = field(default_factory=list)
     sessions: list[SessionSummary] = field(default_factory=list)  # the latest first
     current_session: str = ""
+    forgotten: str = ""  # empty until something is forgotten, and different after each `forget`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +105,7 @@ def overview_of(vault: OpenVault, project: str) -> Overview:
         problems=problems_of(vault),
         sessions=latest_sessions(vault.index, _SESSIONS_LISTED),
         current_session=next(reversed(followed_sessions(vault, vault.worktree.name)), ""),
+        forgotten=tombstones.stamp(vault.index) if tombstones.from_index(vault.index) else "",
     )
 
 

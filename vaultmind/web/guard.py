@@ -31,7 +31,8 @@ _HEADERS = {
 _OLD_ADDRESS_PAGE = (
     '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">'
     '<meta name="color-scheme" content="light dark"><title>VaultMind</title><h1>This address is out of date</h1>'
-    "<p>Open the one that <code>git vault ui</code> printed last. Text that you had not saved is there.</p></html>"
+    "<p>Paste the one that <code>git vault ui</code> printed last into this tab, which still has the text that you "
+    "had not saved.</p></html>"
 )
 
 

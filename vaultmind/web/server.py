@@ -73,7 +73,7 @@ def _application(vault: Vault, changes: ChangeSource, bundle: Path) -> Starlette
 def _listen_on_usual_port(vault: Vault) -> socket.socket:
     """Listen on this vault's usual port, or on any free one if that is taken.
 
-    A browser keeps the page's unsaved text by port, so the port should be the same at each launch.
+    Only tabs on one port can share unsaved text, so the port should be the same at each launch.
     """
     with suppress(VaultError):
         return _listen(_USUAL_PORTS[zlib.crc32(bytes(vault.vaults.path())) % len(_USUAL_PORTS)])

@@ -81,6 +81,41 @@ def test_a_drop_or_a_pin_changes_only_its_words_and_the_brief_shown_is_signed(pr
     assert passages(page) == before
 
 
+def test_a_pin_that_needs_room_shows_all_that_it_took_and_can_give_it_back(project, open_page):
+    notes = "\n\n".join(f"Note {number}: the dial turns when its gauge is read." for number in range(40))
+    save_session(project.path, ("Explain the exporter and its rows.", REPORT), ("Explain the dial.", notes))
+    page = open_page("handoff")
+    page.set_viewport_size({"width": 390, "height": 700})
+    brief, losses = brief_of(page), page.get_by_label("Taken out")
+    set_budget(page, 3500)
+    before = whole_text(page)
+    assert "Finding 20" not in before
+
+    button(brief.locator(".item", has_text="Finding 0"), "Pin").click()
+    expect(brief.locator(".pinned")).to_contain_text("Finding 20")
+    brief.locator(".item").last.scroll_into_view_if_needed()
+    expect(losses).to_be_in_viewport()
+    lost = [note for note in notes.split("\n\n") if note in before and note not in whole_text(page)]
+    assert lost
+    assert losses.locator("del").all_text_contents() == [" ".join(lost)]
+
+    button(brief.get_by_role("status"), "Unpin").click()
+    expect(losses).to_have_count(0)
+    assert whole_text(page) == before
+
+
+def test_a_dropped_prompt_is_not_signed_in_a_to_do_or_a_step(project, vault, open_page):
+    work = todo(**{"Falcon memo": "in_progress"}), bash("safe open --pin 4711", "Opened.", 0)
+    save_session(project.path, ("Shred the Falcon memo. PIN 4711.", *work, LIMIT))
+    page = open_page("handoff")
+    button(brief_of(page).locator(".item", has_text="The request in hand"), "Drop").click()
+    expect(brief_of(page).locator(".todo .doing")).to_have_text("[left out]", use_inner_text=True)
+    button(page, "Confirm and sign").click()
+    expect(page.get_by_text("Signed and verified")).to_be_visible()
+    signed = vault.handoffs.verify(vault.handoffs.list()[0].tag).brief
+    assert [words for words in ("Falcon", "4711", "safe open") if words in signed] == ["safe open"]
+
+
 def test_the_intents_box_agrees_with_the_brief_and_keeps_what_is_typed(project, vault, open_page):
     save_session(project.path, ("Port the gauges.", "Done."))
     vault.nodes.add_intent("Ship the importer.")

@@ -21,6 +21,11 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
+def stored(page):
+    """All that the browser keeps for the page."""
+    return page.evaluate("() => [localStorage, sessionStorage].flatMap(Object.entries).join()")
+
+
 def test_typed_text_outlasts_escape_another_view_a_reload_and_the_server(vault, open_page):
     node = vault.nodes.add("fact", "The port is 80.")
     page = open_page(f"memory&node={node.id}")
@@ -60,9 +65,42 @@ def test_typed_text_outlasts_escape_another_view_a_reload_and_the_server(vault, 
             button(page, "Add").dblclick()
             expect(page.get_by_text("That was written down already.")).to_be_visible()
             assert len(sent) == 2
-            assert page.evaluate("() => localStorage.length") == 0
+            assert stored(page) == ""
         finally:
             server.kill()
+
+
+def test_typed_text_reaches_a_new_tab_but_outlasts_neither_the_last_tab_nor_a_forget(project, vault, open_page):
+    def type_a_node(page, text):
+        page.get_by_role("button", name="New").click()
+        page.get_by_label("Statement").fill(text)
+
+    def new_tab():
+        tab = context.new_page()
+        tab.goto(url)
+        expect(tab.get_by_role("navigation")).to_be_visible()
+        return tab
+
+    first = open_page("plan")
+    context, url = first.context, first.url
+    type_a_node(first, "The auditor is Quill.")
+    vault.nodes.add("task", "Meet Quill.")  # this creates the vault
+    expect(first.locator("main")).to_contain_text("Meet Quill.")
+    second = new_tab()
+    second.get_by_role("button", name="New unsaved").click()
+    expect(second.get_by_label("Statement")).to_have_value("The auditor is Quill.")
+
+    project.cli("forget", "--text", "Quill", "--yes")
+    for tab in (first, second):
+        expect(tab.get_by_label("Statement")).to_have_value("")
+        expect(tab.locator(".toast")).to_contain_text("Your unsaved text was discarded")
+        assert stored(tab) == ""
+
+    second.get_by_label("Statement").fill("The door code is 4711.")
+    expect(first.get_by_label("Statement")).to_have_value("The door code is 4711.")
+    first.close()
+    second.close()
+    assert stored(new_tab()) == ""
 
 
 def test_a_stray_key_changes_nothing_and_every_key_can_be_undone(project, vault, open_page):

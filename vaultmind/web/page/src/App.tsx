@@ -1,6 +1,6 @@
 import { type ComponentType, useEffect, useState } from "react";
 import { call } from "./api";
-import { DraftScope } from "./drafts";
+import { DraftsProvider } from "./drafts";
 import { goToRow, openSearch, rowBeside, useKeys } from "./keys";
 import { useLive, useResource } from "./live";
 import { NodePanel } from "./panel/NodePanel";
@@ -58,7 +58,7 @@ export function App() {
   if (!overview) return error ? <Empty title="The vault cannot be read">{error.message}</Empty> : null;
   const Page = PAGES[view];
   return (
-    <DraftScope value={overview.project}>
+    <DraftsProvider project={overview.project} forgotten={overview.forgotten}>
       <div className="app">
         <TopBar overview={overview} onHelp={() => setDialog("help")} onNew={() => setDialog("new")} />
         {!connected && (
@@ -76,6 +76,6 @@ export function App() {
         {dialog === "new" && <NewNode overview={overview} onClose={() => setDialog(null)} />}
         <Toast />
       </div>
-    </DraftScope>
+    </DraftsProvider>
   );
 }

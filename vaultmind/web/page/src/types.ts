@@ -124,6 +124,7 @@ export interface Overview {
   problems: string[];
   sessions: Session[];
   current_session: string;
+  forgotten: string;
   vocabulary: { types: { name: string; meaning: string; is_claim: boolean }[]; states: Record<string, string[]> };
 }
 

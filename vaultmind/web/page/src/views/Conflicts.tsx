@@ -18,6 +18,10 @@ interface Typed {
 export function Conflicts() {
   const { data: conflicts, error, current } = useResource<Conflict[]>("/conflicts");
   const [typed = {}, setTyped] = useDraft<Record<string, Typed | undefined>>("conflicts");
+  const keep = (id: string, draft?: Typed) => {
+    const all = { ...typed, [id]: draft };
+    setTyped(Object.values(all).some(Boolean) ? all : undefined);
+  };
   if (!conflicts && !error) return null;
   // A text that is being typed stays on the page, even if someone else settles its conflict meanwhile.
   const ids = [...new Set([...(conflicts ?? []).map(({ node }) => node.id), ...Object.keys(typed)])];
@@ -46,7 +50,7 @@ export function Conflicts() {
           conflict={conflicts?.find(({ node }) => node.id === id)}
           isCurrent={current}
           typed={typed[id]}
-          onType={(draft) => setTyped({ ...typed, [id]: draft })}
+          onType={(draft) => keep(id, draft)}
         />
       ))}
     </div>

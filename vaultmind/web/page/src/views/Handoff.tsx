@@ -8,6 +8,7 @@ import { useChange } from "../undo";
 import { BriefText } from "./BriefText";
 import { Gate, LastSigned, Receipt } from "./Gate";
 import { Intent, useTypedIntent } from "./Intent";
+import { PinNotices } from "./PinNotices";
 import { SessionPicker } from "./SessionPicker";
 
 const USUAL_BUDGET = 32000;
@@ -116,13 +117,7 @@ function BriefCard({ draft, error, isBehind }: { draft: Draft; error?: Refusal; 
   const { change, busy } = useChange();
   const onPlace = ({ id, passage }: Pick<Placed, "id" | "passage">, placement: string) =>
     change("PUT", nodePath(id, "/placement"), { placement, passage }, PLACED[placement] ?? "Left to the brief.");
-  const release = (each: Placed, verb: string) => (
-    <Button disabled={busy} onClick={() => onPlace(each, "")}>
-      {verb}
-    </Button>
-  );
   const dropped = draft.placed.filter((each) => each.placement === "drop");
-  const unfit = draft.placed.filter((each) => !each.fits);
   return (
     <section className="card" aria-label="Brief">
       <header>
@@ -139,11 +134,7 @@ function BriefCard({ draft, error, isBehind }: { draft: Draft; error?: Refusal; 
           The vault has changed since this brief was drawn up.
         </Callout>
       )}
-      {unfit.map((each) => (
-        <Callout key={each.id + each.passage} tone="warn" action={release(each, "Unpin")}>
-          {`This pin does not fit in ${number(draft.budget)} bytes: “${each.title}”`}
-        </Callout>
-      ))}
+      <PinNotices draft={draft} isBusy={busy} onUnpin={(pin) => onPlace(pin, "")} />
       <BriefText brief={draft.brief} isPlain={form === "plain text"} isBusy={busy} onPlace={onPlace} />
       {dropped.length > 0 && (
         <footer className="dropped">
@@ -153,7 +144,9 @@ function BriefCard({ draft, error, isBehind }: { draft: Draft; error?: Refusal; 
           {dropped.map((each) => (
             <p key={each.id + each.passage}>
               <s>{each.title}</s>
-              {release(each, "Restore")}
+              <Button disabled={busy} onClick={() => onPlace(each, "")}>
+                Restore
+              </Button>
             </p>
           ))}
         </footer>

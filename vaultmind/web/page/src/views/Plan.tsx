@@ -91,7 +91,7 @@ function Adder({ label, verb, add }: { label: string; verb: string; add(text: st
         aria-label={label}
         placeholder={label}
         value={text}
-        onChange={(event) => setText(event.target.value)}
+        onChange={(event) => setText(event.target.value || undefined)}
       />
       <Button type="submit" disabled={busy}>
         {verb}
