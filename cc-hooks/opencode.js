@@ -111,6 +111,11 @@ export default {
       if (message) client.tui.showToast({ body: { message, variant: "warning", duration: TOAST_MS } }).catch(() => {})
     }
     return {
+      // OpenCode saves only what a command expands to, so what the person typed is saved with it.
+      "command.execute.before": async ({ command, arguments: words }, { parts }) => {
+        const vaultmind = { typed: `/${command} ${words}` }
+        for (const part of parts) if (part.type === "text") part.metadata = { ...part.metadata, vaultmind }
+      },
       "chat.message": async ({ sessionID }, { message, parts }) => {
         const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
         if (!typed.length) return

@@ -34,6 +34,7 @@ function holdsBrief(entry) {
 
 export default function (pi) {
   let owedBrief = "" // or a promise of it, which the next prompt waits for
+  let inputs = [] // those that have not become messages yet
 
   pi.on("session_start", ({ reason }, context) => {
     const entries = context.sessionManager.getBranch()
@@ -48,6 +49,20 @@ export default function (pi) {
     const answer = prompt ? await call("UserPromptSubmit", context, { prompt }) : ""
     const text = answer.startsWith(BRIEF_OPEN) ? answer : [brief, answer].filter(Boolean).join("\n\n")
     return text ? { message: hidden(text) } : undefined
+  })
+
+  pi.on("input", (input) => {
+    inputs = input.streamingBehavior ? [...inputs, input] : [input]
+  })
+
+  // Pi saves a template's or an extension's text as the person's message, so what they typed is saved with it.
+  pi.on("message_end", ({ message }) => {
+    if (message.role !== "user") return
+    const unchanged = inputs.find(({ text }) => text && textsOf(message)[0]?.startsWith?.(text))
+    const input = unchanged ?? inputs.find(({ text }) => text.startsWith("/"))
+    inputs = inputs.filter((other) => other !== input)
+    if (input?.source === "extension") return { message: { ...message, vaultmind: { typed: "" } } }
+    if (input && !unchanged) return { message: { ...message, vaultmind: { typed: input.text } } }
   })
 
   pi.on("session_compact", async (_, context) => {

@@ -45,6 +45,15 @@ def test_the_end_of_a_turn_spools_a_pointer_and_prints_nothing(hooks, client, ev
     assert hooks.spooled() == [(kind, "main", "/a/b.jsonl")]
 
 
+def test_qwen_gets_context_for_an_expanded_command_so_that_it_records_what_was_typed(hooks):
+    def context(typed, sent):
+        return hooks.fire("qwen", "UserPromptSubmit", submitted_prompt=typed, prompt=sent)
+
+    context("Hello.", "Hello.")  # the first prompt may get a brief
+    assert context("/audit", "Audit the ledger.") == "The user ran a slash command."
+    assert context("/srv is full.", "/srv is full.") == ""
+
+
 def test_no_word_of_the_conversation_is_stored(hooks, rule):
     said = {"prompt": "zeppelin totals", "last_assistant_message": "zeppelin", "transcript_path": "/a/b.jsonl"}
     for event in ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"):

@@ -20,6 +20,7 @@ from vaultmind.clients.parsing.parser import FileParser, failure_ending
 from vaultmind.clients.parsing.position import Context, Place
 from vaultmind.clients.settings.entries import McpServer
 from vaultmind.clients.settings.hooks import OwnFile
+from vaultmind.clients.templates import Commands, Template, markdown_templates
 from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.times import format_time
 
@@ -36,6 +37,7 @@ class PiParser(FileParser):
         super().__init__(source, context)
         self._turn_of = {"": ""}  # by an entry's id, the key of its turn; "" before the first
         self._turn_before: dict[str, str] = {}
+        self._commands = Commands(_templates_for, {})
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -101,7 +103,7 @@ class PiParser(FileParser):
         role = message.get("role")
         self.saw_conversation |= role == "assistant"
         if role == "user":
-            self._user(joined_text(message.get("content")), identifier, time)
+            self._user(message, identifier, time)
         elif self.draft and role == "assistant":
             self._assistant(self.draft, message, time)
         elif self.draft and role == "toolResult":
@@ -109,9 +111,9 @@ class PiParser(FileParser):
                 _finish(self.draft, call, joined_text(message.get("content")), is_error=bool(message.get("isError")))
             self.advance(time, "open")
 
-    def _user(self, text: str, identifier: str, time: datetime | None) -> None:
-        skill = _SKILL.fullmatch(text)
-        words, _, continues, _ = unwrap(f"/skill:{skill[1]} {skill[3] or ''}" if skill else text)
+    def _user(self, message: Record, identifier: str, time: datetime | None) -> None:
+        typed, instructions = self._typed_and_instructions(message, time)
+        words, _, continues, _ = unwrap(typed)
         draft = self.draft
         if not draft or continues or not self._is_steering(draft, time):
             # An id has only eight digits, so the time goes with it. A fork copies both.
@@ -119,7 +121,17 @@ class PiParser(FileParser):
             draft.describe(continues=continues)
             self._turn_before.setdefault(draft.opening.key, draft.opening.previous_key)
         draft.add_typed(words)
-        draft.add_instructions(skill[2] if skill else "")
+        draft.add_instructions(instructions)
+
+    def _typed_and_instructions(self, message: Record, time: datetime | None) -> tuple[str, str]:
+        """Return what the person typed, and the text that a skill, a template or an extension sent in its place."""
+        text = joined_text(message.get("content"))
+        if skill := _SKILL.fullmatch(text):
+            return f"/skill:{skill[1]} {skill[3] or ''}", skill[2]
+        if note := as_record(message.get("vaultmind")):  # our extension adds it
+            return as_text(note.get("typed")), text
+        command = self._commands.typed_for(text, self.context.cwd, time)
+        return (command, text) if command else (text, "")
 
     def _is_steering(self, draft: Draft, time: datetime | None) -> bool:
         """Return whether a prompt was sent while the agent worked. Pi writes it right after the next tool result."""
@@ -166,6 +178,10 @@ def _finish(draft: Draft, call: Call, output: str, *, is_error: bool) -> None:
 
 def _home() -> Path:
     return configured_folder("PI_CODING_AGENT_DIR", ".pi/agent")
+
+
+def _templates_for(cwd: Path) -> list[Template]:
+    return [*markdown_templates(cwd / ".pi/prompts"), *markdown_templates(_home() / "prompts")]
 
 
 def _history(worktrees: Sequence[Path] | None) -> Iterator[tuple[str, None]]:

@@ -12,17 +12,18 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultmind.clients.client import NOT_A_SESSION, Client, Sessions, configured_folder, entries
+from vaultmind.clients.client import NOT_A_SESSION, Client, Sessions, configured_folder, entries, read_small_file
 from vaultmind.clients.parsing.calls import Call, agent_call, as_exit_code, command_call, edit_call, other_call
 from vaultmind.clients.parsing.draft import Draft, Mark
 from vaultmind.clients.parsing.fields import Record, as_name, as_record, as_records, as_text, as_time, text_blocks
 from vaultmind.clients.parsing.file_source import FileSource, first_records, opened
-from vaultmind.clients.parsing.injected import element, unwrap
+from vaultmind.clients.parsing.injected import element, unwrap, without_elements
 from vaultmind.clients.parsing.limits import stated_reset
 from vaultmind.clients.parsing.parser import FileParser, failure_ending
 from vaultmind.clients.parsing.position import Context, Place
 from vaultmind.clients.settings.entries import McpServer
 from vaultmind.clients.settings.hooks import JsonHooks
+from vaultmind.clients.templates import Commands, Template, command_files, markdown_templates
 from vaultmind.errors import FormatError
 from vaultmind.nodes.work import StepStatus
 from vaultmind.text.patterns import lazy_regex
@@ -35,6 +36,10 @@ _AGENT_TOOLS = ("agent", "task")
 _NO_STEP = ("todo_write", "ask_user_question", "exit_plan_mode")
 _IN_BACKGROUND = lazy_regex(r"Background shell started\.\nid: (\S+)")
 _SHELL_REPORT = lazy_regex(r"(?ms)^Output: (?:\(empty\))?(.*)\nError: [^\n]*\nExit Code: (\S+)")
+_BUILT_IN = {
+    r"Base directory for this skill: [^\n]*/([^\n/]+)\nImportant: (?:.*<skill-args>(.*)</skill-args>)?": r"/\1 \2",
+    r"You are Qwen Code, an interactive CLI agent\. Analyze the current directory": "/init",
+}
 
 
 class _Command(NamedTuple):
@@ -50,6 +55,7 @@ class QwenParser(FileParser):
     def __init__(self, source: FileSource, context: Context) -> None:
         super().__init__(source, context)
         self._command: _Command | None = None
+        self._commands = Commands(_templates_for, _BUILT_IN)
         self._keys_by_parent: dict[str, str] = {}  # a rewind goes back to the record before a prompt
         self._arguments: dict[str, Record] = {}  # of the open turn's calls, by id
         self._background: dict[str, Call] = {}  # its commands that are still running, by the shell's id
@@ -94,12 +100,17 @@ class QwenParser(FileParser):
         is_typed = record.get("provenance", "system" if subtype else "real_user") == "real_user"
         words, _, continues, had_brief = unwrap(text if is_typed else "", _OWN_TAGS)
         self._command = None
+        sent = without_elements(text, _OWN_TAGS).strip()
+        typed = self._typed_command(record, sent, time) if is_typed else ""
+        if typed and not command:
+            command = _Command(self.mark(), typed)
         if self.draft and subtype == "mid_turn_user_message":
-            self.draft.add_typed(unwrap(text, _OWN_TAGS).text if is_typed else "")
+            self.draft.add_typed(typed or words)
+            self.draft.add_instructions(sent if typed else "")
         elif command and (is_typed or subtype == "goal_runtime"):
             draft = self._open(record, time, command.mark)
             draft.add_typed(command.words)
-            draft.add_instructions(words)
+            draft.add_instructions(sent if is_typed else "")
         elif words or had_brief or (is_typed and any("text" not in part for part in _parts(record))):
             draft = self._open(record, time, self.mark())
             draft.describe(continues=continues)
@@ -109,6 +120,13 @@ class QwenParser(FileParser):
             self.advance(time, "open")
         elif not is_typed:  # a schedule or a goal has started the session
             self._open(record, time, self.mark())
+
+    def _typed_command(self, record: Record, sent: str, time: datetime | None) -> str:
+        """Return the command that expanded to `sent`, if any. Under `qwen -p`, no record of it comes first."""
+        shown = as_text(as_record(record.get("systemPayload")).get("displayText")).strip()  # if a hook added context
+        if shown.startswith("/") and not sent.startswith(shown):
+            return shown
+        return self._commands.typed_for(sent, as_name(record.get("cwd")) or self.context.cwd, time)
 
     def _open(self, record: Record, time: datetime | None, mark: Mark) -> Draft:
         context = self.context
@@ -252,6 +270,16 @@ def _files_edited_in(transcript: Path) -> list[str]:
 
 def _home() -> Path:
     return configured_folder("QWEN_HOME", ".qwen")
+
+
+def _templates_for(cwd: Path) -> Iterator[Template]:
+    import tomllib  # late, since every command imports the clients
+
+    for folder in (cwd / ".qwen/commands", _home() / "commands"):
+        yield from markdown_templates(folder, ":")
+        for name, file in command_files(folder, ".toml", ":"):
+            with suppress(tomllib.TOMLDecodeError):
+                yield Template(name, as_text(tomllib.loads(read_small_file(file)).get("prompt")), file)
 
 
 def _history(_worktrees: Sequence[Path] | None) -> Iterator[tuple[str, None]]:

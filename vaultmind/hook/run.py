@@ -74,7 +74,12 @@ def _with_context(call: HookCall, location: Location, load_recall: "Callable[[],
         from vaultmind.hook.limits import while_limited
 
         notice = while_limited(call)
-    return call.reply(context_for(call, location, load_recall), systemMessage=notice)
+    context = context_for(call, location, load_recall)
+    typed = call.text("submitted_prompt")
+    if not context and typed.startswith("/") and not call.text("prompt").startswith(typed):
+        # Qwen Code saves the command that a prompt was expanded from only if a hook adds context.
+        context = "The user ran a slash command."
+    return call.reply(context, systemMessage=notice)
 
 
 def _location_of(call: HookCall) -> Location | None:

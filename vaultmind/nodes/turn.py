@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from vaultmind.nodes.work import Step, parse_steps
 
-READER_VERSION = 2  # raise this when a transcript reader's output changes; every transcript is then read again
+READER_VERSION = 3  # raise this when a transcript reader's output changes; every transcript is then read again
 
 Speaker = Literal["user", "agent"]
 SegmentLabel = Literal[

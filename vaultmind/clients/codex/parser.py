@@ -28,6 +28,7 @@ from vaultmind.clients.parsing.file_source import FileSource, decode_object, ope
 from vaultmind.clients.parsing.injected import element, unwrap, without_elements
 from vaultmind.clients.parsing.parser import FileParser, failure_ending
 from vaultmind.clients.parsing.position import Context, Place
+from vaultmind.clients.templates import Commands, Template, markdown_templates
 from vaultmind.nodes.identity import digest
 from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.times import format_time
@@ -62,6 +63,7 @@ class _Prompt(NamedTuple):
     words: str = ""  # the person's; none if they sent only an image, or a command such as `/review`
     plan: str = ""  # the agent's, handed back to it
     continues: str = ""
+    instructions: str = ""  # what a custom prompt expanded to
 
 
 class _Task(NamedTuple):
@@ -89,6 +91,7 @@ class CodexParser(FileParser):
         self._tasks: set[str] = set()  # the ids of the open turn's tasks
         self._new_goal: tuple[Mark, str] | None = None  # it is the prompt of the next task
         self._plan = ""  # the last that the agent proposed
+        self._commands = Commands(lambda _: _custom_prompts(source.path), {})
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -215,6 +218,8 @@ class CodexParser(FileParser):
             return
         self._last_message = (kind, text)
         if prompt := _parse_prompt(text):
+            if command := self._commands.typed_for(prompt.words, "", time):
+                prompt = prompt._replace(words=command, instructions=prompt.words)
             self._add_prompt(prompt, time)
 
     def _add_prompt(self, prompt: _Prompt, time: datetime | None) -> None:
@@ -225,6 +230,7 @@ class CodexParser(FileParser):
         draft.describe(continues=prompt.continues)
         draft.add_plan(prompt.plan)
         draft.add_typed(prompt.words)
+        draft.add_instructions(prompt.instructions)
         self.advance(time, "open")
 
     def _open(self, time: datetime | None) -> Draft:
@@ -362,6 +368,12 @@ def _thread_name(transcript: Path, thread: str) -> str:
     lines = read_small_file(home / "session_index.jsonl").split("\n") if home and thread else []
     entries = (decode_object(line) for line in reversed(lines) if thread in line)
     return next((as_text(entry.get("thread_name")) for entry in entries if entry.get("id") == thread), "")
+
+
+def _custom_prompts(transcript: Path) -> list[Template]:
+    """Return the prompts that versions before 0.117 expand, leaving no record of the command."""
+    home = codex_home(transcript)
+    return list(markdown_templates(home / "prompts", prefix="prompts:")) if home else []
 
 
 def _parse_prompt(text: str) -> _Prompt | None:

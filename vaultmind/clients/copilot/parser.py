@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vaultmind.clients.copilot.todos import TodoTable
 from vaultmind.clients.parsing.calls import Call, agent_call, as_exit_code, other_call, patch_calls
-from vaultmind.clients.parsing.draft import Draft
+from vaultmind.clients.parsing.draft import Draft, Mark
 from vaultmind.clients.parsing.fields import Record, as_name, as_record, as_records, as_text, as_time
 from vaultmind.clients.parsing.file_source import FileSource
 from vaultmind.clients.parsing.injected import unwrap
@@ -42,6 +42,7 @@ class CopilotParser(FileParser):
         self._requests: dict[str, _Request] = {}  # the open turn's, by id
         self._shells: dict[str, Call] = {}  # its commands that are still running, by the shell's id
         self._todo: list[Record] = []
+        self._skills: list[tuple[Mark, str]] = []  # those that the next prompt invokes, each with its text
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -64,6 +65,8 @@ class CopilotParser(FileParser):
                 self.note_compaction(time)
         elif kind == "user.message":
             self._prompt(as_name(record.get("id")), data, time)
+        elif kind == "skill.invoked" and data.get("trigger") == "user-invoked":
+            self._skills.append((self.mark(), as_text(data.get("content"))))
         else:
             self.saw_conversation |= kind == "assistant.message" or "toolRequests" in data
             if self.draft:
@@ -84,13 +87,17 @@ class CopilotParser(FileParser):
         is_typed = (source in ("", "user") or source.startswith("command")) and not data.get("isAutopilotContinuation")
         words, _, continues, had_brief = unwrap(as_text(data.get("content")) if is_typed else "")
         is_request = words or had_brief or (is_typed and data.get("attachments"))
+        skills, self._skills = self._skills, []
         if self.draft and (not is_request or (data.get("delivery") == "steering" and self.draft.ending == "open")):
             self.draft.add_typed(words)
         elif is_request or not is_typed:
-            draft, self._requests, self._shells = self.begin(key, time), {}, {}
+            draft, self._requests, self._shells = self.begin(key, time, skills[0][0] if skills else None), {}, {}
             self.context.code_commit = ""  # it is recorded at the start, and a later turn may follow a commit
             draft.describe(continues=continues)
             draft.add_typed(words)
+        if self.draft:
+            for _, text in skills:
+                self.draft.add_instructions(text)
 
     def _progress(self, draft: Draft, kind: object, data: Record, time: datetime | None) -> None:
         """Record an event that adds an agent's message or changes how the turn ends.

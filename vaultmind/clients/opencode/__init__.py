@@ -2,15 +2,11 @@
 
 from pathlib import Path
 
-from vaultmind.clients.client import Client, Sessions, configured_folder, read_small_file
+from vaultmind.clients.client import Client, Sessions, read_small_file
+from vaultmind.clients.opencode.commands import settings_folder
 from vaultmind.clients.opencode.store import OpenCodeStore, history
 from vaultmind.clients.settings.entries import MCP_NAME, McpServer
 from vaultmind.clients.settings.hooks import OwnFile
-
-
-def _home() -> Path:
-    default = configured_folder("XDG_CONFIG_HOME", ".config") / "opencode"
-    return configured_folder("OPENCODE_CONFIG_DIR", str(default))
 
 
 def _settings_file() -> Path:
@@ -18,20 +14,20 @@ def _settings_file() -> Path:
 
     OpenCode reads two names. The file that already has our server is preferred, and then one that exists.
     """
-    files = [_home() / "opencode.json", _home() / "opencode.jsonc"]
+    files = [settings_folder() / "opencode.json", settings_folder() / "opencode.jsonc"]
     return max(files, key=lambda file: (f'"{MCP_NAME}"' in read_small_file(file), file.exists()))
 
 
 OPENCODE = Client(
     name="opencode",
     title="OpenCode",
-    home=_home,
+    home=settings_folder,
     history=history,
     store=OpenCodeStore(),
     rewinds_silently=True,  # the next prompt deletes the rows that were undone
     hooks=OwnFile(
         template="opencode.js",
-        user_file=lambda: _home() / "plugins/vaultmind.js",
+        user_file=lambda: settings_folder() / "plugins/vaultmind.js",
         project_file=".opencode/plugins/vaultmind.js",
     ),
     mcp=McpServer(

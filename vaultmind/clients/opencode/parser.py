@@ -4,12 +4,16 @@ import posixpath
 import re
 from datetime import datetime, timedelta
 
+from vaultmind.clients.opencode.commands import BUILT_IN, templates_for
 from vaultmind.clients.opencode.work import add_snapshot_edits, add_tool_call, subagent_report
 from vaultmind.clients.parsing.draft import Draft
 from vaultmind.clients.parsing.fields import Record, as_list, as_name, as_record, as_records, as_text, as_time
 from vaultmind.clients.parsing.file_source import decode_object
 from vaultmind.clients.parsing.injected import element, unwrap
 from vaultmind.clients.parsing.parser import Parser, failure_ending
+from vaultmind.clients.parsing.position import Context
+from vaultmind.clients.parsing.source import Source
+from vaultmind.clients.templates import Commands
 from vaultmind.nodes.turn import Ending
 from vaultmind.text.patterns import lazy_regex
 
@@ -23,6 +27,10 @@ _STEERING_DELAY = timedelta(seconds=10)
 
 class OpenCodeParser(Parser):
     format = client = "opencode"
+
+    def __init__(self, source: Source, context: Context) -> None:
+        super().__init__(source, context)
+        self._commands = Commands(templates_for, BUILT_IN)
 
     def feed(self, record: Record) -> None:
         times = as_record(record.get("time"))
@@ -63,13 +71,17 @@ class OpenCodeParser(Parser):
 
     def _user(self, message: Record, time: datetime | None) -> None:
         text = as_text(message.get("text"))
+        noted = as_text(as_record(message.get("vaultmind")).get("typed"))  # by our plugin, in version 1
+        command = noted or self._commands.typed_for(text, self.context.cwd, time)
         quoted = _QUOTED_BY_RUN.fullmatch(text) if " " in text and "agents" not in message else None
-        words, _, continues, _ = unwrap(quoted[1].replace('\\"', '"') if quoted else text, was_typed=True)
+        typed = command or (quoted[1].replace('\\"', '"') if quoted else text)
+        words, _, continues, _ = unwrap(typed, was_typed=True)
         draft = self.draft
         if not draft or continues or not self._is_steering(draft, time):
             draft = self.begin(as_name(message.get("original") or message.get("id")), time)
             draft.describe(continues=continues, is_scripted=bool(quoted))
         draft.add_typed(words)
+        draft.add_instructions(text if command else "")
         for skill in as_records(message.get("skills")):
             draft.add_instructions(_skill_text(skill))
 

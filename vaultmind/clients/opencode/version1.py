@@ -46,7 +46,8 @@ def _from_user(message: Record) -> Iterator[Record]:
     if _parts(message, "compaction"):
         return  # the summary that follows says how it went
     if typed or _parts(message, "file"):
-        yield common | {"type": "user", "text": "\n\n".join(typed)}
+        notes = (as_record(part.get("metadata")).get("vaultmind") for part in _parts(message, "text"))
+        yield common | {"type": "user", "text": "\n\n".join(typed), "vaultmind": next(filter(None, notes), None)}
     elif subtasks := _parts(message, "subtask"):  # a command that runs in a subagent
         yield common | {"type": "user", "text": f"/{as_name(subtasks[0].get('command'))}"}
         yield common | {"type": "skill", "text": subtasks[0].get("prompt")}
