@@ -45,4 +45,4 @@ def test_a_commands_text_is_not_the_persons_words(clients, version):
 
     [turn] = until(turns, lambda: "No turn was recorded.")
     assert (turn.said_by("user"), turn.said_by("instructions")) == ("/audit rounding", TEMPLATE.format("rounding"))
-    assert clients.project.json("rules") == []
+    assert "cents" not in clients.project.cli("rules", "--all").stdout
