@@ -3,6 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support.indexed import Indexed
+from vaultmind.index.passages import PER_NODE
 from vaultmind.nodes.catalogue import NodeFilter
 from vaultmind.text import tokens
 
@@ -97,6 +98,49 @@ def test_words_in_neighbouring_passages_count_together(stock):
     near = stock.turn(f"{FILLER} Mend the hangar.", f"The zeppelin fits now. {FILLER}")
     stock.turn(f"Paint the hangar. {FILLER}", f"{FILLER} That zeppelin is blue.")
     assert stock.found("zeppelin hangar")[0] == near
+
+
+def test_a_prompt_ranks_above_a_reply_and_a_reply_above_a_message_during_the_work(stock):
+    prompt = stock.turn("Moor the zeppelin.", "Done.")
+    reply = stock.turn("What is next?", "A zeppelin needs paint.")
+    narration = stock.turn("Go on.", "Reading about that zeppelin now.", "Finished.")
+    assert stock.found("zeppelin") == [prompt, reply, narration]
+
+
+def test_the_start_of_a_message_ranks_above_its_end(stock):
+    start = stock.turn("Report.", f"The zeppelin is late. {FILLER}")
+    end = stock.turn("Report again.", f"{FILLER} One zeppelin has landed.")
+    assert stock.found("zeppelin") == [start, end]
+
+
+def test_a_passage_with_every_word_ranks_above_a_prompt_with_one(stock):
+    deep = stock.turn("Go on.", f"{FILLER[:1500]} Error: hangar door jammed.", "Finished.")
+    prompt = stock.turn("Paint the hangar.", "Done.")
+    assert stock.found("hangar jammed") == [deep, prompt]
+
+
+def test_a_session_about_the_subject_ranks_above_one_that_mentions_it(stock):
+    about = stock.turn("Moor the zeppelin.", "Done.", session="airships")
+    passing = stock.turn("Sell that zeppelin.", "Done.", session="accounts")
+    stock.turn("Go on.", f"{FILLER} {FILLER.replace('nothing', 'a zeppelin')}", "Finished.", session="airships")
+    stock.turn("Go on.", FILLER, session="accounts")
+    found = stock.found("zeppelin")
+    assert found.index(about) < found.index(passing)
+
+
+def test_closeness_in_meaning_finds_a_node_with_none_of_the_words_and_keeps_to_the_filter(stock):
+    close = stock.claim("Moor the airship.")
+    stock.claim("Moor the blimp.", status="rejected")
+    closeness = {row * PER_NODE: 0.2 for (row,) in stock.index.connection.execute("SELECT row FROM nodes")}
+    assert stock.found("zeppelin", closeness=closeness) == [close]
+
+
+def test_an_old_claim_is_not_crowded_out_by_turns_with_the_same_word(stock):
+    old = stock.claim("Moor the zeppelin at night.")
+    with stock.index.transaction():
+        for number in range(100):
+            stock.turn(f"Do step{number}.", f"The zeppelin passed check{number}.")
+    assert stock.found("zeppelin")[0] == old
 
 
 def test_a_claim_stands_in_for_the_passage_that_it_quotes(stock):

@@ -1,7 +1,7 @@
 """The tables that search reads passages from. A passage is a sentence or two of a node: see `splitting.py`.
 
 `passages` and `claims` are full-text tables, with a row for each passage and for each whole claim. `outlines` says
-where a node's passages lie and what they look like, so that search can score them without reading the node.
+where a node's passages lie and of what kind they are, so that search can score them without reading the node.
 """
 
 import json
@@ -22,19 +22,18 @@ PER_NODE = 1 << 16
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 # The index is rebuilt when this text changes: raise the version whenever passages or words are cut differently.
 SCHEMA = f"""
--- version 3
-CREATE VIRTUAL TABLE passages USING fts5(words, tokenize = '{TOKENIZER}');
+-- version 4
+CREATE VIRTUAL TABLE passages USING fts5(words, tokenize = '{TOKENIZER}', columnsize = 0);
 CREATE VIRTUAL TABLE claims USING fts5(words, tokenize = '{TOKENIZER}', columnsize = 0);
-CREATE TABLE outlines (node INTEGER PRIMARY KEY, session TEXT NOT NULL, ordinal INTEGER NOT NULL,
-    has_edits INTEGER NOT NULL, size INTEGER NOT NULL, passages BLOB NOT NULL);
-CREATE INDEX outlines_by_session ON outlines (session, ordinal, size);
+CREATE TABLE outlines (node INTEGER PRIMARY KEY, session TEXT NOT NULL, size INTEGER NOT NULL, passages BLOB NOT NULL);
+CREATE INDEX outlines_by_session ON outlines (session, size);
 CREATE TABLE embedded (passage INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE);
 CREATE TABLE vectors (key INTEGER PRIMARY KEY, name TEXT NOT NULL, vector BLOB NOT NULL);
 CREATE INDEX vectors_by_name ON vectors (name);
 CREATE TRIGGER drop_vector AFTER DELETE ON embedded BEGIN DELETE FROM vectors WHERE key = old.key; END;
 """
 MAX_HIT_LENGTH = 1000  # characters
-_PACKED = struct.Struct("<BIIIIIH???")  # the fields of `Passage`
+_PACKED = struct.Struct("<BIIII")  # the fields of `Passage`
 
 
 class Kind(IntEnum):
@@ -62,11 +61,6 @@ class Passage(NamedTuple):
     start: int
     end: int
     position: int  # among the passages of its part, from 0
-    part_size: int  # the number of those passages
-    line_breaks: int
-    has_bold: bool
-    has_code: bool
-    has_table: bool
 
     @property
     def is_work(self) -> bool:
@@ -79,18 +73,12 @@ class Passage(NamedTuple):
 
 class Outline(NamedTuple):
     session: str
-    ordinal: int  # of a turn in its session
-    has_edits: bool
     size: int  # the number of passages
     packed: bytes
 
-    def passage(self, number: int) -> Passage:
-        return Passage._make(_PACKED.unpack_from(self.packed, number * _PACKED.size))
-
-
-class SessionSize(NamedTuple):
-    passages: int
-    last_ordinal: int
+    def kind_and_position(self, number: int) -> tuple[Kind, int]:
+        kind, _, _, _, position = _PACKED.unpack_from(self.packed, number * _PACKED.size)
+        return kind, position
 
 
 def indexed(text: str) -> str:
@@ -131,13 +119,16 @@ def outlines(connection: sqlite3.Connection, rows: Collection[int]) -> dict[int,
     return {row: Outline(*fields) for row, *fields in found}
 
 
-def session_sizes(connection: sqlite3.Connection, sessions: Collection[str]) -> dict[str, SessionSize]:
+def count(connection: sqlite3.Connection) -> int:
+    return connection.execute("SELECT sum(size) FROM outlines").fetchone()[0] or 0
+
+
+def count_by_session(connection: sqlite3.Connection, sessions: Collection[str]) -> dict[str, int]:
     found = connection.execute(
-        "SELECT session, sum(size), max(ordinal) FROM outlines "
-        "WHERE session IN (SELECT value FROM json_each(?)) GROUP BY session",
+        "SELECT session, sum(size) FROM outlines WHERE session IN (SELECT value FROM json_each(?)) GROUP BY session",
         [json.dumps(list(sessions))],
     )
-    return {session: SessionSize(*fields) for session, *fields in found}
+    return dict(found)
 
 
 def in_order(segments: Iterable[Segment]) -> list[Part]:

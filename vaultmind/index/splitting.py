@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator
 
 from vaultmind.index.passages import MAX_HIT_LENGTH, PER_NODE, Kind, Outline, Part, Passage, in_order, indexed, pack
-from vaultmind.nodes.fields import TurnFields
 from vaultmind.nodes.kinds import CLAIM_TYPES
 from vaultmind.nodes.node import Node
 from vaultmind.nodes.record import parse_segments, render_segments
@@ -34,8 +33,8 @@ def add_passages(connection: sqlite3.Connection, row: int, node: Node) -> None:
     texts = [indexed(_searchable(passage, parts)) for passage in passages]
     texts[0] += _front_matter_words(node, texts)
     connection.executemany("INSERT INTO passages (rowid, words) VALUES (?, ?)", enumerate(texts, row * PER_NODE))
-    outline = Outline(node.session, TurnFields.of(node).ordinal, bool(node.files), len(passages), pack(passages))
-    connection.execute("INSERT INTO outlines VALUES (?, ?, ?, ?, ?, ?)", (row, *outline))
+    outline = Outline(node.session, len(passages), pack(passages))
+    connection.execute("INSERT INTO outlines VALUES (?, ?, ?, ?)", (row, *outline))
     if node.type in CLAIM_TYPES:
         connection.execute("INSERT INTO claims (rowid, words) VALUES (?, ?)", (row, " ".join(texts)))
 
@@ -60,11 +59,8 @@ def _split(node: Node, parts: list[Part]) -> list[Passage]:
         if kind == Kind.REPLY and place + 1 < len(parts) and parts[place + 1].label == "agent":
             kind = Kind.NARRATION
         spans = [(0, len(part.text))] if is_whole else list(_spans(part.text))
-        for position, (start, end) in enumerate(spans):
-            text = part.text[start:end]
-            layout = text.count("\n"), "**" in text, "`" in text, "|" in text
-            passages.append(Passage(kind, place, start, end, position, len(spans), *layout))
-    return passages[:PER_NODE] or [Passage(Kind.BODY, 0, 0, 0, 0, 1, 0, False, False, False)]
+        passages += [Passage(kind, place, start, end, position) for position, (start, end) in enumerate(spans)]
+    return passages[:PER_NODE] or [Passage(Kind.BODY, 0, 0, 0, 0)]
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:

@@ -1,9 +1,9 @@
 """The text of a hit: the best passages of one node, with a warning if they are out of date."""
 
 import heapq
-import math
 import sqlite3
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from vaultmind.index import passages, rows
@@ -27,13 +27,23 @@ class QuotedClaim(NamedTuple):
     numbers: set[int]  # of the passages that state it
 
 
-class Document(NamedTuple):
+class Document:
     """A node with its passages, and the claims that were made from them."""
 
-    node: Node
-    parts: list[Part]
-    passages: list[Passage]
-    claims: list[QuotedClaim]
+    def __init__(self, node: Node, packed: bytes, claims: Sequence[tuple[int, Node, str]]) -> None:
+        """Each of `claims` has its row, and the words to find it by."""
+        self.node = node
+        self._packed = packed
+        self.claims = [QuotedClaim(row, claim, self._passages_with(quote)) for row, claim, quote in claims]
+
+    # These two are computed on first use, since most candidates have no claims and do not become hits.
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return passages.unpack(self._packed)
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return passages.parts_of(self.node, self.passages)
 
     def passage_text(self, number: int) -> str:
         return self.passages[number].text_in(self.parts)
@@ -45,14 +55,20 @@ class Document(NamedTuple):
     def outdated_passages(self) -> set[int]:
         return {number for claim in self.claims if claim.node.status != "active" for number in claim.numbers}
 
-    def choose(self, match: int, scores: Mapping[int, float], *, budget: int = MAX_HIT_LENGTH) -> list[int]:
+    def excerpt(self, match: int, scores: Mapping[int, float]) -> str:
+        """Return the text of a hit on the passage numbered `match`. Outdated passages are not added to it."""
+        warning, outdated = self._warning(match), self.outdated_passages()
+        current = {number: score for number, score in scores.items() if number not in outdated}
+        text = warning + self._render(self._choose(match, current, MAX_HIT_LENGTH - len(warning)))
+        return (text or self.node.title)[:MAX_HIT_LENGTH]
+
+    def _choose(self, match: int, scores: Mapping[int, float], budget: int) -> list[int]:
         """Return the passages to show with the one numbered `match`, in order. Only those in `scores` may be added."""
         shows_work = self.passages[match].is_work
 
         def value(number: int) -> float:
-            passage = self.passages[number]
-            is_context = abs(number - match) == 1 or (number == 0 and passage.kind == Kind.PROMPT)
-            return scores[number] * (_CONTEXT if is_context else 1) / math.sqrt(passage.end - passage.start + 20)
+            is_context = abs(number - match) == 1 or (number == 0 and self.passages[0].kind == Kind.PROMPT)
+            return scores[number] * (_CONTEXT if is_context else 1)
 
         others = (number for number in scores if number != match and (shows_work or not self.passages[number].is_work))
         chosen: list[int] = []
@@ -66,13 +82,6 @@ class Document(NamedTuple):
                 parts_shown.add(passage.part)
                 budget -= length
         return sorted(chosen)
-
-    def excerpt(self, match: int, scores: Mapping[int, float]) -> str:
-        """Return the text of a hit on the passage numbered `match`. Outdated passages are not added to it."""
-        warning, outdated = self._warning(match), self.outdated_passages()
-        current = {number: score for number, score in scores.items() if number not in outdated}
-        text = warning + self._render(self.choose(match, current, budget=MAX_HIT_LENGTH - len(warning)))
-        return (text or self.node.title)[:MAX_HIT_LENGTH]
 
     def _render(self, numbers: Sequence[int]) -> str:
         """Join passages. In a turn each speaker's words follow their label, and an ellipsis marks what is skipped."""
@@ -106,6 +115,17 @@ class Document(NamedTuple):
             clauses.append(f"and {len(outdated) - _MAX_NAMED_CLAIMS} more")
         return f"[No longer current: {'; '.join(clauses)}]\n"
 
+    def _passages_with(self, quote: str) -> set[int]:
+        """Return the numbers of the passages that overlap the quote."""
+        if not quote:
+            return set()
+        starts = [part.text.find(quote) for part in self.parts]
+        return {
+            number
+            for number, passage in enumerate(self.passages)
+            if 0 <= starts[passage.part] < passage.end and passage.start < starts[passage.part] + len(quote)
+        }
+
 
 class Documents:
     """The documents of one search, by row. Each is read once."""
@@ -117,13 +137,8 @@ class Documents:
     def __getitem__(self, row: int) -> Document:
         if row not in self._cache:
             [(_, node)] = self._select("row = ?", row)
-            outline = passages.unpack(passages.outlines(self._connection, [row])[row].packed)
-            parts = passages.parts_of(node, outline)
-            claims = [
-                QuotedClaim(claim_row, claim, _passages_with(quote, parts, outline))
-                for claim_row, claim, quote in self._claims_from(row, node)
-            ]
-            self._cache[row] = Document(node, parts, outline, claims)
+            packed = passages.outlines(self._connection, [row])[row].packed
+            self._cache[row] = Document(node, packed, self._claims_from(row, node))
         return self._cache[row]
 
     def successor(self, node: Node) -> int | None:
@@ -155,18 +170,6 @@ class Documents:
     def _select(self, condition: str, value: object) -> list[tuple[int, Node]]:
         found = self._connection.execute(f"SELECT row, node FROM nodes WHERE {condition}", (value,))
         return [(row, rows.decode(node)) for row, node in found]
-
-
-def _passages_with(quote: str, parts: list[Part], outline: list[Passage]) -> set[int]:
-    """Return the numbers of the passages that overlap the quote."""
-    if not quote:
-        return set()
-    starts = [part.text.find(quote) for part in parts]
-    return {
-        number
-        for number, passage in enumerate(outline)
-        if 0 <= starts[passage.part] < passage.end and passage.start < starts[passage.part] + len(quote)
-    }
 
 
 def _describe_outdated(claim: Node) -> str:

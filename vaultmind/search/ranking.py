@@ -1,8 +1,9 @@
 """Ranked search: from scored passages to a short list of hits that do not repeat each other."""
 
+import heapq
 import math
 import sqlite3
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from vaultmind.index import rows
@@ -10,10 +11,12 @@ from vaultmind.index.passages import indexed
 from vaultmind.nodes.catalogue import NodeFilter
 from vaultmind.nodes.node import Node
 from vaultmind.search.excerpts import Documents
-from vaultmind.search.scoring import Scores, score_passages
+from vaultmind.search.scoring import Scores
 
 _CANDIDATES_PER_HIT = 2
 _SPARE_CANDIDATES = 8
+_SPARE_SCORED = 40  # nodes that are scored besides the number of candidates
+_PASSAGES_PER_NODE = 3  # a node scores the sum of its best matches, about as many as one hit can show
 _OUTDATED = 0.1  # a factor on the score of what is no longer active
 _CLAIM_MATCH = 0.7  # a claim replaces the passage that it quotes if it matches at least this well, in proportion
 _LINKED = 0.005  # a linked node's score, in proportion to that of the hit
@@ -43,22 +46,23 @@ def search(
     closeness: Mapping[int, float] | None = None,
 ) -> list[Hit]:
     """Return the best hits, at most one for each node. Pass `Embeddings.closeness(query)` to search by meaning too."""
-    nodes = limit * _CANDIDATES_PER_HIT + _SPARE_CANDIDATES
-    scores = score_passages(
-        connection, query, wanted, nodes=nodes, current_session=current_session, closeness=closeness or {}
-    )
-    ranking = _Ranking(connection, scores)
+    candidates = limit * _CANDIDATES_PER_HIT + _SPARE_CANDIDATES
+    nodes = candidates + _SPARE_SCORED
+    scores = Scores(connection, query, wanted, nodes=nodes, current_session=current_session, closeness=closeness or {})
+    ranking = _Ranking(connection, scores, candidates)
     ranking.prefer_claims()
     ranking.add_linked(wanted)
     return ranking.hits(limit)
 
 
 class _Ranking:
-    def __init__(self, connection: sqlite3.Connection, scores: Scores) -> None:
+    def __init__(self, connection: sqlite3.Connection, scores: Scores, candidates: int) -> None:
         self._connection = connection
         self._documents = Documents(connection)
-        self._scores, self._matches = scores
-        self._candidates = {row: self._candidate(row) for row in self._scores}
+        self._scores, self._matches = scores, scores.matches
+        totals = {row: _node_score(scores.of(row, numbers).values()) for row, numbers in self._matches.items()}
+        best = heapq.nlargest(candidates, totals, key=lambda row: (totals[row], row))
+        self._candidates = {row: self._candidate(row) for row in best}
 
     def prefer_claims(self) -> None:
         """Put an active claim in the place of the passage that it quotes. Its turn stays if another passage matches."""
@@ -109,28 +113,25 @@ class _Ranking:
             )
             if is_copy or match in shown or _is_quoted_in(node, hits):
                 continue
-            scores = self._scores.get(row) or [0] * len(document.passages)
-            text = document.excerpt(match, {number: each for number, each in enumerate(scores) if number not in shown})
-            hits.append(Hit(node, text, score))
+            others = [number for number in range(len(document.passages)) if number not in shown]
+            scores = self._scores.of(row, others) if row in self._matches else dict.fromkeys(others, 0.0)
+            hits.append(Hit(node, document.excerpt(match, scores), score))
             words_of_hits.append(match_words)
             if len(hits) == limit:
                 break
         return hits
 
     def _candidate(self, row: int, without: Collection[int] = ()) -> _Candidate:
-        """Score a node by all that its excerpt would show, since the answer may be in any of those passages."""
+        """Score a node by its matching passages, counting what is out of date for less."""
         document = self._documents[row]
-        scores = {number: score for number, score in enumerate(self._scores[row]) if number not in without}
         outdated = document.outdated_passages()
-        match = max(
-            (number for number in self._matches[row] if number in scores),
-            key=lambda number: scores[number] * (_OUTDATED if number in outdated else 1),
-        )
-        current = {number: score for number, score in scores.items() if number not in outdated}
-        total = sum(scores[number] for number in document.choose(match, current))
-        if match in outdated or document.node.status not in ("active", "pending"):
-            total *= _OUTDATED
-        return _Candidate(total, match)
+        is_current = document.node.status in ("active", "pending")
+        scores = {
+            number: score if is_current and number not in outdated else score * _OUTDATED
+            for number, score in self._scores.of(row, sorted(self._matches[row])).items()
+            if number not in without
+        }
+        return _Candidate(_node_score(scores.values()), max(scores, key=scores.__getitem__))
 
     def _raise_to(self, row: int, score: float) -> None:
         known = self._candidates.get(row, _Candidate())
@@ -138,6 +139,10 @@ class _Ranking:
 
     def _best_first(self) -> list[int]:
         return sorted(self._candidates, key=lambda row: (self._candidates[row].score, row), reverse=True)
+
+
+def _node_score(scores: Iterable[float]) -> float:
+    return sum(sorted(scores)[-_PASSAGES_PER_NODE:])
 
 
 def _is_quoted_in(claim: Node, hits: list[Hit]) -> bool:
