@@ -6,8 +6,8 @@ import re
 import shutil
 import subprocess
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from vaultmind.errors import VaultError
 from vaultmind.git.command import Git
@@ -91,7 +91,8 @@ def _own_key() -> Path:
     return key
 
 
-class Signer(NamedTuple):
+@dataclass(frozen=True)
+class Signer:
     name: str
     email: str
     key: str  # the fingerprint

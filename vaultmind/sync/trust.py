@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from vaultmind.errors import NotFoundError, VaultError
 from vaultmind.git.command import Git
@@ -40,7 +40,7 @@ Decide = Callable[[Teammate], bool]  # whether to trust a key that is seen for t
 
 def signer_file(clone: str, signer: Signer) -> tuple[str, bytes]:
     """Return the path and content of the file in which a clone publishes its key."""
-    fields = {key: value for key, value in signer._asdict().items() if key != "email"} | {_READS_WRAPPED: True}
+    fields = {key: value for key, value in asdict(signer).items() if key != "email"} | {_READS_WRAPPED: True}
     return f"{_FOLDER}/{clone}.json", (json.dumps(fields, indent=1) + "\n").encode()
 
 
