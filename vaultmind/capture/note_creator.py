@@ -15,11 +15,9 @@ from vaultmind.nodes.markdown import TITLE_LENGTH
 from vaultmind.nodes.node import Node
 from vaultmind.nodes.proposal import Extraction, Proposal
 from vaultmind.nodes.record import deleted_from, turn_of
-from vaultmind.text.compare import same_wording
+from vaultmind.text.compare import same_wording, wording
 from vaultmind.text.plain import plural, shorten
 from vaultmind.vault.transaction import Transaction
-
-_REPEAT_CANDIDATES = 5
 
 
 class Created(NamedTuple):
@@ -131,9 +129,8 @@ def _is_repeat(transaction: Transaction, node: Node, siblings: Sequence[Node], r
     sessions = () if NODE_TYPES[node.type].standing else (node.session,)
     # The repeat of a pending node is kept: with no node of its own, its turn would carry the words past the review.
     wanted = NodeFilter(types=(node.type,), sessions=sessions, author=node.author)
-    others = [
-        old for old in transaction.index.similar(node.text, wanted, limit=_REPEAT_CANDIDATES) if old.turn != node.turn
-    ]
+    alike = transaction.index.with_words(" ".join(wording(node.text)), wanted)
+    others = [old for old in alike if old.turn != node.turn]
     return any(
         old.type == node.type and not old.superseded_by and same_wording(old.text, node.text)
         for old in (*siblings, *others)

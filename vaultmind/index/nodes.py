@@ -16,6 +16,7 @@ from vaultmind.nodes.wikilinks import MENTIONS
 
 TIP = "tip"  # the key under which the index remembers the vault commit that it reflects
 _MAX_SIMILAR_WORDS = 24
+_MAX_REQUIRED_WORDS = 8
 
 
 class Tally(NamedTuple):
@@ -67,28 +68,39 @@ class Index:
         self.connection.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
 
     def put(self, node: Node) -> None:
-        from vaultmind.index.splitting import add_passages  # not at the top: it would slow a search
+        """Add or replace a node. If only its links or its status have changed, it keeps its row and its passages."""
+        from vaultmind.index import splitting  # not at the top: it would slow a search
 
-        self.remove(node.path)
-        columns = rows.columns_of(node)
+        found = self.connection.execute("SELECT row, node FROM nodes WHERE path = ?", (node.path,)).fetchone()
+        kept_row = found[0] if found and splitting.has_same_passages(rows.decode(found[1]), node) else None
+        if kept_row:
+            self._remove_row(kept_row)
+        else:
+            self.remove(node.path)
+        columns = {"row": kept_row, **rows.columns_of(node)}
         statement = f"INSERT INTO nodes ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
         row = self.connection.execute(statement, list(columns.values())).lastrowid or 0
         links = [(row, kind, target) for kind, targets in node.links.items() for target in targets]
         self.connection.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", links)
         self.connection.executemany("INSERT OR IGNORE INTO files VALUES (?, ?)", [(row, file) for file in node.files])
         self.connection.executemany("INSERT OR IGNORE INTO flags VALUES (?, ?)", [(row, flag) for flag in node.flags])
-        add_passages(self.connection, row, node)
         pages.add(self.connection, row, node)
+        if not kept_row:
+            splitting.add_passages(self.connection, row, node)
 
     def remove(self, path: str) -> None:
         self.connection.execute("DELETE FROM unreadable WHERE path = ?", (path,))
         for (row,) in self.connection.execute("SELECT row FROM nodes WHERE path = ?", (path,)).fetchall():
             passages.remove(self.connection, row)
-            pages.remove(self.connection, row)
-            self.connection.execute("DELETE FROM links WHERE source = ?", (row,))
-            self.connection.execute("DELETE FROM files WHERE node = ?", (row,))
-            self.connection.execute("DELETE FROM flags WHERE node = ?", (row,))
-            self.connection.execute("DELETE FROM nodes WHERE row = ?", (row,))
+            self._remove_row(row)
+
+    def _remove_row(self, row: int) -> None:
+        """Remove all of a node but its passages."""
+        pages.remove(self.connection, row)
+        self.connection.execute("DELETE FROM links WHERE source = ?", (row,))
+        self.connection.execute("DELETE FROM files WHERE node = ?", (row,))
+        self.connection.execute("DELETE FROM flags WHERE node = ?", (row,))
+        self.connection.execute("DELETE FROM nodes WHERE row = ?", (row,))
 
     def mark_unreadable(self, path: str, reason: str) -> None:
         self.remove(path)
@@ -201,6 +213,12 @@ class Index:
             scores |= dict.fromkeys(words.claims_with(self.connection, *weights), sum(weights.values()))
         ranked = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)  # the later row wins a tie
         return rows.first_passing(self.connection, ranked, replace(wanted, types=wanted.types or CLAIM_TYPES), limit)
+
+    def with_words(self, text: str, wanted: NodeFilter) -> list[Node]:
+        """Return the last indexed claims that have all of a text's longest words."""
+        longest = words.query_words(text, limit=_MAX_REQUIRED_WORDS)
+        found = words.claims_with(self.connection, *longest) if longest else []
+        return rows.first_passing(self.connection, found, wanted, len(found))
 
     def backlinks(self, identifier: str) -> list[tuple[str, Node]]:
         """Return the nodes that link to this one, each with the kind of link."""

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator
+from operator import attrgetter
 
 from vaultmind.index.passages import MAX_HIT_LENGTH, PER_NODE, Kind, Outline, Part, Passage, in_order, indexed, pack
 from vaultmind.nodes.kinds import CLAIM_TYPES
@@ -37,6 +38,12 @@ def add_passages(connection: sqlite3.Connection, row: int, node: Node) -> None:
     connection.execute("INSERT INTO outlines VALUES (?, ?, ?, ?)", (row, *outline))
     if node.type in CLAIM_TYPES:
         connection.execute("INSERT INTO claims (rowid, words) VALUES (?, ?)", (row, " ".join(texts)))
+
+
+def has_same_passages(one: Node, other: Node) -> bool:
+    """Return whether two versions of a node agree in all that `add_passages` reads."""
+    read = attrgetter("type", "session", "text", "title", "summary", "tags", "entities")
+    return bool(read(one) == read(other))
 
 
 def _searchable(passage: Passage, parts: list[Part]) -> str:

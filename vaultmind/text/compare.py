@@ -45,8 +45,8 @@ def quotes_overlap(one: str, other: str) -> bool:
 
 def same_wording(a: str, b: str) -> bool:
     """Return whether two texts differ only in letter case, markup, punctuation and filler words."""
-    wording = _wording(a)
-    return wording == _wording(b) and (bool(wording) or a.strip() == b.strip())
+    found = wording(a)
+    return found == wording(b) and (bool(found) or a.strip() == b.strip())
 
 
 def says_the_same(a: str, b: str) -> bool:
@@ -70,7 +70,8 @@ def _same_but_for_subject(a: str, b: str) -> bool:
     return same_wording(*(_IMPLIED.sub("", _AS.sub("for", text)) for text in (a, b)))
 
 
-def _wording(text: str) -> list[str]:
+def wording(text: str) -> list[str]:
+    """Return the words and signs that `same_wording` compares."""
     found = []
     for chunk in plain(text).split():
         found += words(chunk) + [sign for sign in chunk.rstrip("!") if sign in _SIGNS]

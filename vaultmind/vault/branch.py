@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from vaultmind.git.commits import Commit
 
 _COMMITS_PER_PACK = 200
+_COMMITS_PER_CHAIN = 25  # a longer chain is written as one pack, and counts as this many
 _LOCK_WAIT_SECONDS = 2
 _LOCK_ABANDONED_SECONDS = 600
 
@@ -194,7 +195,7 @@ class VaultBranch:
         # libgit2 never packs, and loose objects take thirty times the space.
         counter = state_paths(self.repository).unpacked_commits
         counted = text_if_present(counter)
-        count = written + (int(counted) if counted.isdecimal() else 0)
+        count = min(written, _COMMITS_PER_CHAIN) + (int(counted) if counted.isdecimal() else 0)
         if count >= _COMMITS_PER_PACK:
             self.git.attempt("repack", "-d", "-q", "--no-write-bitmap-index", "--geometric=2")
             self.checkout.cache_tree_ids()

@@ -60,6 +60,7 @@ def _infer_links(node: Node, not_older: set[str], catalogue: Catalogue, changes:
     for file in node.files[:_FILES_FOLLOWED]:
         found += catalogue.nodes(replace(wanted, file=file), newest=_NEIGHBOURS_PER_FILE)
     neighbours = list({old.id: old for old in found if old.id not in not_older}.values())
+    changes.note_stored(neighbours)
 
     def unlinked() -> list[Node]:
         linked = {target for targets in changes.current(node).links.values() for target in targets}
@@ -83,6 +84,11 @@ class _Changes:
         self._may_replace = may_replace
         self._stored: dict[str, Node] = {}
         self._changed: dict[str, Node] = {}
+
+    def note_stored(self, nodes: Iterable[Node]) -> None:
+        """Take nodes that were just read from the catalogue, so that `current` need not read them again."""
+        for node in nodes:
+            self._stored.setdefault(node.id, node)
 
     def current(self, node: Node) -> Node:
         if node.id not in self._stored:

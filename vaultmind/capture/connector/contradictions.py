@@ -44,6 +44,7 @@ _CHANGE_OF_MIND = lazy_regex(r"\b(?:change of plan|changed my mind|on second tho
 _TEMPORARY = lazy_regex(r"\b(?:for now|this once|this time|temporarily|for this one)\b", re.IGNORECASE)
 # Words that introduce a claim and are not its subject.
 _LABELS = terms("chose correction decided decision goal keep put recommend said scratch stay store switch todo")
+_NO_TERMS = frozenset[str]()
 
 
 class Position(NamedTuple):
@@ -125,7 +126,7 @@ def position_of(node: Node) -> Position:
     return _position(node.title if has_reasons else node.text[:_LONGEST_CLAIM])
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _position(text: str) -> Position:
     claim = _REASON.sub("", text)
     drops = [drop for drop in _DROP.finditer(claim) if _really_drops(drop)]
@@ -143,8 +144,8 @@ def _position(text: str) -> Position:
         denied=denied,
         dropped=dropped,
         values=_content_terms(" ".join((*entities_in(rest), *_NUMBER.findall(rest)))),
-        tool=_content_terms(use["tool"]) if use else frozenset(),
-        purpose=_content_terms(use["purpose"]) if use else frozenset(),
+        tool=_content_terms(use["tool"]) if use else _NO_TERMS,
+        purpose=_content_terms(use["purpose"]) if use else _NO_TERMS,
         reason=_content_terms(" ".join(_REASON.findall(text))),
         is_scoped=bool(_SCOPE.search(rest) or _MOVES_A_PART.search(claim)),
         is_change_of_mind=_CHANGE_OF_MIND.search(text) is not None,
@@ -163,4 +164,4 @@ def _really_drops(drop: re.Match[str]) -> bool:
 
 
 def _content_terms(text: str) -> frozenset[str]:
-    return terms(text) - _LABELS - ROUTINE
+    return terms(text) - _LABELS - ROUTINE if text else _NO_TERMS
