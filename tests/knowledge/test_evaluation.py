@@ -4,12 +4,14 @@ import re
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
 from tests.support.knowledge import CAUSE, CHOICE, REFUNDS, RULE, node_saying, rewrite
 from tests.support.model_server import Reply
 from tests.support.scribing import answer, claim
+from vaultmind.text.times import now
 
 pytestmark = pytest.mark.slow
 
@@ -24,6 +26,16 @@ def _captured(project, cli):
     report = cli("eval", "--json").json
     assert (report["faults"], report["doubts"]) == ([], [])
     assert report["scores"]["quotes"]["good"] >= 3
+
+
+def test_a_hand_off_that_changes_the_choice_of_session_leaves_no_fault(project, cli):
+    project.clock = now() - timedelta(hours=1)
+    project.session(*REFUNDS, ("Now add expiry.", None))
+    project.session(("What does this flag mean?", "It turns retries off."))
+    cli("handoff", "--yes")
+    assert "Now add expiry." in (project.vault_dir / "Handoff.md").read_text()
+    assert "Now add expiry." not in cli("brief").out
+    assert cli("eval", "--json").json["faults"] == []
 
 
 def kinds(cli, key, *options, code):

@@ -38,7 +38,7 @@ def refresh_views(vault: OpenVault) -> None:
         stamp = f"{digest(vault.tip, *sorted(each.name for each in worktrees))} {preferences_stamp(vault, personal)}"
         files = [*(folder / start_brief_file(each.name) for each in worktrees), *(vault.folder / n for n in _PAGES)]
         files.append(vault.paths.standing_rules)
-        if text_if_present(vault.paths.views_stamp) == stamp and all(file.exists() for file in files):
+        if text_if_present(vault.paths.views_stamp).startswith(f"{stamp}\n") and all(file.exists() for file in files):
             return
         standing = standing_rules(vault.index, rules_owner(vault))
         _write(vault.paths.standing_rules, " ".join(node.hash for node in standing))
@@ -47,14 +47,19 @@ def refresh_views(vault: OpenVault) -> None:
             _write(file, text)
         for outdated in set(folder.glob("*.md")) - briefs.keys():
             outdated.unlink(missing_ok=True)
-        for name, text in generated_pages(vault).items():
+        sessions = followed_sessions(vault, vault.worktree.name)
+        for name, text in generated_pages(vault, sessions).items():
             _write(vault.folder / name, text)
-        write_atomically(vault.paths.views_stamp, stamp)
+        write_atomically(vault.paths.views_stamp, f"{stamp}\n" + "\n".join(sessions))
 
 
-def generated_pages(vault: OpenVault) -> dict[str, str]:
+def sessions_in_pages(vault: OpenVault) -> tuple[str, ...]:
+    """Return the sessions that the pages were written for. Another worktree, or a later time, may choose others."""
+    return tuple(text_if_present(vault.paths.views_stamp).splitlines()[1:])
+
+
+def generated_pages(vault: OpenVault, sessions: tuple[str, ...]) -> dict[str, str]:
     """Return the name and text of each page. They depend only on the vault, so the brief omits the code's state."""
-    sessions = followed_sessions(vault, vault.worktree.name)
     pages = {
         name: str(vault.scanner.redact(text))
         for name, text in overview_pages(vault.index, sessions, rules_owner(vault)).items()

@@ -16,7 +16,7 @@ from vaultmind.git.history import files_at
 from vaultmind.git.objects import differences, read_object, read_objects
 from vaultmind.handoff import signed
 from vaultmind.handoff.brief.history import claims_of
-from vaultmind.handoff.views import BRIEF_FILE, generated_pages, refresh_views
+from vaultmind.handoff.views import BRIEF_FILE, generated_pages, refresh_views, sessions_in_pages
 from vaultmind.index.nodes import Index
 from vaultmind.knowledge.lint import Flaw, flaw
 from vaultmind.nodes import markdown
@@ -142,7 +142,7 @@ def index_faults(vault: OpenVault) -> Iterator[Flaw]:
 def anchor_faults(vault: OpenVault) -> Iterator[Flaw]:
     """Yield the generated files that differ from what would be generated now."""
     refresh_views(vault)  # it does nothing if they claim to be current, and that claim is what is tested
-    for name, text in generated_pages(vault).items():
+    for name, text in generated_pages(vault, sessions_in_pages(vault)).items():
         if text_if_present(vault.folder / name) != text:
             yield Flaw("anchor", name, "It differs from what the vault gives; delete it, and it is made again.")
 
