@@ -60,6 +60,7 @@ def test_path_and_git(project, home):
 def test_the_user_is_told_once_that_there_is_no_other_copy(project):
     assert "no other copy" in project.cli("add", "fact", "Exports run nightly.").stderr
     assert project.cli("add", "fact", "Imports run weekly.").stderr == ""
+    assert "sync REMOTE --vault personal`" in project.cli("add", "--vault", "personal", "fact", "Tabs are wide.").stderr
 
 
 def test_the_projects_own_identity_and_key_sign_in_the_vault(project, home):

@@ -92,7 +92,7 @@ def _identity(target: Target) -> Iterator[Verdict]:
 
 
 def _settings(target: Target) -> Iterator[Verdict]:
-    yield "ok", f"The mode is {Settings(target.repository.config).mode.get()}."
+    yield "ok", f"The setting vault.mode is {Settings(target.repository.config).mode.get()}."
 
 
 def _signing(target: Target) -> Iterator[Verdict]:
@@ -137,7 +137,7 @@ def _scribe(target: Target) -> Iterator[Verdict]:
     yield from (("fault", problem) for problem in status.problems)
     yield from (("warning", f"The model Scribe is waiting. {why}") for why in (status.lacks, status.setback) if why)
     if not (status.problems or status.lacks or status.setback):
-        yield "ok", f"The Scribe is {status.name}."
+        yield "ok", f"A model reads each turn, through {status.name}." if status.prompt else "No model reads turns."
 
 
 def _plugin(name: str, target: Target) -> Iterator[Verdict]:

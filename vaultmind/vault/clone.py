@@ -6,7 +6,7 @@ from vaultmind.git.files import text_if_present, write_atomically
 from vaultmind.git.repository import Repository
 from vaultmind.nodes.identity import digest
 from vaultmind.text.plain import slug
-from vaultmind.vault import notices, vault_repository
+from vaultmind.vault import named, notices, vault_repository
 from vaultmind.vault.folder import vault_folder
 from vaultmind.vault.paths import state_paths
 from vaultmind.vault.settings import Settings
@@ -48,9 +48,10 @@ def claim_branch(repository: Repository) -> None:
 
 
 def _add_only_copy_notice(repository: Repository) -> None:
+    option = f" --vault {repository.common_dir.parent.name}" if named.is_named(repository) else ""
     text = (
         f"The vault is in {vault_folder(repository)}. `git push` does not send it, so it has no other copy "
-        "until you run `git vault sync REMOTE`."
+        f"until you run `git vault sync REMOTE{option}`."
     )
     notices.add(repository, ONLY_COPY_NOTICE, text)
 

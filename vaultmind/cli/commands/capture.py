@@ -89,7 +89,7 @@ def _backfill(plan: "BackfillPlan", *, ask_if_free: bool, dry_run: bool, yes: bo
             _say_captured(report)
         passed_over = {
             plural(report.unchanged, "unchanged transcript"): report.unchanged,
-            f"{plural(report.low_signal, 'session')} with too little in it": report.low_signal,
+            f"{plural(report.low_signal, 'session')} with too little to sum up": report.low_signal,
             f"{plural(report.doubted, 'session')} in which the model saw no lesson": report.doubted,
         }
         skipped = ", ".join(words for words, count in passed_over.items() if count)
