@@ -33,7 +33,7 @@ def take(talk, prompt, *rest, **details):
 
 def chatter(talk, turns):
     for number in range(turns):
-        reply = "\n\n".join(f"Paragraph {part} on widget-{number}. " + "It is ready. " * 12 for part in range(6))
+        reply = "\n\n".join(f"Paragraph {part} on widget_{number}. " + "It is ready. " * 12 for part in range(6))
         talk.say(f"Explain widget {number} and how it is wired.", reply)
 
 
@@ -262,7 +262,7 @@ def test_a_few_dropped_words_go_from_the_title_a_to_do_a_step_and_a_reply(talk):
         talk,
         "Please shred the *Falcon* memo before the audit. PIN 4711.",
         Segment("todo", render_todo(items)),
-        work(Step("run", "vaultctl open --pin 4711"), Step("call", "Task: Shred the falcon memo")),
+        work(Step("run", "vaultctl open --pin 4711"), Step("run", "git switch -c shred-the-falcon-memo")),
         "I will shred the\nFalcon memo now.",
         ending="limit",
         session_title="Shred the Falcon memo today",
@@ -351,12 +351,12 @@ def test_pinning_another_sessions_rule_changes_no_word(talk):
 
 def test_a_pin_is_whole_at_a_small_budget_and_in_a_later_session(talk):
     chatter(talk, 5)
-    place(talk, talk.brief(), "Paragraph 0 on widget-1.", "pin")
+    place(talk, talk.brief(), "Paragraph 0 on widget_1.", "pin")
     chatter(talk, 1)
-    assert "Paragraph 5 on widget-1." in talk.brief(budget=2000).text
+    assert "Paragraph 5 on widget_1." in talk.brief(budget=2000).text
     talk.session = "second"
     talk.say("Something else entirely.", "Done.")
-    assert "Paragraph 5 on widget-1." in section(talk.brief(), RELATED)
+    assert "Paragraph 5 on widget_1." in section(talk.brief(), RELATED)
     too_small = talk.brief(budget=700)
     assert "Some pinned passages did not fit." in too_small.text
     assert "Something else entirely." in too_small.text
@@ -367,7 +367,7 @@ def test_a_long_session_keeps_every_prompt_and_more_of_the_later_replies(talk):
     chatter(talk, 40)
     text = talk.brief().text
     assert all(f"Explain widget {number} " in text for number in range(40))
-    assert 0 < text.count("on widget-2.") < text.count("on widget-37.")
+    assert 0 < text.count("on widget_2.") < text.count("on widget_37.")
     assert "[…]" in section(talk.brief(), "The conversation")
 
 

@@ -64,3 +64,6 @@ def test_health_shows_the_models_spend_and_its_queue(project, vault, open_page):
         expect(fact("Today")).to_contain_text("$0.06 · 3 calls")
         expect(fact("Queue")).to_have_count(0)
         assert len(model.calls) == 3
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert 300 < page.get_by_role("cell", name=RULE[0]).bounding_box()["width"] < 390

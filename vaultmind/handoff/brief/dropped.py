@@ -15,8 +15,8 @@ from vaultmind.text.sentences import sentence_spans
 from vaultmind.text.tokens import UNSPACED, is_unspaced
 from vaultmind.text.words import ROUTINE, STOP_WORDS, terms
 
-# A path or a dotted name is one word. In a script without spaces, each letter is.
-_WORD = lazy_regex(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:[-./'’@]+[^\W{UNSPACED}]+)*")
+# A slash or a dot does not end a word, but a hyphen does. In a script without spaces, each letter is a word.
+_WORD = lazy_regex(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:[./'’@]+[^\W{UNSPACED}]+)*")
 _LONG_TEXT = 20  # bytes; a shorter one, such as "go ahead", is often said twice with two meanings
 _SHORTEST_PHRASE = 3  # words
 _SHORTEST_UNSPACED_PHRASE = 7  # letters
