@@ -110,8 +110,10 @@ def was_reworded(node: Node) -> bool:
     """Whether a person edited the node to say something that its quote does not."""
     if REWORDED in node.flags:
         return True
-    # Earlier releases set no flag.
-    return bool(node.edited_by and node.quote) and not terms(node.text) <= terms(node.quote)
+    # The release that had the first Scribes set no flag. Later Scribes themselves say more than they quote, and an
+    # approval or a pin sets `edited_by` too.
+    may_lack_flag = node.scribe.endswith(("builtin/1", "/scribe.1"))
+    return may_lack_flag and bool(node.edited_by and node.quote) and not terms(node.text) <= terms(node.quote)
 
 
 def wordings_of(node: Node) -> list[str]:

@@ -192,9 +192,20 @@ def test_a_withdrawn_nodes_words_are_left_out_of_their_passage(talk, change):
 def test_an_edited_node_is_shown_as_the_persons(talk):
     chatter(talk, 1)
     [node] = talk.say("Where do the keys go?", "Decision: store the keys in Redis, because lookups are hot.")
-    talk.edit(node, text="Store the keys in Valkey.")
+    talk.edit(node, text="Store the keys in Valkey.", scribe="builtin/1")  # which set no flag
     assert f"Decision (noted) [{node.short_id}]: Store the keys in Valkey." in talk.brief().text
     assert f"[edited later: {node.short_id}]" in talk.brief().text
+
+
+def test_an_approved_node_that_says_more_than_its_quote_is_not_taken_for_an_edited_one(talk):
+    plan = "# Move the Falcon keys\n\n## Context\n\nRedis loses the keys on a restart, so we store them in Postgres."
+    [node] = take(talk, "Plan the move.", Segment("plan", plan), "Done.")
+    assert "Approved plan" in node.text
+    before = talk.brief()
+    talk.edit(node)
+    assert talk.brief().text == before.text
+    place(talk, before, "Falcon", "drop")
+    assert "Falcon" not in talk.brief().text + talk.brief(sessions=()).text
 
 
 def test_a_turn_under_review_is_not_shown_and_no_older_request_takes_its_place(talk):

@@ -62,7 +62,10 @@ export function App() {
       <div className="app">
         <TopBar overview={overview} onHelp={() => setDialog("help")} onNew={() => setDialog("new")} />
         {!connected && (
-          <Callout tone="bad">The server has stopped. Run `git vault ui` again, and open its new address.</Callout>
+          <Callout tone="bad">
+            The server has stopped. Run `git vault ui` again, and open its new address before you close this tab, which
+            holds any unsaved text.
+          </Callout>
         )}
         {connected && error && <Callout tone="bad">{error.message}</Callout>}
         {overview.read_only && <Callout tone="warn">This vault has a newer format; upgrade to change it.</Callout>}
