@@ -53,6 +53,13 @@ def test_an_id_that_a_spreadsheet_gave_a_decimal_point_names_the_same_turn(tmp_p
     assert turn.key == "p1#7"
 
 
+def test_a_file_whose_prompts_have_another_role_is_named_with_the_right_one(vault, tmp_path):
+    path = tmp_path / "chat.jsonl"
+    path.write_text('{"role": "human", "text": "Add a cart."}\n{"role": "assistant", "text": "Done."}\n')
+    [problem] = vault.capture.import_transcripts(path).problems
+    assert problem == f"{path} has replies but no prompt; give each prompt the role `user`."
+
+
 @pytest.mark.parametrize(
     ("record", "cause"),
     [

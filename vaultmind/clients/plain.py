@@ -36,7 +36,9 @@ class PlainParser(FileParser):
 
         People and their scripts write these files, and another encoding would garble words unnoticed.
         """
-        return self.source.records(start, must_be_utf8=True)
+        yield from self.source.records(start, must_be_utf8=True)
+        if self.saw_conversation and not self.draft and not self.problem:
+            self.problem = f"{self.source.path} has replies but no prompt; give each prompt the role `user`."
 
     def feed(self, record: Record) -> None:
         fields = _with_lower_case_keys(record)
