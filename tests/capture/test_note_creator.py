@@ -61,3 +61,15 @@ def test_a_session_s_end_leaves_one_episode(batch):
     [episode] = batch.index.nodes(NodeFilter(types=("episodic",)))
     assert "Decided: Use SQLite." in episode.text
     assert episode.links == {"derived_from": (node.id,)}
+
+
+def test_a_repeat_is_dropped_however_many_later_claims_share_its_words(batch):
+    def said(key, text):
+        turn = Turn(client="claude", session="s", key=key, started=START, segments=(Segment("user", text),))
+        proposal = Proposal(type="decision", text=text, quote=text, speaker="user")
+        return create_notes(batch, record_of(turn, author="Dev"), Extraction(scribe="t/1", proposals=(proposal,))).nodes
+
+    assert said("first", "Keep the retryQueue in SQLite.")
+    for number in range(8):
+        assert said(str(number), f"Keep the retryQueue in SQLite on shard {number}.")
+    assert said("again", "OK, so keep the **retryqueue** in sqlite") == []

@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -56,3 +57,21 @@ def test_an_index_of_another_release_is_rebuilt(project):
     with closing(sqlite3.connect(project.path / ".git/vaultmind/index.sqlite")) as connection:
         connection.executescript("DROP TABLE outlines; PRAGMA user_version = 1")
     assert "floats" in project.cli("search", "zeppelin").stdout
+
+
+def test_a_node_is_found_by_its_present_words_after_any_change(tmp_path):
+    index = index_of(tmp_path / "index", 3)
+    node = Node(id="z", path="z.md", type="fact", title="", text="The zeppelin floats.", created=START)
+
+    def found(word):
+        return index.with_words(word, NodeFilter(statuses=()))
+
+    for version in (node, node.linked("related", "n1"), replace(node, status="archived", files=("sky.py",))):
+        index.put(version)
+        assert found("zeppelin") == [version]
+    assert index.backlinks("n1") == []
+    for name, value in {"text": "Airship", "title": "Airship", "summary": "Airship", "tags": ("airship",)}.items():
+        index.put(changed := replace(node, **{name: value}))
+        assert found("airship") == [changed]
+        index.put(node)
+        assert found("airship") == []
