@@ -3,7 +3,6 @@
 Its records are linked like Claude Code's, and hold messages in Gemini's parts.
 """
 
-import html
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -232,7 +231,9 @@ class QwenParser(FileParser):
     def _notification(self, draft: Draft, text: str) -> None:
         if call := self._background.pop(element(text, "task-id"), None):
             status: StepStatus = "ok" if element(text, "status") == "completed" else "failed"
-            output = html.unescape(text.partition("<output-tail ")[2].partition(">")[2].partition("</output-tail>")[0])
+            from html import unescape  # slow to import, and seldom needed
+
+            output = unescape(text.partition("<output-tail ")[2].partition(">")[2].partition("</output-tail>")[0])
             draft.finish(call, status, output, as_exit_code(element(text, "exit-code")))
         else:
             draft.add_report(element(text, "summary") or "Background task", element(text, "result"))

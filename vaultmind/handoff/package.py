@@ -4,6 +4,7 @@ import json
 import shlex
 import time
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -26,7 +27,7 @@ from vaultmind.nodes.fields import images_of
 from vaultmind.nodes.identity import digest
 from vaultmind.nodes.kinds import CONFLICTED, WITHHELD_STATUSES
 from vaultmind.nodes.layout import FORMAT_VERSION
-from vaultmind.secrets import RULES_VERSION, SecretHit
+from vaultmind.secrets import RULES_VERSION, Scanner, SecretHit
 from vaultmind.text.plain import ScannedBytes, Scrubbed
 from vaultmind.text.times import now
 from vaultmind.vault.open_vault import OpenVault
@@ -86,29 +87,27 @@ def prepare(
 ) -> HandoffDraft:
     """Collect what a hand-off would hold, without signing or storing anything."""
     code = CodeWorktree(vault.worktree.path)
-    with vault.lock():
+    with vault.lock(), ThreadPoolExecutor(1) as background:
         vault.recover()
         worktree = vault.worktree
         choice = choose_session(vault, worktree.name, session)
         sessions = session_chain(vault.index, choice.chosen.id) if choice.chosen else ()
+        # Packing the code mostly waits for git, so the brief is built meanwhile.
+        packing = background.submit(_packed_code, code, vault.scanner, _files_written(vault, sessions), included)
         unapproved = vault.index.nodes(NodeFilter(statuses=WITHHELD_STATUSES))
         conflicted = vault.index.nodes(NodeFilter(statuses=(), flag=CONFLICTED))
         records = filter(None, map(vault.index.get, {node.turn for node in unapproved}))
         images = {path for node in unapproved for path in images_of(node)}
-        written = _files_written(vault, sessions)
+        brief = brief_for(
+            vault, sessions, worktree, budget=budget, note=note, unread_sessions=unread_sessions, names_transcript=False
+        )
+        pages, secrets = overview_pages(vault.index, sessions, vault.author), find_secrets(vault)
+        patch, commits, branch = packing.result()
         return HandoffDraft(
-            brief=brief_for(
-                vault,
-                sessions,
-                worktree,
-                budget=budget,
-                note=note,
-                unread_sessions=unread_sessions,
-                names_transcript=False,
-            ),
-            secrets=find_secrets(vault),
-            patch=uncommitted_work(code.path, code.head, vault.scanner, written=written, included=included),
-            commits=unpushed_commits(code.path, code.head, vault.scanner, included=included),
+            brief=brief,
+            secrets=secrets,
+            patch=patch,
+            commits=commits,
             pending=sum(node.status == "pending" for node in unapproved),
             conflicted=len(conflicted),
             problems=problems_of(vault),
@@ -118,10 +117,18 @@ def prepare(
             unread_sessions=unread_sessions,
             vault_commit=vault.tip,
             code_commit=code.head,
-            code_branch=code.branch,
+            code_branch=branch,
             _withheld_paths=tuple(sorted({node.path for node in (*unapproved, *conflicted, *records)} | images)),
-            _pages=overview_pages(vault.index, sessions, vault.author),
+            _pages=pages,
         )
+
+
+def _packed_code(
+    code: CodeWorktree, scanner: Scanner, written: Collection[str], included: Collection[str]
+) -> tuple[Patch, UnpushedCommits, str]:
+    """Return the uncommitted work, the unpushed commits and the branch's name."""
+    patch = uncommitted_work(code.path, code.head, scanner, written=written, included=included)
+    return patch, unpushed_commits(code.path, code.head, scanner, included=included), code.branch
 
 
 def sign(vault: OpenVault, draft: HandoffDraft, *, under_tags: bool) -> Handoff:
@@ -139,9 +146,10 @@ def sign(vault: OpenVault, draft: HandoffDraft, *, under_tags: bool) -> Handoff:
         if any(oid for oid, _, _ in describe_objects(git, since)):
             raise StaleEditError("A node of this hand-off was held back after it was prepared; prepare it again.")
         name = _unused_name(vault)
-        contents = Commit(f"Hand off {name.removeprefix(tags.PREFIX)}", _contents(vault, draft, name))
+        brief = draft.brief.text if isinstance(draft.brief.text, Scrubbed) else vault.scanner.redact(draft.brief.text)
+        contents = Commit(f"Hand off {name.removeprefix(tags.PREFIX)}", _contents(vault, draft, name, brief))
         commit = write_commits(repository, [contents], base=draft.vault_commit, parents=[])
-        message = vault.scanner.redact(f"VaultMind hand-off\n\n{draft.brief.text.rstrip()}\n")
+        message = Scrubbed(f"VaultMind hand-off\n\n{brief.rstrip()}\n")  # this heading can make no secret of it
         tag = sign_tag(repository, name, commit, message)
         handoff = open_verified(repository, name, tag)
         under_tags = under_tags or vault.settings.handoff_refs.get() == "refs/tags"
@@ -200,12 +208,13 @@ def _manifest(draft: HandoffDraft, name: str) -> str:
     return json.dumps(manifest, indent=2) + "\n"
 
 
-def _contents(vault: OpenVault, draft: HandoffDraft, name: str) -> dict[str, Scrubbed | ScannedBytes | None]:
+def _contents(
+    vault: OpenVault, draft: HandoffDraft, name: str, brief: Scrubbed
+) -> dict[str, Scrubbed | ScannedBytes | None]:
     """Return the hand-off's changes to the vault's tree: its own files added, and the withheld nodes removed."""
-    texts, brief = {**draft._pages, MANIFEST_FILE: _manifest(draft, name)}, draft.brief.text
+    texts = {**draft._pages, MANIFEST_FILE: _manifest(draft, name)}
     contents: dict[str, Scrubbed | ScannedBytes | None] = dict.fromkeys(draft._withheld_paths)
-    contents |= {path: vault.scanner.redact(text) for path, text in texts.items()}
-    contents[BRIEF_FILE] = brief if isinstance(brief, Scrubbed) else vault.scanner.redact(brief)
+    contents |= {path: vault.scanner.redact(text) for path, text in texts.items()} | {BRIEF_FILE: brief}
     if draft.commits._bundle:
         contents |= {BUNDLE_FILE: draft.commits._bundle, COMMITS_FILE: vault.scanner.redact(draft.commits._text)}
     return contents | ({PATCH_FILE: draft.patch.content} if draft.patch.content else {})
