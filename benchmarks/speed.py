@@ -169,13 +169,18 @@ class Bench:
 
     def importing(self) -> Iterator[Row]:
         files, projects = self._sessions_to_import(), {}
+        older = {"PYTHONPATH": str(self._release)}
         contestants = {
             "import": lambda: self._cli(projects["import"], "import", *files),
             "json.loads": lambda: run(sys.executable, "-I", "-S", "-c", _BARE_PARSE, *files, cwd=self._folder),
         }
-        times = side_by_side(contestants, rounds=3, before=lambda name: projects.update({name: self._new_project()}))
+        if self._release:
+            contestants["release"] = lambda: run(GIT_VAULT, "import", *files, cwd=projects["release"], variables=older)
+        times = side_by_side(contestants, rounds=7, before=lambda name: projects.update({name: self._new_project()}))
         kind = "real" if self._sessions else "made-up"
         yield ratio(f"`import` of {kind} sessions, against a bare `json.loads`", times, "import", "json.loads", 6)
+        if self._release:
+            yield ratio("The same `import`, against the older release", times, "import", "release", None)
 
     def many_turns(self) -> Iterator[Row]:
         """Sessions of 25 turns, at 500 turns a month."""

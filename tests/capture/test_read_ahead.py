@@ -82,6 +82,7 @@ def test_no_turn_is_lost_or_counted_twice_if_the_second_process_dies(project, va
         return process
 
     monkeypatch.setattr(subprocess, "Popen", remember)
+    monkeypatch.setattr(read_ahead, "_PIPE", 2**16)
     long_reply = "The build passes. " * 1000  # so that the pipe holds only a few turns
     project.session(*((f"Step {number}", long_reply) for number in range(12)))
 
