@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -236,21 +237,25 @@ class Bench:
         return sorted(self._sessions.glob("*.jsonl")) if self._sessions else [self._transcript(250, _TOOL_OUTPUT_BYTES)]
 
     def _cost_per_turn(self, sizes: tuple[int, int], turns_per_session: int, between: timedelta) -> dict[str, float]:
-        """The milliseconds of a whole `import` for each turn. Each size runs once, since the larger takes minutes."""
+        """The milliseconds of a whole `import` for each turn.
+
+        The larger size takes minutes and runs once. A machine's speed drifts, so the smaller runs before and after it.
+        """
         self._cli(self._new_project(), "import", self._transcript(1, 0))  # warms the caches
-        times = {}
-        for size in sizes:
+        small, large = sizes
+        times: dict[int, list[float]] = {small: [], large: []}
+        for size in (small, small, small, large, small, small, small):
             project, history = self._new_project(), Path(tempfile.mkdtemp(dir=self._folder))
             for number in range(size):
                 transcript = history / f"session-{number // turns_per_session:05}.jsonl"
                 self._append_turn(transcript, project, _TOOL_OUTPUT_BYTES, _FIRST_TURN + between * number)
             started = time.perf_counter()
             report = json.loads(self._cli(project, "import", "--json", history))
-            times[f"of {size:,}"] = (time.perf_counter() - started) * 1000 / size
+            times[size].append((time.perf_counter() - started) * 1000 / size)
             if report["new_turns"] != size:
                 raise SystemExit(f"Not every turn was imported: {report}")
             shutil.rmtree(history)
-        return times
+        return {f"of {size:,}": statistics.mean(taken) for size, taken in times.items()}
 
     def _one_more_turn(self, pairs: dict[str, tuple[Path, Path]]) -> dict[str, float]:
         return side_by_side(

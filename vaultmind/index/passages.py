@@ -25,6 +25,8 @@ SCHEMA = f"""
 -- version 4
 CREATE VIRTUAL TABLE passages USING fts5(words, tokenize = '{TOKENIZER}', columnsize = 0);
 CREATE VIRTUAL TABLE claims USING fts5(words, tokenize = '{TOKENIZER}', columnsize = 0);
+-- Capture adds one claim at a time and looks several words up for each, which is quickest with few segments.
+INSERT INTO claims (claims, rank) VALUES ('crisismerge', 2);
 CREATE TABLE outlines (node INTEGER PRIMARY KEY, session TEXT NOT NULL, size INTEGER NOT NULL, passages BLOB NOT NULL);
 CREATE INDEX outlines_by_session ON outlines (session, size);
 CREATE TABLE embedded (passage INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE);
