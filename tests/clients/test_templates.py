@@ -8,6 +8,7 @@ import pytest
 from tests.clients.opencode_rows import Version1, Version2
 from tests.clients.shapes import Codex, Copilot, Pi, Qwen, read, said, save, text
 from vaultmind.clients import read_transcript
+from vaultmind.nodes.record import turn_of
 
 TEMPLATE = "Audit the ledger for $ARGUMENTS.\n\nAlways write amounts in cents. Report what you find."
 EXPANDED = TEMPLATE.replace("$ARGUMENTS", "rounding")
@@ -94,6 +95,7 @@ def test_only_the_arguments_are_the_persons(home, template, prompt, typed):
     [
         (TEMPLATE, "Always write amounts in cents."),
         ("Run the tests.", "Run the tests. Never skip one."),
+        ("Run the tests. Fix any failures. Then commit it.", "Run the tests. Fix any failures. Never touch billing."),
         ("Fix $ARGUMENTS", "Fix the cart."),
         ("$ARGUMENTS", "Never push to main."),
         ("", "Never push to main."),
@@ -115,6 +117,26 @@ def test_editing_a_template_does_not_make_its_old_text_the_persons(home, edited)
     put(file := home / "shop/.opencode/commands/audit.md", edited)
     file.touch()
     assert only_turn(opencode(home, EXPANDED)) == [("user", "/audit"), ("instructions", EXPANDED)]
+
+
+def test_a_codex_prompt_stays_the_persons_when_a_command_is_made_of_it_later(home):
+    put(file := home / ".codex/prompts/audit.md", EXPANDED)
+    file.touch()
+    assert only_turn(codex(home, EXPANDED)) == [("user", EXPANDED)]
+
+
+def test_a_stored_command_stays_one_after_its_file_is_deleted(project, vault, home):
+    template = "Audit the ledger. From now on, always write amounts in cents."
+    put(file := project.path / ".pi/prompts/audit.md", template)
+    session = Pi(project.path)
+    records = [session.header, session.user(template)]
+    vault.capture.import_transcripts([save(home / "pi.jsonl", records)])
+    file.unlink()
+
+    vault.capture.import_transcripts([save(home / "pi.jsonl", [*records, session.reply("Audited.")])])
+
+    [record] = vault.nodes.list(types=("turn", "constraint", "preference"))
+    assert said(turn_of(record)) == [("user", "/audit"), ("instructions", template), ("agent", "Audited.")]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from itertools import dropwhile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -20,7 +21,7 @@ from vaultmind.nodes.kinds import UNEXTRACTED
 from vaultmind.nodes.node import Node
 from vaultmind.nodes.proposal import Extraction
 from vaultmind.nodes.record import record_of, turn_of
-from vaultmind.nodes.turn import READER_VERSION, Turn
+from vaultmind.nodes.turn import READER_VERSION, Segment, Turn
 from vaultmind.vault.plugins import TurnSteps
 from vaultmind.vault.transaction import Transaction
 
@@ -70,6 +71,8 @@ class Orchestrator:
         known = transaction.index.with_hash(turn_hash(turn.client, turn.key))
         if not known and turn_hash(turn.client, turn.key) in transaction.deleted_turns:
             return "known"
+        if known:
+            turn = _with_stored_command(turn, turn_of(known))
         if known and (known.edited_by or not _should_replace(known, turn, extract=extract)):
             return "known"
         if known and UNEXTRACTED not in known.flags and not _has_more_to_extract(known, turn):
@@ -122,6 +125,19 @@ def _replaced_turn_key(transaction: Transaction, turn: Turn) -> str:
     place = (turn.ordinal, turn.previous_key)
     same = [fields for fields in map(TurnFields.of, earlier) if (fields.ordinal, fields.previous_key) == place]
     return same[-1].key if same else ""
+
+
+def _with_stored_command(read: Turn, stored: Turn) -> Turn:
+    """Return the turn with the slash command that an earlier reading recognised, by a file that may be gone now."""
+    if [each.label for each in stored.segments[:2]] != ["user", "instructions"] or read.said_by("instructions"):
+        return read
+
+    def is_expanded(segment: Segment) -> bool:
+        """Only its start is compared, since long instructions are stored cut."""
+        return segment.label in ("user", "pasted") and segment.text[:200] in stored.segments[1].text
+
+    rest = tuple(dropwhile(is_expanded, read.segments))
+    return read if rest == read.segments else replace(read, segments=(*stored.segments[:2], *rest))
 
 
 def _should_replace(known: Node, read: Turn, *, extract: bool) -> bool:

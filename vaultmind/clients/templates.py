@@ -77,11 +77,18 @@ class Commands:
     """A client's slash commands, for one reading of a session.
 
     `templates_for` gives those that are loaded in a folder. `built_in` maps a pattern of a built-in command's text to
-    what was typed, in the form that `re.Match.expand` takes.
+    what was typed, in the form that `re.Match.expand` takes. With `only_unchanged`, a file that is newer than a
+    prompt is not compared with it.
     """
 
-    def __init__(self, templates_for: Callable[[Path], Iterable[Template]], built_in: Mapping[str, str]) -> None:
-        self._templates_for, self._built_in = templates_for, built_in
+    def __init__(
+        self,
+        templates_for: Callable[[Path], Iterable[Template]],
+        built_in: Mapping[str, str],
+        *,
+        only_unchanged: bool = False,
+    ) -> None:
+        self._templates_for, self._built_in, self._only_unchanged = templates_for, built_in, only_unchanged
         self._loaded: dict[str, list[Template]] = {}  # by folder
 
     def typed_for(self, prompt: str, cwd: str, time: datetime | None) -> str:
@@ -92,7 +99,10 @@ class Commands:
                 return found.expand(typed).strip()
         if cwd not in self._loaded:
             self._loaded[cwd] = [each for each in self._templates_for(Path(cwd)) if each.is_distinctive]
-        if not (templates := self._loaded[cwd]):
+        templates = self._loaded[cwd]
+        if self._only_unchanged:
+            templates = [each for each in templates if time and not each.has_changed_since(time)]
+        if not templates:
             return ""
         matches = [(each, words) for each in templates if (words := each.arguments_in(prompt)) is not None]
         if matches:
@@ -103,7 +113,8 @@ class Commands:
             is_whole = words.split(maxsplit=1)[:1] == [f"/{template.name}"]  # Qwen Code appends the command too
             return words if is_whole else f"/{template.name} {words}".strip()
         sentences = _sentences(prompt)
-        return next((f"/{each.name}" for each in templates if each.resembles(sentences)), "")
+        edited = (each for each in templates if time and each.has_changed_since(time))
+        return next((f"/{each.name}" for each in edited if each.resembles(sentences)), "")
 
 
 def command_files(folder: Path, suffix: str, separator: str = "/") -> Iterator[tuple[str, Path]]:

@@ -1,15 +1,11 @@
 """The passages of a turn: what a person can pin to a brief or drop from it, each with its key."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from vaultmind.nodes.fields import passage_key
 from vaultmind.nodes.turn import Segment, SegmentLabel
 from vaultmind.nodes.work import Step, parse_steps
-
-# One write builds up to three briefs from the same turns, and the watcher does so after every turn.
-_parse_steps = lru_cache(maxsize=2000)(parse_steps)
 
 
 class TurnPassage(NamedTuple):
@@ -24,7 +20,7 @@ def passages_of(segments: Iterable[Segment]) -> Iterator[TurnPassage]:
     steps = 0
     for segment in segments:
         if segment.label == "work":
-            for step in _parse_steps(segment.text):
+            for step in parse_steps(segment.text):
                 steps += 1
                 yield TurnPassage(passage_key(str(steps), step.subject), "work", step.subject, step)
         else:

@@ -64,7 +64,7 @@ def render_steps(steps: Iterable[Step]) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-@lru_cache(maxsize=256)  # each stage of capture reads the steps
+@lru_cache(maxsize=2000)  # each stage of capture reads the steps, and each write builds up to three briefs from them
 def parse_steps(text: str) -> tuple[Step, ...]:
     """Parse the text of `render_steps`. Other lines, which an edit or `forget` may leave, are skipped."""
     found: list[tuple[re.Match[str], list[str], list[str]]] = []

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from vaultmind.git.commits import Commit
 
 _COMMITS_PER_PACK = 200
-_COMMITS_PER_CHAIN = 25  # a longer chain is written as one pack, and counts as this many
+_COMMITS_PER_CHAIN = 25  # a longer chain counts as this many, since git stores it as one pack
 _LOCK_WAIT_SECONDS = 2
 _LOCK_ABANDONED_SECONDS = 600
 

@@ -302,6 +302,25 @@ def test_a_drop_leaves_phrases_that_were_said_before_it_and_the_persons_own_word
     assert [item.text for item in talk.brief().items] == [item.text for item in before.items if "Sure" not in item.text]
 
 
+@pytest.mark.parametrize(
+    ("reply", "prompt"),
+    [
+        ("Options:\n\nUse Redis.\n\nOr Postgres.", "Do not use Redis. Keep the cache in memory."),
+        ("Options: we could migrate the billing tables to Postgres, or not.", "migrate the billing tables to Postgres"),
+        ("Options: run `uv run pytest tests/test_limiter.py` to see it.", "Check it."),
+        ("Options:\n```\nuv run pytest tests/test_limiter.py\n```", "Check it."),
+    ],
+)
+def test_a_dropped_reply_takes_nothing_from_the_persons_words_or_the_commands(talk, reply, prompt):
+    talk.say("Where should the cache go?", reply)
+    take(
+        talk, prompt, work(Step("run", "uv run pytest tests/test_limiter.py -x", "failed", 1, "FAILED")), ending="limit"
+    )
+    before = talk.brief()
+    place(talk, before, "Options:", "drop")
+    assert [item.text for item in talk.brief().items] == [i.text for i in before.items if "Options:" not in i.text]
+
+
 def test_a_dropped_commit_step_takes_the_commits_subject_and_its_node(talk):
     subject = "Store the Falcon ledger in Postgres"
     commit = Step("run", f'git commit -m "{subject}" -m "Redis loses it on a restart, so we use Postgres instead."')

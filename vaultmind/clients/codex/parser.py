@@ -91,7 +91,8 @@ class CodexParser(FileParser):
         self._tasks: set[str] = set()  # the ids of the open turn's tasks
         self._new_goal: tuple[Mark, str] | None = None  # it is the prompt of the next task
         self._plan = ""  # the last that the agent proposed
-        self._commands = Commands(lambda _: _custom_prompts(source.path), {})
+        # Vaults hold rules from such prompts, which a command that was made from one later must not take away.
+        self._commands = Commands(lambda _: _custom_prompts(source.path), {}, only_unchanged=True)
 
     @staticmethod
     def recognises(record: Record) -> bool:

@@ -15,7 +15,8 @@ BUILT_IN = {
     r"(?:.*?\(honor these\):\n(.*?)\n\n## How to investigate)?": r"/init \1",
     r"You are a code reviewer\. [^\n]*\n\n---\n\nInput: (.*?)\n\n---\n": r"/review \1",
     r"Manage scheduled prompts for this session\.\n\nRequest: (.*?)\n\nUse the schedule tools": r"/schedule \1",
-    r"A goal is now active for this session\..*?<untrusted_objective>\n(.*)\n</untrusted_objective>": r"/goal \1",
+    r"A goal is now active for this session\."
+    r"(?>.*?<untrusted_objective>\n)(.*)\n</untrusted_objective>": r"/goal \1",
     r".*\nBase directory for this skill: [^\n]*/([^\n/]+)\nRelative paths in this skill [^\n]*\s*(.*)": r"/\1 \2",
 }
 

@@ -1,14 +1,15 @@
 """The words that a person dropped from a session, and finding their copies in other text."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from vaultmind.capture.scribe.commit_messages import commit_messages
 from vaultmind.handoff.brief.history import LEFT_OUT, ShownTurn
 from vaultmind.handoff.brief.page import escaped, size_of
 from vaultmind.nodes.fields import is_placed, placement_of
+from vaultmind.nodes.turn import SegmentLabel
 from vaultmind.text.parts import split_parts
 from vaultmind.text.patterns import lazy_regex
 from vaultmind.text.sentences import sentence_spans
@@ -25,6 +26,7 @@ _SHORTEST_UNSPACED_PHRASE = 7  # letters
 class _Said(NamedTuple):
     text: str
     is_dropped: bool
+    label: str
 
 
 class DroppedWords:
@@ -34,10 +36,16 @@ class DroppedWords:
     first said in what was dropped: a reply that echoes the request does not take the request's words with it.
     """
 
-    def __init__(self, turns: Sequence[ShownTurn]) -> None:
+    def __init__(self, turns: Sequence[ShownTurn], labels: Collection[str] = get_args(SegmentLabel)) -> None:
+        """Only what was dropped from passages with these `labels` counts."""
         placed = [place for place, turn in enumerate(turns) if any(map(is_placed, (turn.record, *turn.claims)))]
         turns = turns[: placed[-1] + 1] if placed else ()
-        self._said = [said for turn in turns for said in _said_in(turn) if said.is_dropped or not turn.is_hidden]
+        self._said = [
+            said._replace(is_dropped=said.is_dropped and said.label in labels)
+            for turn in turns
+            for said in _said_in(turn)
+            if said.is_dropped or not turn.is_hidden
+        ]
         self._texts = [escaped(said.text) for said in self._said if said.is_dropped]
         sentences = {sentence for text in self._texts for sentence in _sentences(text)}
         long_ones = (sentence for sentence in sentences if size_of(sentence) >= _LONG_TEXT)
@@ -104,7 +112,7 @@ class DroppedWords:
 
     @cached_property
     def _said_normalised(self) -> list[_Said]:
-        return [_Said(_normalised(escaped(said.text)), said.is_dropped) for said in self._said]
+        return [said._replace(text=_normalised(escaped(said.text))) for said in self._said]
 
 
 def _said_in(turn: ShownTurn) -> Iterator[_Said]:
@@ -116,15 +124,15 @@ def _said_in(turn: ShownTurn) -> Iterator[_Said]:
     quotes = [node.quote for node in turn.claims if node.quote and placement_of(node) == "drop"]
     for entry in turn.unmarked_entries:
         is_dropped = "drop" in (placement_of(turn.record), placement_of(turn.record, entry.key))
-        yield from (_Said(quote, True) for quote in quotes if quote in entry.text)
+        yield from (_Said(quote, True, entry.label) for quote in quotes if quote in entry.text)
         if entry.step and is_dropped:
             for message in commit_messages(entry.text):
-                yield _Said("\n".join([message.subject, *message.paragraphs]), True)
+                yield _Said("\n".join([message.subject, *message.paragraphs]), True, "work")
         elif entry.step:
-            yield _Said(f"{entry.text}\n{entry.step.output}", False)
+            yield _Said(f"{entry.text}\n{entry.step.output}", False, "work")
         elif not (is_dropped and entry.label == "todo"):
-            yield _Said(entry.text, is_dropped)
-    yield from (_Said(quote, True) for quote in quotes)  # one may be from the lines of an edit
+            yield _Said(entry.text, is_dropped, entry.label)
+    yield from (_Said(quote, True, "agent") for quote in quotes)  # one may be from the lines of an edit
 
 
 def _sentences(text: str) -> Iterator[str]:

@@ -14,21 +14,32 @@ from vaultmind.text.plain import shorten
 
 _NO_ROOM = " Some pinned passages did not fit."
 _LONGEST_TITLE = 120
+_SENT = ("user", "pasted")
 
 
 def apply_drops(page: Page, turns: Sequence[ShownTurn] = ()) -> None:
-    """Take the dropped passages off the page, and the words dropped from `turns` out of passages that repeat them."""
-    dropped = DroppedWords(turns)
+    """Take the dropped passages off the page, and the words dropped from `turns` out of passages that repeat them.
+
+    A dropped message of the agent's takes nothing from the person's words, or from the commands that were run.
+    """
+    from_anything, from_the_person = DroppedWords(turns), DroppedWords(turns, _SENT)
+    from_the_person_or_a_commit = DroppedWords(turns, (*_SENT, "work"))
     sessions = {turn.record.session for turn in turns}
-    typed = {(entry.record.id, entry.key) for turn in turns for entry in turn.with_label("user")}
+    entries = [entry for turn in turns for entry in turn.entries] if from_anything else []
+    typed = {(entry.record.id, entry.key) for entry in entries if entry.label == "user"}
+    steps = {(entry.record.id, entry.key) for entry in entries if entry.step}
+    steps |= {(record, passage_key("check", key)) for record, key in steps}
     for passage in page.passages:
         node = passage.source
         if passage.placement == "drop":
             page.remove(passage)
-        elif dropped and node and passage.shown and not _is_asked_for(passage, node):
+        elif from_anything and node and passage.shown and not _is_asked_for(passage, node):
             # The person's own requests and rules, and other sessions, share a phrase without having copied it.
-            may_copy = node.session in sessions and node.speaker != "user" and (node.id, passage.key) not in typed
-            _remove_copies(page, passage, dropped, may_copy)
+            if node.speaker == "user" or (node.id, passage.key) in typed:
+                _remove_copies(page, passage, from_the_person, may_copy=False)
+            else:
+                dropped = from_the_person_or_a_commit if (node.id, passage.key) in steps else from_anything
+                _remove_copies(page, passage, dropped, may_copy=node.session in sessions)
 
 
 def apply_pins(page: Page, pins: Iterable[Passage], closing: str) -> str:
@@ -59,7 +70,7 @@ def _is_asked_for(passage: Passage, node: Node) -> bool:
     return is_written or passage.placement == "pin"
 
 
-def _remove_copies(page: Page, passage: Passage, dropped: DroppedWords, may_copy: bool) -> None:
+def _remove_copies(page: Page, passage: Passage, dropped: DroppedWords, *, may_copy: bool) -> None:
     node = passage.source
     words = escaped(node.quote) if node and node.quote and not was_reworded(node) else "".join(passage.parts)
     if passage.kind == "quote" and dropped.includes(words, phrases=may_copy):
