@@ -109,10 +109,10 @@ def _has_new_transcript(folder: str, since_ns: int, known: set[str]) -> bool:
 def _lacks_preferences(location: Location) -> bool:
     """Return whether the personal preferences have changed since the briefs were made.
 
-    Each vault's `views` file ends in a digest of the personal preferences that its briefs show.
+    The first line of each vault's `views` file ends in a digest of the personal preferences that its briefs show.
     """
-    personal = state.read(f"{state.user_data_dir()}/vaults/personal/.git/vaultmind/views")
-    project = state.read(f"{location.state_dir}/views")
+    personal = state.read(f"{state.user_data_dir()}/vaults/personal/.git/vaultmind/views").partition("\n")[0]
+    project = state.read(f"{location.state_dir}/views").partition("\n")[0]
     return personal.partition(" ")[2] != project.partition(" ")[2]
 
 
