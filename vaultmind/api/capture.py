@@ -2,17 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from vaultmind.api.access import Area, operation
 from vaultmind.capture import named_files, transcripts
 from vaultmind.capture.transcripts import CaptureReport, Progress
 from vaultmind.git.repository import NoWriteAccessError
-from vaultmind.vault.open_vault import OpenVault
-
-# Imported late, so that the process which reads a large import starts sooner.
-if TYPE_CHECKING:
-    from vaultmind.knowledge.status import Status
+from vaultmind.knowledge.status import Status, status_of
+from vaultmind.memory.memories import confirm_late_quotes
 
 
 class Capture(Area):
@@ -27,7 +23,7 @@ class Capture(Area):
         if report.transcripts and not vault.has_write_access:  # this process sees the turns, but none is stored
             return CaptureReport(problems=[str(NoWriteAccessError(vault.repository))])
         if report.transcripts:
-            _confirm_late_quotes(vault)
+            confirm_late_quotes(vault)
         self._access.refresh_views(vault)
         return report
 
@@ -40,20 +36,12 @@ class Capture(Area):
         vault = self._access.opened()
         vault.refresh()
         report = named_files.import_files(vault, files, progress)
-        _confirm_late_quotes(vault)
+        confirm_late_quotes(vault)
         self._access.refresh_views(vault)
         return report
 
     @operation
-    def status(self) -> "Status":
+    def status(self) -> Status:
         """Catch up, and return what the vault holds and what needs attention."""
-        from vaultmind.knowledge.status import status_of
-
         self.catch_up()
         return status_of(self._access.existing())
-
-
-def _confirm_late_quotes(vault: OpenVault) -> None:
-    from vaultmind.memory.memories import confirm_late_quotes
-
-    confirm_late_quotes(vault)
