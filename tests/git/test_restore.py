@@ -1,4 +1,5 @@
 import os
+import random
 import subprocess
 from dataclasses import replace
 
@@ -214,7 +215,7 @@ def test_every_kind_of_change_beside_a_secret_arrives_exactly(project, home, new
     lines.insert(150, f"T = '{token}'")
     for name in ("edited", "moved", "deleted", "shortened"):
         (project.path / name).write_bytes(newline.join([name * 4000, *lines]).encode())
-    (project.path / "image").write_bytes(b"\0" + os.urandom(5000))
+    (project.path / "image").write_bytes(b"\0" + random.Random(109).randbytes(5000))
     project.run("sh", "-c", "echo a > script; echo b > link; git add .")
     project.git("commit", "-qm", "Fixtures")
     ann, bob = clone(project, home / "ann"), clone(project, home / "bob")
@@ -230,6 +231,16 @@ def test_every_kind_of_change_beside_a_secret_arrives_exactly(project, home, new
     assert f"# +{'é' * 200}".encode() in work.patch
     assert state(bob)[:2] == state(ann)[:2]
     assert restore(bob.path, work) == Restored()
+
+
+def test_a_large_binary_file_is_not_taken_for_a_secret(ann, bob):
+    (ann.path / "logo.png").write_bytes(b"\x89PNG\0" + bytes(random.Random(1).choices(range(128, 256), k=100_000)))
+    head = ann.git("rev-parse", "HEAD")
+    patch = uncommitted_work(ann.path, head, Scanner(), written=(), included={".", "logo.png"})
+    assert patch.left_out == {}
+    assert Scanner().certify_bytes(patch.content + f"+T = '{github_token()}'\n".encode()) is None
+    restore(bob.path, replace(work_of(ann), patch=patch.content))
+    assert files(bob) == files(ann)
 
 
 @pytest.mark.parametrize("branch", ["--force", "a..b", "HEAD", "refs/tags/v1", "origin/HEAD", "@{-1}"])

@@ -22,6 +22,9 @@ _SPACES = {"n": "\n", "r": " ", "t": "\t"}
 _QUOTE_ENTITY = r"&(?:quot|apos|#0?3[49]|#x2[27]);"
 # What stands before each line of a quotation, of a step in a turn record, or of a file that a viewer has numbered.
 _MARGIN = r"\n(?:  [|>](?!\S)|(?:>(?!\S) ?)++| {0,6}+\d{1,6}+→)"
+# Git packs a binary file's change, and writes it in base 85. That shows no secret, and by chance looks like many.
+_BASE85 = r"[0-9A-Za-z!#$%&()*+;<=>?@^_`{|}~-]"
+_BINARY_PATCH = rf"(?m)^(?:literal|delta) \d++\n(?:z{_BASE85}{{65}}\n)*+(?:[A-Za-y](?:{_BASE85}{{5}}){{1,13}}\n)?(?=\n)"
 _ZERO_WIDTH = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 _WIDE_SPACES = "\x85\u00a0\u2028\u2029\u202f\u3000"
 _COLOUR = r"\[[0-9;]{0,40}+[A-Za-z]"
@@ -60,15 +63,17 @@ def compiled(pattern: str) -> re.Pattern[str]:
 class View:
     """A text normalised for the rules, so that they find the same in raw text and inside a JSON string.
 
-    `text` has escapes undone, invisible characters dropped, margins blanked and redaction marks masked. `lowered` is
-    the same in lower-case ASCII, and of the same length. `long_runs` are the spans of 16 or more letters, digits,
-    hyphens and underscores that are not a name in code.
+    `text` has escapes undone, invisible characters dropped, margins and binary patches blanked, and redaction marks
+    masked. `lowered` is the same in lower-case ASCII, and of the same length. `long_runs` are the spans of 16 or more
+    letters, digits, hyphens and underscores that are not a name in code.
     """
 
     __slots__ = ("_shortenings", "long_runs", "lowered", "text")
 
     def __init__(self, content: str) -> None:
         self._shortenings: list[_Shortening] = []
+        if "GIT binary patch\n" in content:
+            content = compiled(_BINARY_PATCH).sub(lambda match: compiled(".").sub(" ", match[0]), content)
         if "\\" in content:
             content = self._shortened(content, _UNICODE_ESCAPE)
             content = compiled(_ESCAPED_SPACE).sub(lambda match: _SPACES[match[0][-1]].rjust(len(match[0])), content)

@@ -313,9 +313,8 @@ def test_a_drop_leaves_phrases_that_were_said_before_it_and_the_persons_own_word
 )
 def test_a_dropped_reply_takes_nothing_from_the_persons_words_or_the_commands(talk, reply, prompt):
     talk.say("Where should the cache go?", reply)
-    take(
-        talk, prompt, work(Step("run", "uv run pytest tests/test_limiter.py -x", "failed", 1, "FAILED")), ending="limit"
-    )
+    check = Step("run", "uv run pytest tests/test_limiter.py -x", "failed", 1, "FAILED")
+    take(talk, prompt, work(check), ending="limit")
     before = talk.brief()
     place(talk, before, "Options:", "drop")
     assert [item.text for item in talk.brief().items] == [i.text for i in before.items if "Options:" not in i.text]
