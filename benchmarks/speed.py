@@ -82,7 +82,10 @@ class Bench:
             return
         ours = hooks.Hook(project)
         lock = ours.lock_when_idle()
-        fields = {"transcript_path": str(self._transcript(1, 0)), "prompt": QUERY, "source": "startup"}
+        prompt, *_, reply = self._writer.claude_turn("peers", project)
+        transcript = self._folder / "peers.jsonl"
+        transcript.write_text(prompt + reply)  # after an edit, one peer's Stop hook refuses to let the agent stop
+        fields = {"transcript_path": str(transcript), "prompt": QUERY, "source": "startup"}
 
         def fire(tool: Tool, event: str) -> str:
             return tool.hook({"hook_event_name": event, "session_id": str(uuid.uuid4()), **fields})
