@@ -195,7 +195,7 @@ class OpenVault:
                 tip = self.branch.append(
                     transaction.commits, onto=transaction.base, committed_edits=transaction.committed_edits
                 )
-                self.index.remember(TIP, tip)
+                transaction.note_stored(tip)
 
     def discard_index(self) -> None:
         """Replace the index with an empty one. The next refresh fills it from git."""

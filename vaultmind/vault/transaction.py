@@ -11,7 +11,7 @@ from vaultmind.git.commits import Changes, Commit
 from vaultmind.git.history import deleted_paths
 from vaultmind.git.repository import Repository
 from vaultmind.index import database
-from vaultmind.index.nodes import Index
+from vaultmind.index.nodes import TIP, Index
 from vaultmind.nodes import markdown
 from vaultmind.nodes.identity import hash_of
 from vaultmind.nodes.kinds import SECRET_REDACTED
@@ -96,6 +96,13 @@ class Transaction:
             return describe_bug(error)
         return ""
 
+    def note_stored(self, tip: str) -> None:
+        """Record in the index that the commits now end at `tip`."""
+        self.index.remember(TIP, tip)
+        read_to, _, hashes = self.index.remembered(_DELETED_TURNS_KEY).partition(" ")
+        if read_to == self.base and not any(None in commit.changes.values() for commit in self.commits):
+            self.index.remember(_DELETED_TURNS_KEY, f"{tip} {hashes}")  # so that git need not search these commits
+
     def _without_forgotten(self, node: Node) -> Node | None:
         """Remove forgotten words from a captured node, or drop it. Raise if a person or an agent writes such words."""
         if not (forgotten := self.forgotten):
@@ -130,6 +137,8 @@ class Transaction:
 def _read_deleted_turns(index: Index, git: Git, tip: str) -> set[str]:
     """Return the hashes of the turns deleted in the history. The index remembers how far that has been read."""
     read_to, *known = index.remembered(_DELETED_TURNS_KEY).split() or [""]
+    if read_to == tip:
+        return set(known)
     if read_to and not git.resolve(f"{read_to}^{{commit}}"):
         read_to, known = "", []
     hashes = {*known, *(hash_of(PurePosixPath(path).stem) for path in deleted_paths(git, "turns", tip, read_to))}
