@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.indexed import Indexed
+from vaultmind.hook import seen
 from vaultmind.hook.markers import RECALL_CLOSE, RECALL_OPEN
 from vaultmind.search import recall
 from vaultmind.text.times import now
@@ -79,7 +80,7 @@ def test_a_rule_that_does_not_stand_is_not_recalled_and_hides_none_that_does(sto
 
 def test_a_sessions_own_limit_is_recalled_after_a_compaction(stock):
     stock.claim(RULE, type="constraint", scribe="test/1", session="now")
-    recall.forget_seen(stock.folder, "now")
+    seen.restart(stock.folder, "now")
     assert RULE in recall.for_prompt(stock.folder, "now", PROMPT)
 
 
@@ -93,9 +94,9 @@ def test_what_the_brief_showed_is_not_repeated_until_a_compaction(stock):
     shown = stock.claim(RULE, type="constraint")
     before = stock.claim("Invoice totals are in cents.", session="now")
     stock.claim("Invoice totals include tax.", session="now", created=now() + timedelta(minutes=1))
-    recall.mark_seen(stock.folder, "now", f"- {RULE} [{shown.short_id}]\n")
+    seen.add_cited(stock.folder, "now", f"- {RULE} [{shown.short_id}]\n")
     assert recall.for_prompt(stock.folder, "now", PROMPT) == ""
-    recall.forget_seen(stock.folder, "now")
+    seen.restart(stock.folder, "now")
     block = recall.for_prompt(stock.folder, "now", PROMPT)
     assert (shown.short_id in block, before.short_id in block, "tax" in block) == (True, True, False)
 
@@ -126,10 +127,10 @@ def test_the_prompt_is_stored_nowhere_and_a_session_name_is_no_path(stock):
 
 
 def test_old_lists_are_cleaned_up(stock):
-    recall.mark_seen(stock.folder, "old", "[abcdef]")
+    seen.add_cited(stock.folder, "old", "[abcdef]")
     os.utime(stock.folder / "seen/old.ids", (0, 0))
-    recall.mark_seen(stock.folder, "recent", "[abcdef]")
-    recall.mark_seen(stock.folder, "new", "[abcdef]")
+    seen.add_cited(stock.folder, "recent", "[abcdef]")
+    seen.add_cited(stock.folder, "new", "[abcdef]")
     assert sorted(os.listdir(stock.folder / "seen")) == ["new.ids", "recent.ids"]
 
 
@@ -151,7 +152,7 @@ def test_a_missing_damaged_or_outdated_index_recalls_nothing(tmp_path):
     assert recall.for_prompt(tmp_path, "now", PROMPT) == recall.for_file(tmp_path, "now", "a.py") == ""
     index.write_bytes(b"rubbish" * 1000)
     assert recall.for_prompt(tmp_path, "now", PROMPT) == ""
-    recall.forget_seen(tmp_path / "gone", "now")
+    seen.restart(tmp_path / "gone", "now")
     assert not (tmp_path / "gone").exists()
 
 

@@ -5,7 +5,7 @@ import os
 import time
 from zlib import crc32
 
-from vaultmind.hook import briefs, events, state
+from vaultmind.hook import briefs, events, seen, state
 from vaultmind.hook.clients import EDIT, PROMPT, START
 from vaultmind.hook.locate_repo import Location, is_on, settings_of
 from vaultmind.hook.markers import BRIEF_OPEN
@@ -23,10 +23,6 @@ if TYPE_CHECKING:
         def for_prompt(self, state_dir: str, session: str, prompt: str, /) -> str: ...
 
         def for_file(self, state_dir: str, session: str, file: str, /) -> str: ...
-
-        def mark_seen(self, state_dir: str, session: str, text: str, /) -> None: ...
-
-        def forget_seen(self, state_dir: str, session: str, /) -> None: ...
 
 
 # Whether a session has had its brief. Any other value is the checksum of a brief given before the first prompt.
@@ -155,12 +151,12 @@ class _Session:
     def _mark_seen(self, text: str) -> str:
         """Record the nodes that `text` cites as seen, so that recall skips them. Return `text`."""
         if text and self._recalls:
-            self._load_recall().mark_seen(self._location.state_dir, self._name, text)
+            seen.add_cited(self._location.state_dir, self._name, text)
         return text
 
     def _forget_seen(self) -> None:
         if self._recalls:
-            self._load_recall().forget_seen(self._location.state_dir, self._name)
+            seen.restart(self._location.state_dir, self._name)
 
 
 class _SessionFile:

@@ -27,6 +27,11 @@ def add(state_dir: str | os.PathLike[str], session: str, short_ids: list[str]) -
     _write(_path(state_dir, session), hexadecimal, "ab")
 
 
+def add_cited(state_dir: str | os.PathLike[str], session: str, brief_text: str) -> None:
+    """Add the nodes whose short ids a brief shows in brackets."""
+    add(state_dir, session, [part[:6] for part in brief_text.split("[")[1:] if part[6:7] == "]"])
+
+
 def restart(state_dir: str | os.PathLike[str], session: str) -> None:
     """Empty the list, since the session has just been compacted."""
     _write(_path(state_dir, session), [_COMPACTED + time.strftime("%Y-%m-%dT%H:%M:%S.999Z", time.gmtime())], "wb")

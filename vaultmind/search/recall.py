@@ -51,16 +51,6 @@ def for_file(state_dir: str | os.PathLike[str], session: str, relative_path: str
     return _recall(state_dir, session, file=relative_path)
 
 
-def mark_seen(state_dir: str | os.PathLike[str], session: str, brief_text: str) -> None:
-    """Record as seen the nodes whose short ids a brief shows in brackets."""
-    seen.add(state_dir, session, [part[:6] for part in brief_text.split("[")[1:] if part[6:7] == "]"])
-
-
-def forget_seen(state_dir: str | os.PathLike[str], session: str) -> None:
-    """Clear what the session has seen: after a compaction it no longer knows what it was shown or has said."""
-    seen.restart(state_dir, session)
-
-
 def _recall(state_dir: str | os.PathLike[str], session: str, *, prompt: str = "", file: str = "") -> str:
     try:
         connection = _open(state_dir)
