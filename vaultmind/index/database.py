@@ -10,7 +10,8 @@ from vaultmind.index import bindings, pages, passages, rows
 from vaultmind.nodes.identity import digest
 
 _SCHEMA = f"""
-CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+-- With a rowid, since some values are large: without one, SQLite reads them whole to compare their keys.
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE nodes (
     row INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, id TEXT NOT NULL, hash TEXT NOT NULL, type TEXT NOT NULL,
     status TEXT NOT NULL, state TEXT NOT NULL, session TEXT NOT NULL, turn TEXT NOT NULL, author TEXT NOT NULL,
