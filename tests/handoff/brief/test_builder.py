@@ -288,6 +288,17 @@ def test_a_few_dropped_words_go_from_the_title_a_to_do_a_step_and_a_reply(talk):
     assert "Falcon" not in start
 
 
+def test_an_aside_does_not_title_a_session_but_a_later_request_that_led_to_work_may(talk):
+    def start():
+        return start_brief(talk.index, BriefRequest(author=talk.author), [talk.session]).text
+
+    talk.say("Add the exporter.", "Done.")
+    talk.say("My train is delayed, so the demo slips to Monday.", "Understood.")
+    assert '"Add the exporter."' in start()
+    take(talk, "Stream the ledger rows as CSV.", work(Step("edit", "export.py")), "Done.")
+    assert '"Stream the ledger rows as CSV."' in start()
+
+
 def test_dropped_words_go_in_a_script_without_spaces(talk):
     take(talk, "请把猎鹰项目的备忘录销毁，然后导出账本。", "我会销毁猎鹰项目的备忘录。项目不变。")
     place(talk, talk.brief(), "请把", "drop")
