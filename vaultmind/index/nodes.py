@@ -68,7 +68,7 @@ class Index:
         self.connection.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
 
     def put(self, node: Node) -> None:
-        """Add or replace a node. If only its links or its status have changed, it keeps its row and its passages."""
+        """Add or replace a node. If its searched words are the same as before, it keeps its row and its passages."""
         from vaultmind.index import splitting  # not at the top: it would slow a search
 
         found = self.connection.execute("SELECT row, node FROM nodes WHERE path = ?", (node.path,)).fetchone()

@@ -41,7 +41,7 @@ _BEFORE_A_HOST = (
 _COMMAND_REACH = 240
 
 _HOMES = r"(?:/mnt/[a-z]|/[a-zA-Z]:?|/var)?/(?:home|Users)/|[A-Za-z]:[\\/]{1,4}[Uu]sers[\\/]{1,4}"
-_LONGEST_HOMES = 20
+_LONGEST_HOMES = 20  # characters: no match of `_HOMES` is longer
 _PATH_START = r"(?:(?<![A-Za-z0-9_.~@}\])-])|(?<=\\[nrt])|(?<=\s-[CILv]))"
 _PATH_END = r"(?![A-Za-z0-9_\u00c0-\u052f]|[.-][A-Za-z0-9_\u00c0-\u052f])"
 

@@ -41,11 +41,15 @@ def _own_titles(turns: Sequence[ShownTurn]) -> Iterator[Title]:
     for turn in sorted(turns, key=lambda turn: len(turn.turn.files), reverse=True):
         if len(turn.turn.files) > 1:
             yield from (Title(subject, turn.record) for subject in commit_subjects(turn))
-    asking = [turn for turn in turns if not turn.only_says_go_on and request_of(turn)]
-    # A later request that led to no work may be an aside.
-    leading = [*asking[:1], *(turn for turn in asking[1:] if turn.turn.steps)]
-    yield from (Title(text, turn.record) for turn in leading if names_a_topic(text := request_of(turn)))
-    yield from (Title(request_of(turn), turn.record) for turn in asking)
+    opening = None
+    for turn in turns:
+        # A later request that led to no work may be an aside.
+        if (opening is None or turn.turn.steps) and not turn.only_says_go_on and (request := request_of(turn)):
+            opening = opening or Title(request, turn.record)
+            if names_a_topic(request):
+                yield Title(request, turn.record)
+    if opening:
+        yield opening
 
 
 def names_a_topic(request: str) -> bool:
